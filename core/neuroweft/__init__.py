@@ -1,0 +1,38 @@
+"""Find spatial and temporal modules in trials, and decode conditions from them.
+
+Public names load on first use, so that importing the package costs next to nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_PUBLIC_NAMES = {
+    "errors": ("InputError",),
+    "trials": ("Trials",),
+    "recipe": ("Recipe",),
+    "analysis": ("analyse",),
+    "importing.load": ("load",),
+    "models.space_by_time": ("SpaceByTime",),
+    "models.tca": ("TCA",),
+    "models.nmf": ("SpatialNMF", "TemporalNMF", "SpatiotemporalNMF"),
+    "models.time_varying": ("TimeVaryingSynergies",),
+    "models.slice_tca": ("SliceTCA",),
+    "modules.choose": ("choose_modules",),
+    "decoding.decode": ("decode",),
+    "decoding.over_time": ("decode_over_time",),
+    "probes.drop_channels": ("drop_channels",),
+}
+_HOMES = {name: module for module, names in _PUBLIC_NAMES.items() for name in names}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

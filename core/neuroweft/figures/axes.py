@@ -1,0 +1,17 @@
+"""The axes that figures of trials share."""
+
+from neuroweft.figures.spec import Axis
+from neuroweft.trials import Trials
+
+
+def time_axis(trials: Trials, label: str = "Time") -> Axis:
+    return Axis(f"{label} ({trials.time_unit})")
+
+
+def channel_axis(trials: Trials) -> Axis:
+    label = {"spikes": "Neuron", "calcium": "Cell", "emg": "Muscle"}.get(trials.kind, "Channel")
+    return Axis(label, names=tuple(trials.channels))
+
+
+def value_label(trials: Trials, label: str = "Activity") -> str:
+    return f"{label} ({trials.unit or 'a.u.'})"

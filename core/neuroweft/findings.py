@@ -1,0 +1,61 @@
+"""What an analysis found, as plain data.
+
+The window, the command line, projects, exports and reports know results in this form alone.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from neuroweft.arrays import Array
+from neuroweft.figures.spec import Figure
+
+Tab = Literal["Data", "Modules", "Decoding", "Number of modules", "Probes"]
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Alternative sets of figures that the user steps through, such as one for each model."""
+
+    name: str
+    labels: tuple[str, ...]
+    figures: tuple[tuple[Figure, ...], ...]
+    shown: int = 0
+
+
+@dataclass(frozen=True)
+class Page:
+    """The figures for one tab. Up to six fit on a small screen; the current frame's come last."""
+
+    tab: Tab
+    figures: tuple[Figure, ...] = ()
+    frames: Frames | None = None
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The outcome of an analysis, or a snapshot of it on the way.
+
+    sentence : the result in one sentence
+    notes : what a reader must also know, such as how the trials were split
+    summary : headline numbers and choices, of JSON's types
+    tables : by name, each a mapping of equally long columns of numbers or text
+    arrays : by name, such as modules and coefficients
+    methods : sentences for a paper, true to what ran
+    references : the works that ``methods`` cites
+    """
+
+    sentence: str = ""
+    pages: tuple[Page, ...] = ()
+    notes: tuple[str, ...] = ()
+    summary: Mapping[str, Any] = field(default_factory=dict)
+    tables: Mapping[str, Mapping[str, Array]] = field(default_factory=dict)
+    arrays: Mapping[str, Array] = field(default_factory=dict)
+    methods: str = ""
+    references: tuple[str, ...] = ()
+
+
+class Result(Protocol):
+    """What an analysis returns: its own typed numbers, which it can describe."""
+
+    def findings(self) -> Findings: ...

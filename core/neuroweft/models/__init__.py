@@ -1,0 +1,1 @@
+"""The factorizations, as scikit-learn transformers over shared solver parts."""

@@ -1,0 +1,1 @@
+"""Cutting, binning and filtering, written once for every format."""

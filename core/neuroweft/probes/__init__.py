@@ -1,0 +1,3 @@
+"""Probes: one question about a result each."""
+
+ANALYSES: dict[str, str] = {}
