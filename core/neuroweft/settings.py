@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 
 from neuroweft.errors import InputError
+
+if TYPE_CHECKING:
+    from neuroweft.trials import Trials
 
 Auto: TypeAlias = Literal["auto"]
 
@@ -53,6 +56,10 @@ class Settings(BaseModel):
 
     def changed(self, **values: Any) -> Self:
         return self.checked({**dict(self), **values})
+
+    def ruled_out(self, trials: "Trials") -> Mapping[str, Mapping[Any, str]]:
+        """For a form: by field, the values that cannot work on these trials, each with why."""
+        return {}
 
     def to_plain(self) -> dict[str, Any]:
         """Every value in TOML's types. TOML has no null, so ``false`` turns a setting off."""

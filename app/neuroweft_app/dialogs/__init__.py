@@ -1,0 +1,1 @@
+"""One small dialog per file."""

@@ -1,0 +1,42 @@
+"""What a setting's type allows, for choosing its control or its command-line option."""
+
+import types
+import typing
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+
+@dataclass(frozen=True)
+class FieldType:
+    """``words`` are the fixed values (a Literal's, and None); ``free`` is what may be typed."""
+
+    words: tuple[Any, ...]
+    free: Literal["", "flag", "number", "text", "pair", "list"]
+
+
+def field_type(annotation: Any) -> FieldType:
+    words: list[Any] = []
+    free: Any = ""
+    for member in _members(annotation):
+        origin, arguments = typing.get_origin(member), typing.get_args(member)
+        if origin is Literal:
+            words += arguments
+        elif member is type(None):
+            words.append(None)
+        elif origin in (tuple, list):
+            free = "pair" if len(arguments) == 2 and arguments[1] is not ... else "list"
+        elif free not in ("pair", "list"):
+            free = {bool: "flag", int: "number", float: "number"}.get(member, "text")
+    return FieldType(tuple(words), free)
+
+
+def _members(annotation: Any) -> Iterator[Any]:
+    origin = typing.get_origin(annotation)
+    if origin is Annotated:
+        yield from _members(typing.get_args(annotation)[0])
+    elif origin in (typing.Union, types.UnionType):
+        for member in typing.get_args(annotation):
+            yield from _members(member)
+    else:
+        yield annotation

@@ -1,0 +1,1 @@
+"""The live renderer: figures, drawn with pyqtgraph."""

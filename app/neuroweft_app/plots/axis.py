@@ -1,0 +1,101 @@
+"""An axis that can show names, thinned out or slanted to fit."""
+
+import html
+import math
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFontMetricsF, QPainter
+
+from neuroweft.figures.layout import thinned
+from neuroweft.figures.spec import Axis
+
+_LONGEST_NAME = 16
+_SLANT = 45
+
+
+class NamedAxis(pg.AxisItem):
+    def __init__(self, orientation: str) -> None:
+        self._names: list[str] = []
+        self._slanted = False
+        super().__init__(orientation)
+        self._axis: Axis | None = None
+        self._widest = 0.0
+        self.enableAutoSIPrefix(False)
+        self.setStyle(maxTextLevel=0, maxTickLevel=0, tickLength=4, tickTextOffset=3)
+        self.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 2.0)])
+
+    def show_axis(self, axis: Axis) -> None:
+        if axis == self._axis:
+            return
+        self._axis = axis
+        self._names = [_shortened(name) for name in axis.names]
+        longest = max(self._names, key=len, default="")
+        self._widest = QFontMetricsF(self.font()).horizontalAdvance(longest + "n")
+        self.logMode = axis.log
+        self.setLabel(html.escape(axis.label))
+        self._fit_names()
+
+    def resizeEvent(self, event: Any = None) -> None:
+        super().resizeEvent(event)
+        if self._names:
+            self._fit_names()
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        low, high = sorted((low, high))
+        line = QFontMetricsF(self.font()).height()
+        upright = self.orientation != "bottom"
+        if self._names:
+            first, last = max(0, math.ceil(low)), min(len(self._names) - 1, math.floor(high))
+            need = line * 0.9 if upright or self._slanted else self._widest
+            return [(1, [first + i for i in thinned(last - first + 1, int(size / need))])]
+        if self.logMode and high - low > 0.8:
+            return [(1, _log_ticks(low, high))]
+        step = _round_step((high - low) / max(2.0, size / (line * (2.2 if upright else 4.2))))
+        places = range(math.ceil(low / step), math.floor(high / step) + 1)
+        return [(step, [place * step for place in places])]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self._names:
+            return [self._names[int(value)] for value in values]
+        return [f"{10**value:.4g}" if self.logMode else f"{value:.6g}" for value in values]
+
+    def drawPicture(self, painter: QPainter, axis: Any, ticks: Any, texts: Any) -> None:
+        super().drawPicture(painter, axis, ticks, [] if self._slanted else texts)
+        for box, _, text in texts if self._slanted else ():
+            painter.save()
+            painter.translate(QPointF(box.center().x(), box.top() + 2))
+            painter.rotate(-_SLANT)
+            place = QRectF(-self._widest, -box.height() / 2, self._widest, box.height())
+            painter.drawText(place, Qt.AlignmentFlag.AlignRight | Qt.TextFlag.TextDontClip, text)
+            painter.restore()
+
+    def _fit_names(self) -> None:
+        """Slant names where that lets more of them show; short ones are only thinned out."""
+        line = QFontMetricsF(self.font()).height()
+        if self.orientation == "bottom":
+            crowded = self._widest * len(self._names) > self.width()
+            self._slanted = crowded and self._widest > 2 * line
+            slanted_height = self._widest * math.sin(math.radians(_SLANT)) + 1.8 * line
+            self.setHeight(slanted_height if self._slanted else 2.5 * line)
+        self.picture = None
+        self.update()
+
+
+def _shortened(name: str) -> str:
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least)) if least > 0 else 1.0
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+
+
+def _log_ticks(low: float, high: float) -> list[float]:
+    factors = (1, 2, 5) if high - low < 2.5 else (1,)
+    decades = range(math.floor(low), math.ceil(high) + 1)
+    ticks = [decade + math.log10(factor) for decade in decades for factor in factors]
+    inside = [tick for tick in ticks if low <= tick <= high]
+    return [inside[index] for index in thinned(len(inside), 8)]

@@ -1,0 +1,118 @@
+"""Each layer of a figure as pyqtgraph items."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPen
+from PySide6.QtWidgets import QGraphicsPathItem
+
+from neuroweft.arrays import Array
+from neuroweft.figures.layout import colour_limits, edges
+from neuroweft.figures.palette import INK, SCALES, ColourScale
+from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Rule, Span
+
+_MOST_SMOOTH_POINTS = 3000
+"""Qt strokes wide, antialiased lines slowly; with more points than this they are drawn thin."""
+
+
+def position(axis: Axis, values: Any) -> Array:
+    """Values in the coordinates of the view, which are logarithms on a log axis."""
+    values = np.asarray(values, dtype=float)
+    return np.log10(np.where(values > 0, values, np.nan)) if axis.log else values
+
+
+def colour_map(scale: ColourScale) -> Any:
+    return pg.ColorMap(None, [QColor(stop) for stop in SCALES[scale]])
+
+
+class ItemMaker:
+    def __init__(self, figure: Figure, ink: QColor) -> None:
+        self._figure, self._ink = figure, ink
+        points = sum(len(layer.x) for layer in figure.layers if isinstance(layer, Line | Band))
+        self._smooth = points <= _MOST_SMOOTH_POINTS
+
+    def colour(self, name: str, opacity: float = 1.0) -> QColor:
+        colour = QColor(self._ink if name == INK else name)
+        colour.setAlphaF(opacity)
+        return colour
+
+    def items(self, layer: Layer) -> list[Any]:
+        match layer:
+            case Line():
+                return [self._line(layer)]
+            case Band():
+                return [self._band(layer)]
+            case Points():
+                return [*self._error_bars(layer, layer.colour), self._points(layer)]
+            case Bars():
+                return [self._bars(layer), *self._error_bars(layer, INK)]
+            case Image():
+                return [self._image(layer)]
+            case Rule():
+                return [self._rule(layer)]
+            case Span():
+                return [self._span(layer)]
+
+    def _pen(self, colour: str, width: float = 1.0, dashed: bool = False) -> QPen:
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        return pg.mkPen(self.colour(colour), width=width, style=style)
+
+    def _xy(self, x: Array, y: Array) -> tuple[Array, Array]:
+        return position(self._figure.x, x), position(self._figure.y, y)
+
+    def _line(self, line: Line) -> Any:
+        pen = self._pen(line.colour, 1.8 if self._smooth else 1.0, line.dashed)
+        x, y = self._xy(line.x, line.y)
+        if len(x) == 1:
+            return self._points(Points(line.x, line.y, colour=line.colour))
+        return pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=self._smooth)
+
+    def _band(self, band: Band) -> Any:
+        x, y = self._xy(np.r_[band.x, band.x[::-1]], np.r_[band.low, band.high[::-1]])
+        known = np.isfinite(x + y)
+        item = QGraphicsPathItem(pg.arrayToQPath(x[known], y[known]))
+        item.setPen(pg.mkPen(None))
+        item.setBrush(self.colour(band.colour, 0.22))
+        return item
+
+    def _points(self, points: Points) -> Any:
+        size = 9 if points.frames else 7 if len(points.x) < 200 else 4
+        brush = pg.mkBrush(self.colour(points.colour, 1.0 if len(points.x) < 200 else 0.6))
+        x, y = self._xy(points.x, points.y)
+        return pg.ScatterPlotItem(x, y, size=size, pen=None, brush=brush, antialias=True)
+
+    def _bars(self, bars: Bars) -> Any:
+        x, y = self._xy(bars.x, bars.y)
+        brush = self.colour(bars.colour)
+        return pg.BarGraphItem(
+            x=x, height=np.nan_to_num(y), width=bars.width, brush=brush, pen=brush
+        )
+
+    def _error_bars(self, layer: Points | Bars, colour: str) -> list[Any]:
+        if layer.low is None or layer.high is None:
+            return []
+        x, y = self._xy(np.repeat(layer.x, 2), np.column_stack([layer.low, layer.high]).ravel())
+        known = np.repeat(np.isfinite(x + y).reshape(-1, 2).all(axis=1), 2)
+        return [pg.PlotCurveItem(x[known], y[known], connect="pairs", pen=self._pen(colour))]
+
+    def _image(self, image: Image) -> Any:
+        low, high = colour_limits(image)
+        # pyqtgraph cannot tell levels of 1e-13 apart, so it is given fractions of the range.
+        shades = ((np.asarray(image.values, dtype=float) - low) / (high - low)).astype(np.float32)
+        item = pg.ImageItem(shades, axisOrder="row-major", levels=(0.0, 1.0), autoDownsample=True)
+        item.setColorMap(colour_map(image.colours))
+        (left, right), (bottom, top) = edges(image.x), edges(image.y)
+        item.setRect(QRectF(QPointF(left, bottom), QPointF(right, top)))
+        return item
+
+    def _rule(self, rule: Rule) -> Any:
+        axis, angle = (self._figure.x, 90) if rule.axis == "x" else (self._figure.y, 0)
+        pen = self._pen(rule.colour, 1.4, dashed=True)
+        return pg.InfiniteLine(float(position(axis, rule.value)), angle, pen)
+
+    def _span(self, span: Span) -> Any:
+        ends = position(self._figure.x, [span.start, span.end]).tolist()
+        brush = self.colour(span.colour, 0.2)
+        return pg.LinearRegionItem(ends, movable=False, brush=brush, pen=pg.mkPen(None))

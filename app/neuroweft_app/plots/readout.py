@@ -1,0 +1,59 @@
+"""What lies under the pointer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroweft.figures.layout import edges
+from neuroweft.figures.spec import Axis, Bars, Figure, Image, Line, Points
+from neuroweft_app.plots.items import position
+
+_REACH_PIXELS = 25
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    frame: int | None = None
+
+
+def read(figure: Figure, x: float, y: float, pixel: tuple[float, float]) -> Reading | None:
+    """The nearest point of a curve, or else the image's cell; ``pixel`` is in the view's units."""
+    reach, found = float(_REACH_PIXELS), None
+    # Points that can be clicked come last, so that they win over the line through them.
+    for layer in sorted(figure.layers, key=lambda layer: bool(getattr(layer, "frames", ()))):
+        if isinstance(layer, Line | Points | Bars) and len(layer.x):
+            across = (position(figure.x, layer.x) - x) / pixel[0]
+            down = 0 if isinstance(layer, Bars) else (position(figure.y, layer.y) - y) / pixel[1]
+            distances = np.nan_to_num(np.hypot(across, down), nan=np.inf)
+            index = int(distances.argmin())
+            if distances[index] <= reach:
+                reach, found = distances[index], _point(figure, layer, index)
+    images = (_cell(figure, layer, x, y) for layer in figure.layers if isinstance(layer, Image))
+    return found or next(images, None)
+
+
+def _point(figure: Figure, layer: Line | Points | Bars, index: int) -> Reading:
+    lines = [layer.name, _value(figure.x, layer.x[index]), _value(figure.y, layer.y[index])]
+    frame = layer.frames[index] if isinstance(layer, Points) and layer.frames else None
+    if frame is not None:
+        lines.append("Click to see it")
+    return Reading("\n".join(filter(None, lines)), frame)
+
+
+def _cell(figure: Figure, image: Image, x: float, y: float) -> Reading | None:
+    for centres, value in ((image.x, x), (image.y, y)):
+        low, high = sorted(edges(centres))
+        if not low <= value <= high:
+            return None
+    column, row = np.abs(image.x - x).argmin(), np.abs(image.y - y).argmin()
+    lines = _value(figure.x, image.x[column]), _value(figure.y, image.y[row])
+    return Reading("\n".join((*lines, _value(Axis(image.scale), image.values[row, column]))))
+
+
+def _value(axis: Axis, value: float) -> str:
+    if np.isnan(value):
+        return f"{axis.label}: missing"
+    if 0 <= round(value) < len(axis.names):
+        return f"{axis.label}: {axis.names[round(value)]}"
+    return f"{axis.label}: {value:.4g}"

@@ -1,0 +1,177 @@
+"""One figure on screen: title, legend, plot and colour bar."""
+
+import html
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QToolTip, QWidget
+
+from neuroweft.figures.layout import colour_limits, legend_layers
+from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Line, Points, Rule, Span
+from neuroweft_app.plots.axis import NamedAxis
+from neuroweft_app.plots.items import ItemMaker, colour_map, position
+from neuroweft_app.plots.readout import Reading, read
+from neuroweft_app.widgets import column, plain_label, tooltip
+
+_LEGEND_MARKS = {Line: "━", Points: "●", Bars: "■", Band: "▒", Span: "▒", Rule: "╍"}
+
+
+class FigureView(QWidget):
+    """Drag to zoom in and double-click to zoom out."""
+
+    frame_clicked = Signal(int)
+    menu_requested = Signal(object, QPoint)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.figure: Figure | None = None
+        self.title = plain_label(role="heading")
+        self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.canvas = pg.GraphicsLayoutWidget()
+        self.canvas.setBackground(None)
+        self.canvas.setStyleSheet("background: transparent")
+        self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.canvas.setMinimumSize(220, 150)
+        self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        layout = column(self.title, self.legend, parent=self)
+        layout.setSpacing(0)
+        layout.addWidget(self.canvas, 1)
+
+        self.box = _ZoomBox(enableMenu=False)
+        self.box.setMouseMode(pg.ViewBox.RectMode)
+        self._x, self._y = NamedAxis("bottom"), NamedAxis("left")
+        self._x.linkToView(self.box)
+        self._y.linkToView(self.box)
+        grid = self.canvas.ci
+        grid.setContentsMargins(2, 8, 12, 0)
+        grid.setSpacing(0)
+        grid.addItem(self._y, 0, 0)
+        grid.addItem(self.box, 0, 1)
+        grid.addItem(self._x, 1, 1)
+        self._colour_bar: _ColourBar | None = None
+        self._items: list[Any] = []
+        self.canvas.scene().sigMouseMoved.connect(self._hover)
+        self.canvas.scene().sigMouseClicked.connect(self._click)
+
+    def draw(self, figure: Figure) -> None:
+        self.figure = figure
+        ink = self.palette().text().color()
+        maker = ItemMaker(figure, ink)
+        self.title.setText(figure.title)
+        self.setAccessibleName(figure.title)
+        self._draw_legend(figure, maker)
+        self.box.disableAutoRange()
+        for item in self._items:
+            self.box.removeItem(item)
+        self._items = [item for layer in figure.layers for item in maker.items(layer)]
+        for depth, item in enumerate(self._items):
+            item.setZValue(depth)
+            self.box.addItem(item)
+        image = next((layer for layer in figure.layers if isinstance(layer, Image)), None)
+        if image is not None and self._colour_bar is None:
+            self._colour_bar = _ColourBar(self.canvas.ci)
+        if self._colour_bar is not None:
+            self._colour_bar.show_scale(image, ink)
+        for drawn, axis in ((self._x, figure.x), (self._y, figure.y)):
+            _set_ink(drawn, ink)
+            drawn.show_axis(axis)
+        self.box.invertY(image is not None and bool(figure.y.names))
+        self.show_all()
+
+    def show_all(self) -> None:
+        if self.figure is None:
+            return
+        filled = any(isinstance(layer, Image) for layer in self.figure.layers)
+        bounds = self.box.childrenBounds()
+        x, y = (
+            _view_range(axis, extent, 0.0 if filled else 0.04)
+            for axis, extent in zip((self.figure.x, self.figure.y), bounds, strict=True)
+        )
+        self.box.setRange(xRange=x, yRange=y, padding=0)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_requested.emit(self.figure, event.globalPos())
+
+    def _draw_legend(self, figure: Figure, maker: ItemMaker) -> None:
+        entries = [
+            f"<span style='color: {maker.colour(layer.colour).name()}'>"
+            f"{'╍' if getattr(layer, 'dashed', False) else _LEGEND_MARKS[type(layer)]}</span>"
+            f"&nbsp;{html.escape(layer.name).replace(' ', '&nbsp;')}"
+            for layer in legend_layers(figure)
+            if not isinstance(layer, Image)
+        ]
+        self.legend.setText("&nbsp;&nbsp; ".join(entries))
+        self.legend.setVisible(bool(entries))
+
+    def _reading(self, place: QPointF) -> Reading | None:
+        if self.figure is None or not self.box.sceneBoundingRect().contains(place):
+            return None
+        point = self.box.mapSceneToView(place)
+        (left, right), (bottom, top) = self.box.viewRange()
+        pixel = (right - left) / self.box.width(), (top - bottom) / self.box.height()
+        return read(self.figure, point.x(), point.y(), pixel)
+
+    def _hover(self, place: QPointF) -> None:
+        reading = self._reading(place)
+        clickable = reading is not None and reading.frame is not None
+        shapes = Qt.CursorShape
+        self.canvas.setCursor(shapes.PointingHandCursor if clickable else shapes.ArrowCursor)
+        where = self.canvas.mapToGlobal(self.canvas.mapFromScene(place))
+        text = tooltip(reading.text).replace("pre-wrap", "pre") if reading else ""
+        QToolTip.showText(where, text, self.canvas)
+
+    def _click(self, event: Any) -> None:
+        reading = self._reading(event.scenePos())
+        if event.double():
+            self.show_all()
+        elif reading is not None and reading.frame is not None:
+            self.frame_clicked.emit(reading.frame)
+
+
+class _ZoomBox(pg.ViewBox):
+    def wheelEvent(self, event: Any, axis: int | None = None) -> None:
+        event.ignore()  # the wheel scrolls the page
+
+
+class _ColourBar:
+    def __init__(self, grid: Any) -> None:
+        self._box = pg.ViewBox(enableMouse=False, enableMenu=False)
+        self._ramp = pg.ImageItem(np.linspace(0, 1, 256)[None], axisOrder="col-major")
+        self._ramp.setRect(QRectF(0.6, 0, 1, 1))
+        self._box.addItem(self._ramp)
+        self._box.setRange(xRange=(0, 1.6), yRange=(0, 1), padding=0)
+        self._axis = NamedAxis("right")
+        grid.addItem(self._box, 0, 2)
+        grid.addItem(self._axis, 0, 3)
+
+    def show_scale(self, image: Image | None, ink: Any) -> None:
+        self._box.setFixedWidth(0 if image is None else 18)
+        self._box.setVisible(image is not None)
+        self._axis.setVisible(image is not None)
+        if image is not None:
+            self._ramp.setColorMap(colour_map(image.colours))
+            _set_ink(self._axis, ink)
+            self._axis.setRange(*colour_limits(image))
+            self._axis.show_axis(Axis(image.scale))
+
+
+def _set_ink(axis: NamedAxis, ink: Any) -> None:
+    if axis.textPen().color() != ink:
+        axis.setPen(ink)
+        axis.setTextPen(ink)
+
+
+def _view_range(axis: Axis, extent: list[float] | None, margin: float) -> tuple[float, float]:
+    low, high = extent or (0.0, 1.0)
+    if axis.limits is not None:
+        low, high = position(axis, axis.limits)
+        margin /= 3
+    elif axis.names and margin:
+        low, high, margin = min(low, -0.5), max(high, len(axis.names) - 0.5), 0.0
+    if not np.isfinite([low, high]).all():
+        return 0.0, 1.0
+    room = (high - low) * margin if high > low else abs(low) / 10 or 1.0
+    return low - room, high + room

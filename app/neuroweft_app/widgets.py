@@ -1,0 +1,47 @@
+"""Small widgets that several panels use. Whatever may show a user's text shows it as text."""
+
+import html
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QToolButton, QVBoxLayout, QWidget
+
+
+def plain_label(text: str = "", *, role: str = "", wrap: bool = True) -> QLabel:
+    """``role`` picks a style of the theme: "heading", "sentence", "hint" or "error"."""
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    label.setProperty("role", role)
+    return label
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, and wraps only those that are."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def column(*widgets: QWidget, parent: QWidget | None = None, margin: int = 0) -> QVBoxLayout:
+    layout = QVBoxLayout() if parent is None else QVBoxLayout(parent)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return layout
+
+
+class Fold(QWidget):
+    """A heading that shows or hides what is added to ``content``."""
+
+    def __init__(self, title: str = "Advanced") -> None:
+        super().__init__()
+        self.button = QToolButton(autoRaise=True)
+        self.button.setText(title)
+        self.button.setCheckable(True)
+        self.button.setProperty("role", "fold")
+        self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.button.toggled.connect(self._show)
+        self._body = QWidget()
+        self.content = column(parent=self._body)
+        column(self.button, self._body, parent=self)
+        self._show(False)
+
+    def _show(self, opened: bool) -> None:
+        self.button.setArrowType(Qt.ArrowType.DownArrow if opened else Qt.ArrowType.RightArrow)
+        self._body.setVisible(opened)
