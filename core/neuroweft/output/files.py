@@ -1,0 +1,66 @@
+"""Write files so that a crash or a full disk leaves the old one or the new one, whole."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from neuroweft.errors import InputError
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[BinaryIO]:
+    """A stream whose contents take the place of ``path`` once they are safely on disk."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+    try:
+        with explained(target):
+            with draft.open("xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            with suppress(OSError):  # there may be no old file, or no modes on this drive
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn a failure to write ``path`` into a sentence for the user."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path.name} in {path.parent}: {error.strerror or error}. "
+            "Nothing that was there is lost. Choose another folder, free some space, "
+            "or close the program that has the file open."
+        ) from error
+
+
+def write_file(path: str | Path, content: str | bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content.encode("utf-8") if isinstance(content, str) else content)
+
+
+def file_name(title: str) -> str:
+    """A title as a name that every file system takes."""
+    return re.sub(r"\W+", "_", title).strip("_")[:60].lower() or "untitled"
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, numbered where they repeat. File systems and spreadsheets ignore letter case."""
+    taken: dict[str, str] = {}
+    for name in names:
+        free, number = name, 1
+        while free.casefold() in taken:
+            number += 1
+            free = f"{name}_{number}"
+        taken[free.casefold()] = free
+    return list(taken.values())
