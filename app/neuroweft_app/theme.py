@@ -9,14 +9,30 @@ from PySide6.QtWidgets import QApplication
 Theme = Literal["system", "light", "dark"]
 
 _LIGHT = {
-    "window": "#f3f4f6", "page": "#ffffff", "text": "#1c2026", "hint": "#5d6571",
-    "line": "#d5d9df", "accent": "#0068a5", "on_accent": "#ffffff", "error": "#b3261e",
-    "error_ground": "#fdecea", "asked": "#b45309", "button": "#fafbfc",
+    "window": "#f3f4f6",
+    "page": "#ffffff",
+    "text": "#1c2026",
+    "hint": "#5d6571",
+    "line": "#d5d9df",
+    "accent": "#0068a5",
+    "on_accent": "#ffffff",
+    "error": "#b3261e",
+    "error_ground": "#fdecea",
+    "asked": "#b45309",
+    "button": "#fafbfc",
 }
 _DARK = {
-    "window": "#26292e", "page": "#1a1c20", "text": "#e4e6ea", "hint": "#a0a7b2",
-    "line": "#41464e", "accent": "#56b4e9", "on_accent": "#10141a", "error": "#ffb4ab",
-    "error_ground": "#4a2522", "asked": "#f5b041", "button": "#34383f",
+    "window": "#26292e",
+    "page": "#1a1c20",
+    "text": "#e4e6ea",
+    "hint": "#a0a7b2",
+    "line": "#41464e",
+    "accent": "#56b4e9",
+    "on_accent": "#10141a",
+    "error": "#ffb4ab",
+    "error_ground": "#4a2522",
+    "asked": "#f5b041",
+    "button": "#34383f",
 }
 _STYLE = """
 [role="page"] {{ background: {page}; }}

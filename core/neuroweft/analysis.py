@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any
 
 from neuroweft import decoding, modules, probes
 from neuroweft.errors import InputError
@@ -28,7 +28,8 @@ class Analysis:
     title : two or three words, for menus and the list of runs
     question : what it answers, in a scientist's words
     run : takes the trials, the recipe and an instance of ``options``
-    uses : the sections of the recipe that matter to it; the form hides the rest
+    uses : the sections of the recipe that matter to it, or single fields such as
+        "decoding.label"; the form hides the rest
     obstacle : why it cannot apply to these trials and settings, if so; quick to answer
     """
 
@@ -37,7 +38,7 @@ class Analysis:
     tab: Tab
     run: Callable[[Trials, Recipe, Any], Task[Result]]
     options: type[Settings] = Settings
-    uses: tuple[Literal["model", "decoding"], ...] = ("model", "decoding")
+    uses: tuple[str, ...] = ("model", "decoding")
     obstacle: Callable[[Trials, Recipe], str | None] = lambda trials, recipe: None
 
 

@@ -54,6 +54,7 @@ def simulate(
         times=(np.arange(n_bins) + 0.5) * 0.01,
         channels=_MUSCLES if kind == "emg" and n_channels == len(_MUSCLES) else None,
         table={"direction": np.round(classes * 360 / n_classes).astype(int)},
+        name=f"Simulated {kind.replace('emg', 'EMG')}",
         kind=kind,
         unit=unit,
         notes=[f"Simulated from {n_temporal} temporal and {n_spatial} spatial modules."],

@@ -26,6 +26,7 @@ class Trials:
     times : bin centres in ``time_unit``; without them, time is counted in bins
     channels : a distinct name for each channel
     table : columns with one value per trial, such as labels and groups
+    name : what to call the recording, such as its file's name
     kind : what was recorded
     unit : of the values, such as "spikes per bin"
     time_unit : "s", unless time was normalised ("% of cycle") or is unknown ("bins")
@@ -40,6 +41,7 @@ class Trials:
         channels: Sequence[str] | None = None,
         table: Mapping[str, ArrayLike] | pd.DataFrame | None = None,
         *,
+        name: str = "",
         kind: Kind = "other",
         unit: str = "",
         time_unit: str = "s",
@@ -51,6 +53,7 @@ class Trials:
         self.times = _checked_times(times, n_bins)
         self.channels = _checked_channels(channels, n_channels)
         self.table = _checked_table({} if table is None else table, n_trials)
+        self.name = name
         self.kind = kind
         self.unit = unit
         self.time_unit = "bins" if times is None else time_unit

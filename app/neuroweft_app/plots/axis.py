@@ -48,7 +48,11 @@ class NamedAxis(pg.AxisItem):
         upright = self.orientation != "bottom"
         if self._names:
             first, last = max(0, math.ceil(low)), min(len(self._names) - 1, math.floor(high))
-            need = line * 0.9 if upright or self._slanted else self._widest
+            need = (
+                line * (0.9 if len(self._names) <= 32 else 1.4)
+                if upright or self._slanted
+                else self._widest
+            )
             return [(1, [first + i for i in thinned(last - first + 1, int(size / need))])]
         if self.logMode and high - low > 0.8:
             return [(1, _log_ticks(low, high))]
@@ -57,13 +61,16 @@ class NamedAxis(pg.AxisItem):
         return [(step, [place * step for place in places])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self._slanted:  # pyqtgraph would drop long names at the ends; ``drawPicture`` has them
+            return [str(int(value)) for value in values]
         if self._names:
             return [self._names[int(value)] for value in values]
         return [f"{10**value:.4g}" if self.logMode else f"{value:.6g}" for value in values]
 
     def drawPicture(self, painter: QPainter, axis: Any, ticks: Any, texts: Any) -> None:
         super().drawPicture(painter, axis, ticks, [] if self._slanted else texts)
-        for box, _, text in texts if self._slanted else ():
+        for box, _, index in texts if self._slanted else ():
+            text = self._names[int(index)]
             painter.save()
             painter.translate(QPointF(box.center().x(), box.top() + 2))
             painter.rotate(-_SLANT)
@@ -73,8 +80,8 @@ class NamedAxis(pg.AxisItem):
 
     def _fit_names(self) -> None:
         """Slant names where that lets more of them show; short ones are only thinned out."""
-        line = QFontMetricsF(self.font()).height()
         if self.orientation == "bottom":
+            line = QFontMetricsF(self.font()).height()
             crowded = self._widest * len(self._names) > self.width()
             self._slanted = crowded and self._widest > 2 * line
             slanted_height = self._widest * math.sin(math.radians(_SLANT)) + 1.8 * line

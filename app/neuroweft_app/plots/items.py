@@ -14,7 +14,10 @@ from neuroweft.figures.palette import INK, SCALES, ColourScale
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Rule, Span
 
 _MOST_SMOOTH_POINTS = 3000
-"""Qt strokes wide, antialiased lines slowly; with more points than this they are drawn thin."""
+"""Qt strokes wide, antialiased lines slowly; past this many points they are drawn thin.
+
+Each line costs about as much again as a hundred points.
+"""
 
 
 def position(axis: Axis, values: Any) -> Array:
@@ -30,7 +33,9 @@ def colour_map(scale: ColourScale) -> Any:
 class ItemMaker:
     def __init__(self, figure: Figure, ink: QColor) -> None:
         self._figure, self._ink = figure, ink
-        points = sum(len(layer.x) for layer in figure.layers if isinstance(layer, Line | Band))
+        points = sum(
+            len(layer.x) + 100 for layer in figure.layers if isinstance(layer, Line | Band)
+        )
         self._smooth = points <= _MOST_SMOOTH_POINTS
 
     def colour(self, name: str, opacity: float = 1.0) -> QColor:
