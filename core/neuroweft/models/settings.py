@@ -1,30 +1,84 @@
 """Which model to fit, and how."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
-from pydantic import PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from neuroweft.settings import Auto, Settings, Shown
 
 
+class Row(NamedTuple):
+    """A model's name in menus, its class within this package, and the settings that it takes."""
+
+    label: str
+    home: str
+    settings: tuple[str, ...]
+
+
+_FIT = ("loss", "sparseness", "smoothness", "n_starts", "tol", "max_iter")
+MODELS = {
+    "space_by_time": Row(
+        "Space-by-time", "space_by_time.SpaceByTime", ("n_spatial", "n_temporal", *_FIT)
+    ),
+}
+
+if TYPE_CHECKING:
+    Kind = str
+else:
+    Kind = Literal[tuple(MODELS)]
+
+
+def _shown(name: str, title: str, help: str, unit: str = "", **labels: str) -> Shown:
+    kinds = tuple(kind for kind, row in MODELS.items() if name in row.settings)
+    return Shown(title, help, unit, name in _FIT, labels=labels, when={"kind": kinds})
+
+
 class ModelSettings(Settings):
     kind: Annotated[
-        Literal["space_by_time"] | None,
+        Kind | None,
         Shown(
             "Model",
             "How a trial is built from modules.",
-            labels={"space_by_time": "Space-by-time", None: "No modules"},
+            labels={kind: row.label for kind, row in MODELS.items()} | {None: "No modules"},
         ),
     ] = "space_by_time"
     n_spatial: Annotated[
-        PositiveInt | Auto,
-        Shown(
-            "Spatial modules",
-            "How many groups of channels that are active together.",
-            when={"kind": ("space_by_time",)},
-        ),
+        NonNegativeInt | Auto,
+        _shown("n_spatial", "Spatial modules", "How many groups of channels that act together."),
     ] = "auto"
     n_temporal: Annotated[
-        PositiveInt | Auto,
-        Shown("Temporal modules", "How many time courses.", when={"kind": ("space_by_time",)}),
+        NonNegativeInt | Auto, _shown("n_temporal", "Temporal modules", "How many time courses.")
     ] = "auto"
+    loss: Annotated[
+        Literal["squares", "poisson"],
+        _shown(
+            "loss",
+            "Loss",
+            "What the fit makes small. Poisson suits counts, and gives quiet neurons more say.",
+            squares="Squared error",
+            poisson="Poisson",
+        ),
+    ] = "squares"
+    sparseness: Annotated[
+        NonNegativeFloat,
+        _shown("sparseness", "Sparseness", "Sets weak channels' weights to zero. Try 0.1 to 1."),
+    ] = 0.0
+    smoothness: Annotated[
+        NonNegativeFloat,
+        _shown("smoothness", "Smoothness", "How far time courses are smoothed in the fit.", "bins"),
+    ] = 0.0
+    n_starts: Annotated[
+        int,
+        Field(ge=1, le=200),
+        _shown("n_starts", "Starts", "Fits from different random starts; the best is kept."),
+    ] = 5
+    tol: Annotated[
+        float,
+        Field(ge=0, lt=1),
+        _shown("tol", "Tolerance", "A fit ends when its error falls by less than this share."),
+    ] = 1e-5
+    max_iter: Annotated[
+        PositiveInt,
+        Field(le=100_000),
+        _shown("max_iter", "Most iterations", "A fit ends here even if its error still falls."),
+    ] = 500

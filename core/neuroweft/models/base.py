@@ -1,0 +1,230 @@
+"""What every model offers: a scikit-learn transformer of (trial, channel, time) arrays."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from numbers import Integral
+from time import perf_counter
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.exceptions import NotFittedError
+
+from neuroweft.arrays import Array
+from neuroweft.errors import InputError
+from neuroweft.findings import Findings
+from neuroweft.models.data import Work
+from neuroweft.models.structure import Factors, Structure
+from neuroweft.parallel import gather
+from neuroweft.tasks import Progress, Task, finish
+from neuroweft.trials import as_trial_array
+
+T = TypeVar("T")
+Describe = Callable[[Any], Findings]
+"""Makes a snapshot from a copy of the model as it stands."""
+
+_REPORT_SECONDS = 0.03
+_DEFAULT_SIZES = {"c": 8, "t": 3, "n": 8, "": 8}
+_AXIS_WORDS = {"c": "channels", "t": "time bins", "n": "trials", "": "entries in a trial"}
+
+
+class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A model of trials. NaN marks missing values. Each ``…_task`` is a method's stoppable form.
+
+    Attributes
+    ----------
+    sizes_ : the module numbers that were fitted, by parameter name
+    modules_ : unit-length modules by kind: "spatial" (module, channel), "temporal"
+        (module, time) or "spatiotemporal" (module, channel, time)
+    coefficients_ : (trial, feature), of the fitted trials as the fit left them
+    mean_ : (channel, time), the mean fitted trial
+    signed_ : whether coefficients may be negative
+    error_ : the residual's norm over the data's
+    errors_ : the same at each iteration
+    """
+
+    title: ClassVar[str]
+    size_axes: ClassVar[Mapping[str, str]]
+    """Each module-number parameter, and the axis whose length limits it."""
+    smallest_size: ClassVar[int] = 1
+
+    sizes_: dict[str, int]
+    modules_: Factors
+    coefficients_: Array
+    mean_: Array
+    signed_: bool
+    error_: float
+    errors_: Array
+
+    def fit_task(self, X: ArrayLike, describe: Describe | None = None) -> Task[Self]:
+        raise NotImplementedError
+
+    def transform_task(self, X: ArrayLike) -> Task[Array]:
+        raise NotImplementedError
+
+    def activations(self, X: ArrayLike) -> Array:
+        """(trial, feature): plain projections onto the modules, with gaps filled by the model."""
+        raise NotImplementedError
+
+    def _structure(self, sizes: dict[str, int], n_channels: int, n_bins: int) -> Structure:
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        return finish(self.fit_task(X))
+
+    def transform(self, X: ArrayLike) -> Array:
+        """(trial, feature): the coefficients that fit each trial best with the modules held."""
+        return finish(self.transform_task(X))
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """The trials that these coefficients stand for."""
+        features, structure = np.asarray(X, dtype=float), self.structure_
+        wanted = structure.count(structure.coefficients)
+        if features.ndim != 2 or features.shape[1] != wanted:
+            raise InputError(
+                f"The coefficients must be (trial, {wanted}), but their shape is {features.shape}."
+            )
+        return structure.reconstruct(self.modules_ | structure.from_features(features))
+
+    def filled(self, trials: Array) -> Array:
+        """The trials with the model's estimates in place of their missing values."""
+        missing = np.isnan(trials)
+        if not (gappy := missing.any(axis=(1, 2))).any():
+            return trials
+        # A trial with nothing in it is taken for an average one.
+        known = np.where(missing.all(axis=(1, 2), keepdims=True), self.mean_, trials)[gappy]
+        complete = trials.copy()
+        complete[gappy] = self.inverse_transform(self.transform(known))
+        return np.where(missing, complete, trials)
+
+    def fit_sizes_task(
+        self, X: ArrayLike, sizes: Sequence[Mapping[str, int]], *, quick: bool = False
+    ) -> Task[list[Self]]:
+        """A fitted copy for each set of module numbers, sharing what work they can.
+
+        ``quick`` gives up the last digits of the fit, which decoding does not need.
+        """
+        return gather([self.resized(each).fit_task(X) for each in sizes], "Model", parallel=False)
+
+    def resized(self, sizes: Mapping[str, int | None]) -> Self:
+        """An unfitted copy with other module numbers."""
+        return clone(self).set_params(**sizes)
+
+    @property
+    def sizes(self) -> dict[str, int | None]:
+        """The module-number parameters; ``None`` is auto."""
+        return {name: getattr(self, name) for name in self.size_axes}
+
+    def size_limits(self, shape: tuple[int, ...]) -> dict[str, int]:
+        """The most modules that trials of this shape allow."""
+        lengths = dict(zip("nct", shape, strict=True)) | {"": shape[1] * shape[2]}
+        return {name: lengths[axis] for name, axis in self.size_axes.items()}
+
+    def checked_sizes(self, shape: tuple[int, ...]) -> dict[str, int]:
+        """The module numbers that a plain fit takes for trials of this shape."""
+        sizes = {}
+        for name, limit in self.size_limits(shape).items():
+            size, axis = self.sizes[name], self.size_axes[name]
+            if size is None:
+                size = self._default_size(axis, limit)
+            if not isinstance(size, Integral) or size < self.smallest_size:
+                raise InputError(
+                    f"{name} must be a whole number from {self.smallest_size} up, not {size!r}."
+                )
+            if size > limit:
+                raise InputError(
+                    f"{self.counted({name: size})} were asked for, but there are only {limit} "
+                    f"{_AXIS_WORDS[axis]}. Choose {limit} or fewer."
+                )
+            sizes[name] = int(size)
+        return sizes
+
+    def _default_size(self, axis: str, limit: int) -> int:
+        return min(_DEFAULT_SIZES[axis], max(1, limit // 2))
+
+    @staticmethod
+    def counted(sizes: Mapping[str, int]) -> str:
+        """Such as "3 temporal and 8 spatial modules"."""
+        parts = [
+            f"{size} {name.removeprefix('n_').removesuffix('modules')}".strip()
+            for name, size in reversed(list(sizes.items()))
+            if size
+        ]
+        listed = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+        return f"{listed} module{'s' * (sum(sizes.values()) != 1)}"
+
+    @property
+    def structure_(self) -> Structure:
+        if "modules_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._structure(self.sizes_, *self.mean_.shape)
+
+    @property
+    def spatial_modules_(self) -> Array:
+        return self._modules("spatial")
+
+    @property
+    def temporal_modules_(self) -> Array:
+        return self._modules("temporal")
+
+    @property
+    def spatiotemporal_modules_(self) -> Array:
+        return self._modules("spatiotemporal")
+
+    @property
+    def n_parameters_(self) -> int:
+        """The numbers in the modules and in the fitted trials' coefficients."""
+        return sum(part.size for part in self.modules_.values()) + self.coefficients_.size
+
+    def feature_indices(self) -> dict[str, Array]:
+        """For each column of ``transform``, by kind, its module and its "channel" or "bin".
+
+        -1 stands where a column has none of that kind.
+        """
+        structure = self.structure_
+        kinds = {name: structure.axes[name][0] for name in structure.modules}
+        columns: dict[str, list[Array]] = {}
+        for name in structure.coefficients:
+            axes = structure.public_axes(name)[1:]
+            places = dict(zip(axes, np.indices(structure.shape(axes)), strict=True))
+            for kind, axis in (kinds | {"channel": "c", "bin": "t"}).items():
+                index = places.get(axis, np.full(structure.shape(axes), -1))
+                columns.setdefault(kind, []).append(index.ravel())
+        joined = {kind: np.concatenate(parts) for kind, parts in columns.items()}
+        return {kind: index for kind, index in joined.items() if index.max() >= 0}
+
+    def _modules(self, kind: str) -> Array:
+        if kind not in self.structure_.modules:
+            raise AttributeError(f"This {type(self).__name__} has no {kind} modules.")
+        return self.modules_[kind]
+
+    def _matching(self, X: ArrayLike) -> Array:
+        """Checked trials with the channels and bins of the fitted ones."""
+        fitted, trials = self.structure_.shape("ct"), as_trial_array(X)
+        if trials.shape[1:] != fitted:
+            raise InputError(
+                "The model was fitted to {} channels and {} bins, "
+                "but these trials have {} and {}.".format(*fitted, *trials.shape[1:])
+            )
+        return trials
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
+        return tags
+
+
+def reported(work: Work[T], report: Callable[[], Progress]) -> Task[T]:
+    """Drive ``work``, with a report at the start and then a few dozen times a second."""
+    due = 0.0
+    with closing(work):
+        while True:
+            try:
+                next(work)
+            except StopIteration as end:
+                return end.value
+            if perf_counter() >= due:
+                yield report()
+                due = perf_counter() + _REPORT_SECONDS

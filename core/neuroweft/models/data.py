@@ -1,0 +1,158 @@
+"""Trials as the solvers read them: float32 of unit size, in blocks, with the gaps filled."""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from neuroweft.arrays import Array
+
+T = TypeVar("T")
+Work: TypeAlias = Generator[None, None, T]
+"""A computation that pauses after each block, so that whoever drives it can report or stop."""
+
+_BLOCK_ENTRIES = 2**20
+_LONGEST_COMPRESSED_AXIS = 1200
+
+
+def row_blocks(shape: tuple[int, ...]) -> list[slice]:
+    """Runs of trials of nearly equal length, each small enough to stay in the processor's cache."""
+    count = min(shape[0], -(-int(np.prod(shape)) // _BLOCK_ENTRIES))
+    return [slice(shape[0] * i // count, shape[0] * (i + 1) // count) for i in range(count)]
+
+
+@dataclass
+class Data:
+    """``values`` is the user's data divided by ``scale``, with its axes in the order ``layout``.
+
+    The letters of a layout are n (trial), c (channel) and t (time).
+
+    gaps : by the first trial of a block, the flat indices of its missing entries
+    observed : the sum of squares of the entries that are not missing
+    total : the same with the gaps as they are now filled
+    mean : (channel, time), the mean trial, with which the gaps start
+    bases : by letter, the orthonormal columns onto which an axis has been compressed
+    """
+
+    values: Array
+    layout: str
+    scale: float
+    signed: bool
+    mean: Array
+    observed: float
+    total: float
+    gaps: dict[int, Array] = field(default_factory=dict)
+    bases: dict[str, Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._rows = row_blocks(self.values.shape)
+
+    def blocks(self) -> Iterator[tuple[slice, Array]]:
+        return ((rows, self.values[rows]) for rows in self._rows)
+
+    def reduce(self, axis: str, modules: Array) -> Array:
+        """Modules in the coordinates in which this data holds their axis."""
+        return modules @ self.bases[axis] if axis in self.bases else modules
+
+    def expand(self, axis: str, reduced: Array) -> Array:
+        return reduced @ self.bases[axis].T if axis in self.bases else reduced
+
+    def fill(self, estimate: Callable[[slice], Array]) -> Work[None]:
+        """Set the missing entries to a model's ``estimate`` of each block."""
+        self.total = self.observed
+        for rows, block in self.blocks():
+            if (gaps := self.gaps.get(rows.start)) is not None:
+                gaps = gaps.astype(np.intp)
+                guesses = estimate(rows).ravel().take(gaps)
+                block.ravel()[gaps] = guesses
+                self.total += _sum_of_squares(guesses)
+                yield
+
+    def fill_with_mean(self) -> Work[None]:
+        mean = arrange(self.mean[None], self.layout).astype(np.float32)
+        return self.fill(lambda rows: np.repeat(mean, rows.stop - rows.start, axis=0))
+
+    def sample(self, trials: Array) -> "Data":
+        """These trials alone, with their gaps fixed as they are now filled."""
+        values = self.values[trials]
+        total = _sum_of_squares(values)
+        return replace(self, values=values, observed=total, total=total, gaps={})
+
+    def compressed(self, n_channels: int, n_bins: int) -> Work["Data"]:
+        """The projection onto the leading principal axes of time, and then of the channels."""
+        data = replace(self, observed=self.total, gaps={})
+        for axis, kept in (("t", n_bins), ("c", n_channels)):
+            if 1.5 * kept <= data.values.shape[self.layout.index(axis)] <= _LONGEST_COMPRESSED_AXIS:
+                data = yield from data._projected(axis, kept)
+        return data
+
+    def _projected(self, axis: str, kept: int) -> Work["Data"]:
+        position = self.layout.index(axis)
+        length = self.values.shape[position]
+        scatter = np.zeros((length, length))
+        for _, block in self.blocks():
+            fibres = np.moveaxis(block, position, 2).reshape(-1, length)
+            scatter += fibres.T @ fibres
+            yield
+        basis = np.linalg.eigh(scatter)[1][:, : -kept - 1 : -1].astype(np.float32)
+        shape = list(self.values.shape)
+        shape[position] = kept
+        values = np.empty(shape, np.float32)
+        for rows, block in self.blocks():
+            if position == 2:
+                np.matmul(block.reshape(-1, length), basis, out=values[rows].reshape(-1, kept))
+            else:
+                np.matmul(basis.T, block, out=values[rows])
+            yield
+        return replace(self, values=values, bases={**self.bases, axis: basis})
+
+
+def arrange(trials: Array, layout: str) -> Array:
+    """A view of (trial, channel, time) in ``layout``, or the other way round."""
+    return trials.transpose(["nct".index(axis) for axis in layout])
+
+
+def load(trials: Array, layout: str = "nct", mean: Array | None = None) -> Work[Data]:
+    """Prepare checked trials. Gaps start at ``mean``, or else at the trials' own mean."""
+    source = arrange(trials, layout)
+    low = high = 0.0
+    for rows in row_blocks(source.shape):
+        low = min(low, float(np.fmin.reduce(trials[rows], axis=None)))
+        high = max(high, float(np.fmax.reduce(trials[rows], axis=None)))
+        yield
+    scale = max(-low, high) or 1.0
+    values = np.empty(source.shape, np.float32)
+    sums, counts = np.zeros(source.shape[1:]), np.full(source.shape[1:], len(source))
+    gaps, observed = {}, 0.0
+    for rows in row_blocks(source.shape):
+        block = np.divide(source[rows], scale, out=values[rows], casting="same_kind")
+        if np.isnan(summed := block.sum(axis=0)).any():
+            missing = np.isnan(block)
+            places = np.flatnonzero(missing)
+            gaps[rows.start] = places.astype(np.min_scalar_type(block.size))
+            block.ravel()[places] = 0
+            summed = block.sum(axis=0)
+            counts -= missing.sum(axis=0, dtype=np.int32)
+        sums += summed
+        observed += _sum_of_squares(block)
+        yield
+    own_mean = _mean_trial(*(arrange(part[None], layout)[0] for part in (sums, counts)))
+    mean = own_mean if mean is None else mean / scale
+    data = Data(values, layout, scale, low < 0, mean, observed, observed, gaps)
+    yield from data.fill_with_mean()
+    return data
+
+
+def _mean_trial(sums: Array, counts: Array) -> Array:
+    """An entry that no trial has takes its channel's mean."""
+    by_channel = sums.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return np.where(counts > 0, sums / np.maximum(counts, 1), by_channel)
+
+
+def _sum_of_squares(values: Array) -> float:
+    """Short float32 sums added in float64: one long one would blur the changes in a fit's error."""
+    flat = values.ravel()
+    whole = len(flat) // 1024 * 1024
+    runs, rest = flat[:whole].reshape(-1, 1024), flat[whole:]
+    return float(np.vecdot(runs, runs).sum(dtype=float) + float(rest @ rest))

@@ -1,0 +1,111 @@
+"""Repeat a model's step for several starts at once: extrapolation, stopping and racing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import log
+from typing import TypeAlias
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.models.data import Work
+from neuroweft.models.structure import Factors, some_starts
+
+Step: TypeAlias = Callable[[Factors, bool], Work[Array]]
+"""Improves factors in place, and returns each start's relative loss. The flag marks the first."""
+
+_CALM_ITERATIONS = 4
+_SMALLEST_LOSS = 0.02
+"""Below this, changes are judged against it instead: float32 cannot resolve smaller ones."""
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """A start ends once its loss has fallen by less than ``tol`` per iteration for a while.
+
+    With ``race``, it also ends once it could not catch the leader in so many more iterations.
+    """
+
+    tol: float
+    max_iter: int
+    race: int | None = None
+
+
+@dataclass
+class Trace:
+    """What a fit shows of itself: the leading start, and its loss at each iteration."""
+
+    losses: list[float] = field(default_factory=list)
+    factors: Factors = field(default_factory=dict)
+    leader: int = 0
+    nearness: float = 0.0
+    converged: bool = True
+
+
+def descend(
+    step: Step, factors: Factors, floors: dict[str, float | None], stop: Stopping, trace: Trace
+) -> Work[tuple[Factors, Array]]:
+    """Return every start's factors and loss.
+
+    Before each step, the factors in ``floors`` are carried on along their last move, down to
+    their floor at most. This momentum builds up, and falls back when the loss rises.
+    """
+    n_starts = len(next(iter(factors.values())))
+    running = np.arange(n_starts)
+    ended: dict[int, Factors] = {}
+    lowest = np.full((stop.max_iter, n_starts), np.inf)
+    final, last, streak = lowest[0].copy(), lowest[0].copy(), np.zeros(n_starts, np.float32)
+    previous = factors
+    for iteration in range(stop.max_iter):
+        if iteration:
+            previous, factors = factors, _ahead(factors, previous, streak / (streak + 3), floors)
+        loss = yield from step(factors, iteration == 0)
+        streak = np.where(loss <= last, streak + (iteration > 0), np.float32(0))
+        final[running] = last = loss
+        lowest[iteration] = np.minimum(lowest[iteration - 1], final)
+        trace.factors, trace.leader = factors, int(loss.argmin())
+        trace.losses.append(float(final.min()))
+        done = _finished(lowest[: iteration + 1], running, stop, trace) & (streak > 0)
+        if iteration + 1 == stop.max_iter:
+            trace.converged = bool(done[trace.leader] or final.min() < loss.min())
+            done[:] = True
+        if done.any():
+            ended |= {running[i]: some_starts(factors, [i]) for i in np.flatnonzero(done)}
+            if done.all():
+                break
+            running, last, streak = running[~done], last[~done], streak[~done]
+            factors, previous = some_starts(factors, ~done), some_starts(previous, ~done)
+    starts = [ended[start] for start in range(n_starts)]
+    return {name: np.concatenate([start[name] for start in starts]) for name in factors}, final
+
+
+def _ahead(
+    factors: Factors, previous: Factors, momentum: Array, floors: dict[str, float | None]
+) -> Factors:
+    """New arrays, so that the last iteration's stay as they are for whoever is watching."""
+    moved = {}
+    for name, factor in factors.items():
+        if name not in floors:
+            moved[name] = factor.copy()
+            continue
+        ahead = factor - previous[name]
+        ahead *= momentum.reshape(-1, *[1] * (factor.ndim - 1))
+        ahead += factor
+        if (floor := floors[name]) is not None:
+            np.maximum(ahead, floor * factor if floor else np.zeros_like(factor[0]), out=ahead)
+        moved[name] = ahead
+    return moved
+
+
+def _finished(lowest: Array, running: Array, stop: Stopping, trace: Trace) -> Array:
+    if len(lowest) <= _CALM_ITERATIONS:
+        return np.zeros(len(running), bool)
+    now = lowest[-1, running]
+    pace = (lowest[-1 - _CALM_ITERATIONS, running] - now) / _CALM_ITERATIONS
+    relative = pace / np.maximum(now, _SMALLEST_LOSS)
+    fastest = min(max(float(relative.max()), stop.tol, 1e-12), 1.0)
+    trace.nearness = max(log(fastest) / log(max(stop.tol, 1e-12)), len(lowest) / stop.max_iter)
+    done = relative <= stop.tol
+    if stop.race is not None:
+        done |= now - stop.race * pace > lowest[-1].min()
+    return done

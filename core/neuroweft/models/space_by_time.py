@@ -1,0 +1,108 @@
+"""Space-by-time factorization: a trial is Vᵀ A W."""
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.models.data import Data, Work
+from neuroweft.models.factorization import Factorization, Loss
+from neuroweft.models.structure import Factors, Structure
+from neuroweft.models.updates import Updates
+
+
+class SpaceByTime(Factorization):
+    """Spatial modules V and temporal modules W, paired in each trial by a coefficient matrix A.
+
+    ``transform`` gives A flattened from (spatial, temporal), and ``activations`` V X Wᵀ likewise.
+    The other parameters are those of every `Factorization`.
+
+    Parameters
+    ----------
+    n_spatial, n_temporal : the numbers of modules. ``None`` lets decoding search; a plain fit
+        then takes 8 and 3, but no more than half the channels or bins.
+
+    Attributes
+    ----------
+    spatial_modules_ : (n_spatial, channel)
+    temporal_modules_ : (n_temporal, time), in the order of their peaks
+
+    References
+    ----------
+    Delis, Panzeri, Pozzo and Berret (2014), Journal of Neurophysiology 111, 675–693.
+    """
+
+    title = "space-by-time"
+    size_axes = {"n_spatial": "c", "n_temporal": "t"}  # noqa: RUF012
+
+    def __init__(
+        self,
+        n_spatial: int | None = None,
+        n_temporal: int | None = None,
+        *,
+        loss: Loss = "squares",
+        sparseness: float = 0.0,
+        smoothness: float = 0.0,
+        n_starts: int = 5,
+        tol: float = 1e-5,
+        max_iter: int = 500,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_spatial = n_spatial
+        self.n_temporal = n_temporal
+        self.loss = loss
+        self.sparseness = sparseness
+        self.smoothness = smoothness
+        self.n_starts = n_starts
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _structure(self, sizes: dict[str, int], n_channels: int, n_bins: int) -> Structure:
+        return Structure(
+            ({"temporal": "pt", "spatial": "lc", "coefficients": "pln"},),
+            {"l": sizes["n_spatial"], "p": sizes["n_temporal"], "c": n_channels, "t": n_bins},
+        )
+
+    def _draft(self, data: Data, sizes: dict[str, int]) -> Work[Data]:
+        return data.compressed(2 * sizes["n_spatial"] + 8, 2 * sizes["n_temporal"] + 4)
+
+    @staticmethod
+    def _sweep(data: Data, factors: Factors, updates: Updates) -> Work[Array]:
+        spatial, temporal = factors["spatial"], factors["temporal"]
+        coefficients = factors["coefficients"]
+        starts, n_temporal, n_spatial, _ = coefficients.shape
+        _, n_channels, n_bins = data.values.shape
+        pairs = n_temporal * n_spatial
+
+        temporal_gram = updates.gram("temporal", temporal)
+        spatial_gram = updates.gram("spatial", spatial)
+        gram = temporal_gram[:, :, None, :, None] * spatial_gram[:, None, :, None, :]
+        gram = gram.reshape(starts, pairs, pairs)
+        courses = data.reduce("t", temporal).reshape(-1, n_bins)
+        weights = data.reduce("c", spatial)[:, None]
+        scatter = np.zeros_like(gram)
+        target = np.zeros((starts, n_spatial, n_channels), np.float32)
+        for rows, block in data.blocks():
+            in_time = courses @ block.reshape(-1, n_bins).T
+            in_time = in_time.reshape(starts, n_temporal, -1, n_channels)
+            activations = (weights @ in_time.mT).reshape(starts, pairs, -1)
+            flat = coefficients.reshape(starts, pairs, -1)[..., rows]
+            updates.improve("coefficients", flat, gram, activations)
+            scatter += flat @ flat.mT
+            target += (coefficients[..., rows] @ in_time).sum(axis=1)
+            yield
+        scatter = scatter.reshape(starts, n_temporal, n_spatial, n_temporal, n_spatial)
+        gram, target = np.einsum("splqm,spq->slm", scatter, temporal_gram), data.expand("c", target)
+        if "spatial" in updates.fixed:
+            return updates.error("spatial", spatial, gram, target)
+        updates.improve("spatial", spatial, gram, target, sweeps=2)
+
+        weights = data.reduce("c", spatial)[:, None]
+        target = np.zeros_like(courses)
+        for rows, block in data.blocks():
+            in_space = coefficients[..., rows].mT @ weights
+            target += in_space.reshape(len(courses), -1) @ block.reshape(-1, n_bins)
+            yield
+        gram = np.einsum("splqm,slm->spq", scatter, updates.gram("spatial", spatial))
+        target = data.expand("t", target.reshape(starts, n_temporal, n_bins))
+        updates.improve("temporal", temporal, gram, target, sweeps=2)
+        return updates.error("temporal", temporal, gram, target)

@@ -1,0 +1,67 @@
+"""The table of models, between settings and estimators."""
+
+from collections.abc import Mapping
+from importlib import import_module
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.errors import InputError
+from neuroweft.models.base import Model
+from neuroweft.models.settings import MODELS, ModelSettings
+
+
+def model_class(kind: str) -> type[Model]:
+    module, name = MODELS[kind].home.split(".")
+    return getattr(import_module(f"neuroweft.models.{module}"), name)
+
+
+def build_model(settings: ModelSettings, random_state: int = 0) -> Model | None:
+    """The unfitted estimator, or ``None`` for no modules."""
+    if settings.kind is None:
+        return None
+    model = model_class(settings.kind)()
+    values = dict(settings) | {"random_state": random_state}
+    known = {name: values[name] for name in model.get_params() if name in values}
+    return model.set_params(**{k: None if v == "auto" else v for k, v in known.items()})
+
+
+def settings_of(model: Model | None) -> ModelSettings:
+    """The settings from which `build_model` makes this estimator, all but its seed."""
+    if model is None:
+        return ModelSettings(kind=None)
+    homes = {row.home: kind for kind, row in MODELS.items()}
+    home = f"{type(model).__module__.removeprefix('neuroweft.models.')}.{type(model).__name__}"
+    if home not in homes:
+        raise InputError(f"{model!r} is not one of Neuroweft's models, such as SpaceByTime().")
+    values = {
+        name: "auto" if value is None else value.item() if isinstance(value, np.generic) else value
+        for name, value in model.get_params().items()
+        if name != "random_state"
+    }
+    return ModelSettings.checked(values | {"kind": homes[home]})
+
+
+def saved_arrays(model: Model) -> dict[str, Array]:
+    """All that `restore_model` needs of a fitted model."""
+    return {f"{kind}_modules": modules for kind, modules in model.modules_.items()} | {
+        "coefficients": model.coefficients_,
+        "mean_trial": model.mean_,
+        "module_numbers": np.array(list(model.sizes_.values())),
+        "signed_coefficients": np.array([model.signed_]),
+        "fit_errors": model.errors_,
+    }
+
+
+def restore_model(settings: ModelSettings, arrays: Mapping[str, Array]) -> Model:
+    """A fitted model, from its settings and the arrays of its findings."""
+    model = build_model(settings)
+    if model is None or "module_numbers" not in arrays:
+        raise InputError("This result holds no modules. Run an analysis with a model first.")
+    model.sizes_ = dict(zip(model.size_axes, map(int, arrays["module_numbers"]), strict=True))
+    kinds = ("spatial", "temporal", "spatiotemporal")
+    model.modules_ = {k: arrays[f"{k}_modules"] for k in kinds if f"{k}_modules" in arrays}
+    model.coefficients_, model.mean_ = arrays["coefficients"], arrays["mean_trial"]
+    model.signed_ = bool(arrays["signed_coefficients"][0])
+    model.errors_, model.error_ = arrays["fit_errors"], float(arrays["fit_errors"][-1])
+    return model

@@ -1,0 +1,115 @@
+"""The least-squares update of one factor, for all starts at once.
+
+A factor is (start, module, entry). With the others held, the squared error is
+``total - 2 <target, factor> + <gram, factor factorᵀ>``, so no update forms a reconstruction.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.models.penalties import Penalty
+
+_SMALL = 1e-6
+_MOST_SWEEPS = 300
+
+
+@dataclass(frozen=True)
+class Updates:
+    """The constraints on each factor, by name.
+
+    free : factors that may take either sign
+    fixed : factors that stay as they are
+    fresh : factors to solve for anew, whatever they now hold
+    exact : whether fresh factors are solved to convergence, or only started
+    """
+
+    free: frozenset[str] = frozenset()
+    penalties: Mapping[str, Penalty] = field(default_factory=dict)
+    fixed: frozenset[str] = frozenset()
+    fresh: frozenset[str] = frozenset()
+    exact: bool = False
+
+    def gram(self, name: str, factor: Array) -> Array:
+        """The products of a factor's rows. Its penalty counts as extra length."""
+        gram = factor @ factor.mT
+        if name in self.penalties:
+            _diagonal(gram)[:] += self.penalties[name].cost(factor)
+        return gram
+
+    def improve(
+        self, name: str, factor: Array, gram: Array, target: Array, sweeps: int = 1
+    ) -> None:
+        """Lower the error by changing ``factor`` in place."""
+        if name in self.fixed:
+            return
+        free, penalty = name in self.free, self.penalties.get(name)
+        if name in self.fresh or (free and penalty is None):
+            np.matmul(_inverse(gram), target, out=factor)
+            if free and penalty is None:
+                return
+            if not free:
+                np.maximum(factor, 0, out=factor)
+        rows = _RowSweeps(factor, gram, target, free, penalty)
+        if self.exact:
+            rows.converge()
+        else:
+            for _ in range(sweeps):
+                rows.sweep()
+
+    def error(self, name: str, factor: Array, gram: Array, target: Array) -> Array:
+        """The squared error of each start, less the data's sum of squares."""
+        own = np.multiply(self.gram(name, factor), gram, dtype=float).sum(axis=(1, 2))
+        return own - 2 * np.vecdot(factor, target).sum(axis=1, dtype=float)
+
+
+class _RowSweeps:
+    """Hierarchical alternating least squares: each row in turn takes its best value."""
+
+    def __init__(
+        self, factor: Array, gram: Array, target: Array, free: bool, penalty: Penalty | None
+    ) -> None:
+        lengths = _diagonal(gram)
+        # A slight pull to its present value keeps a row whose partner is zero, so it can return.
+        pull = np.float32(1e-12) * lengths.max(axis=1, keepdims=True) + np.float32(1e-30)
+        weights = 1 / (lengths + pull)
+        self.mixing = gram * -weights[:, :, None]
+        _diagonal(self.mixing)[:] = pull * weights
+        self.target = target * weights[:, :, None]
+        self.factor, self.free, self.penalty = factor, free, penalty
+        self.zeros = np.zeros_like(self.target[:, :1])
+
+    def sweep(self) -> None:
+        factor = self.factor
+        for index in range(factor.shape[1]):
+            at = np.s_[:, index : index + 1]
+            row = self.mixing[at] @ factor
+            row += self.target[at]
+            if self.penalty is None:
+                np.maximum(row, self.zeros, out=factor[at])
+            else:
+                factor[at] = self.penalty.shrink(row, not self.free)
+
+    def converge(self) -> None:
+        for _ in range(_MOST_SWEEPS // 3):
+            self.sweep()
+            self.sweep()
+            before = self.factor.copy()
+            self.sweep()
+            if np.abs(self.factor - before).max() <= _SMALL * np.abs(before).max():
+                return
+
+
+def _diagonal(matrices: Array) -> Array:
+    """A view that can be written to."""
+    return np.einsum("sii->si", matrices)
+
+
+def _inverse(gram: Array) -> Array:
+    """A slight ridge shares a trial out between modules that are too alike to tell apart."""
+    steadied = gram.astype(float)
+    lengths = _diagonal(steadied)
+    lengths += _SMALL * lengths + 1e-12 * lengths.max(axis=1, keepdims=True) + 1e-30
+    return np.linalg.inv(steadied).astype(np.float32)
