@@ -1,0 +1,28 @@
+"""How much Neuroweft will hold in memory. Each limit is checked before anything is allocated."""
+
+import math
+from collections.abc import Sequence
+
+from neuroweft.errors import InputError
+
+MOST_VALUES = 500_000_000
+MOST_FILE_BYTES = 4_000_000_000
+"""For formats that have to be read whole."""
+VALUES_PER_STEP = 1_000_000
+"""About as much work as may pass between two reports of progress."""
+
+
+def check_size(shape: Sequence[float], what: str, cure: str) -> None:
+    if not math.prod(float(length) for length in shape) <= MOST_VALUES:
+        size = " × ".join(f"{length:,.0f}" for length in shape)
+        raise InputError(
+            f"{what} would hold {size} values, and the limit is {MOST_VALUES:,}. {cure}"
+        )
+
+
+def check_variable(name: str, shape: Sequence[float]) -> None:
+    check_size(shape, f"“{name}”", "Save a part of it, or save it as HDF5 or NWB.")
+
+
+def check_trials(shape: Sequence[float]) -> None:
+    check_size(shape, "The trials", "Choose wider bins, a shorter window or fewer channels.")
