@@ -1,9 +1,11 @@
 """Write files so that a crash or a full disk leaves the old one or the new one, whole."""
 
+import glob
 import os
 import re
 import secrets
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,14 +13,20 @@ from typing import BinaryIO
 
 from neuroweft.errors import InputError
 
+_STALE_SECONDS = 600
+
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[BinaryIO]:
     """A stream whose contents take the place of ``path`` once they are safely on disk."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+    prefix = f".{target.name[:40]}."
+    draft = target.with_name(f"{prefix}{secrets.token_hex(4)}.part")
     try:
         with explained(target):
+            if target.exists() and not os.access(target, os.W_OK):
+                raise PermissionError("the file is read-only")
+            _remove_stale_drafts(target.parent, prefix)
             with draft.open("xb") as stream:
                 yield stream
                 stream.flush()
@@ -29,6 +37,14 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _remove_stale_drafts(folder: Path, prefix: str) -> None:
+    """A crash in mid-write leaves a hidden draft, which may be large."""
+    with suppress(OSError):
+        for draft in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.part"):
+            if time.time() - draft.stat().st_mtime > _STALE_SECONDS:
+                draft.unlink()
 
 
 @contextmanager
