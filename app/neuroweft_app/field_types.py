@@ -28,6 +28,8 @@ def field_type(annotation: Any) -> FieldType:
             free = "pair" if len(arguments) == 2 and arguments[1] is not ... else "list"
         elif free not in ("pair", "list"):
             free = {bool: "flag", int: "number", float: "number"}.get(member, "text")
+    if free == "flag" and words:
+        return FieldType((*words, True, False), "")
     return FieldType(tuple(words), free)
 
 

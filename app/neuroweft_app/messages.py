@@ -13,7 +13,7 @@ def explain(error: BaseException) -> str:
         return f"Cannot use {error.filename or 'the file'}: {error.strerror}."
     return (
         f"Neuroweft met a fault of its own ({type(error).__name__}: {error}). "
-        "Your data is unchanged. Help > Open log has the details to report."
+        "Your data is unchanged. Help > Open Log has the details to report."
     )
 
 

@@ -45,6 +45,13 @@ QLabel[role="error"] {{
     color: {error}; background: {error_ground}; padding: 7px; border-radius: 4px;
 }}
 QFrame[role="drop"] {{ border: 2px dashed {line}; border-radius: 10px; }}
+QPushButton[role="question"] {{
+    background: {button}; border: 1px solid {line}; border-radius: 6px;
+}}
+QPushButton[role="question"]:hover, QPushButton[role="question"]:focus {{ border-color: {accent}; }}
+QPushButton[role="link"] {{ color: {accent}; border: none; padding: 3px; text-align: left; }}
+QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ text-decoration: underline; }}
+QDockWidget {{ font-weight: 600; }}
 QToolButton[role="fold"] {{ border: none; padding: 3px 0; }}
 QToolButton[role="fold"]:focus {{ color: {accent}; }}
 QPushButton[role="main"] {{

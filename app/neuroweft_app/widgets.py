@@ -3,7 +3,18 @@
 import html
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 
 def plain_label(text: str = "", *, role: str = "", wrap: bool = True) -> QLabel:
@@ -24,6 +35,45 @@ def column(*widgets: QWidget, parent: QWidget | None = None, margin: int = 0) ->
     for widget in widgets:
         layout.addWidget(widget)
     return layout
+
+
+def row(*widgets: QWidget | None) -> QHBoxLayout:
+    """``None`` stands for a stretch."""
+    layout = QHBoxLayout()
+    for widget in widgets:
+        if widget is None:
+            layout.addStretch()
+        else:
+            layout.addWidget(widget)
+    return layout
+
+
+def empty(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    return area
+
+
+class ActionButton(QPushButton):
+    """A push button that triggers an action, and is enabled when that is."""
+
+    def __init__(self, action: QAction, text: str = "", role: str = "") -> None:
+        super().__init__(text or action.text().replace("&", ""))
+        self.setProperty("role", role)
+        self.setToolTip(tooltip(action.statusTip()))
+        self.setEnabled(action.isEnabled())
+        action.enabledChanged.connect(self.setEnabled)
+        self.clicked.connect(action.trigger)
 
 
 class Fold(QWidget):

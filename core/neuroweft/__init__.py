@@ -23,6 +23,12 @@ _PUBLIC_NAMES = {
     "decoding.decode": ("decode",),
     "decoding.over_time": ("decode_over_time",),
     "probes.drop_channels": ("drop_channels",),
+    "figures.export": ("export_figures",),
+    "output.project": ("Project", "record_run", "save_project", "open_project"),
+    "output.report": ("export_report",),
+    "output.numbers": ("export_numbers",),
+    "output.script": ("export_script",),
+    "study.batch": ("run_study",),
 }
 _HOMES = {name: module for module, names in _PUBLIC_NAMES.items() for name in names}
 __all__ = list(_HOMES)

@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol
 from neuroweft.arrays import Array
 from neuroweft.figures.spec import Figure
 
-Tab = Literal["Data", "Modules", "Decoding", "Number of modules", "Probes"]
+Tab = Literal["Modules", "Decoding", "Number of modules", "Probes"]
 
 
 @dataclass(frozen=True)

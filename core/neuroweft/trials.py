@@ -32,7 +32,12 @@ class Trials:
     time_unit : "s", unless time was normalised ("% of cycle") or is unknown ("bins")
     lookahead : how far a two-way filter has carried information backwards, in ``time_unit``
     notes : sentences on what the import found and did, for the user and the methods paragraph
+
+    ``signed`` tells whether any value is negative.
     """
+
+    # ``signed`` is a slot so that ``vars(trials)`` holds the arguments and nothing else.
+    __slots__ = ("__dict__", "__weakref__", "signed")
 
     def __init__(
         self,
@@ -48,7 +53,7 @@ class Trials:
         lookahead: float = 0.0,
         notes: Sequence[str] = (),
     ) -> None:
-        self.data = as_trial_array(data)
+        self.data, self.signed = _checked_data(data)
         n_trials, n_channels, n_bins = self.data.shape
         self.times = _checked_times(times, n_bins)
         self.channels = _checked_channels(channels, n_channels)
@@ -102,6 +107,10 @@ def class_name(value: object) -> str:
 
 def as_trial_array(data: ArrayLike) -> Array:
     """Check that ``data`` is (trial, channel, time), and give it a wide enough float type."""
+    return _checked_data(data)[0]
+
+
+def _checked_data(data: ArrayLike) -> tuple[Array, bool]:
     try:
         array = np.asarray(data)
     except ValueError as error:
@@ -122,7 +131,7 @@ def as_trial_array(data: ArrayLike) -> Array:
         raise InputError("Every value of the data is missing (NaN).")
     if np.isinf(extremes).any():
         raise InputError("The data has infinite values. Mark values that are missing with NaN.")
-    return array
+    return array, bool(extremes[0] < 0)
 
 
 def _checked_times(times: ArrayLike | None, n_bins: int) -> Array:

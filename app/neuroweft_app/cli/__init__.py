@@ -1,1 +1,21 @@
-"""The command line."""
+"""The ``neuroweft`` program: a command if one is named, otherwise the window."""
+
+import sys
+
+COMMANDS = ("inspect", "run", "batch", "self-test")
+
+
+def main() -> None:
+    # Each side imports only what it needs: the window starts sooner, and commands need no Qt.
+    arguments = sys.argv[1:]
+    if arguments and (arguments[0] in COMMANDS or arguments[0].startswith("-")):
+        from neuroweft_app.cli.commands import run_command
+
+        run_command(arguments)
+    else:
+        from neuroweft_app.requirements import require_window_system
+
+        require_window_system()
+        from neuroweft_app.launch import open_window
+
+        sys.exit(open_window(arguments))

@@ -43,7 +43,7 @@ class Options:
         }
 
     def _parameter(self, name: str, kind: FieldType, how: Shown, default: Any) -> inspect.Parameter:
-        words = ["none" if word is None else str(word) for word in kind.words]
+        words = [] if kind.free == "pair" else [_spelled(word) for word in kind.words]
         facts = [
             how.help,
             f"In {how.unit}." if how.unit else "",
@@ -65,5 +65,10 @@ class Options:
 
 def parsed(value: Any, kind: FieldType) -> Any:
     """A fixed word as the value that it stands for; the settings convert everything else."""
-    words = {"none" if word is None else str(word): word for word in kind.words}
-    return words.get(value, value) if isinstance(value, str) else value
+    words = {_spelled(word): word for word in kind.words}
+    single = value[0] if isinstance(value, list) and len(value) == 1 else value
+    return words.get(single, value) if isinstance(single, str) else value
+
+
+def _spelled(word: Any) -> str:
+    return word if isinstance(word, str) else str(word).lower()

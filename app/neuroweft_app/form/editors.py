@@ -35,8 +35,8 @@ class Editor(QWidget):
         """Replace the free choices, and disable those values that have a reason."""
 
     def word(self, value: Any) -> str:
-        fallback = "None" if value is None else str(value).replace("_", " ").capitalize()
-        return self.shown.labels.get(value, fallback)
+        plain = ("yes" if value else "no") if isinstance(value, bool) else str(value)
+        return self.shown.labels.get(value, plain.replace("_", " ").capitalize())
 
     def add(self, control: QWidget) -> None:
         control.setAccessibleName(self.shown.title)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
 from neuroweft.settings import Settings, shown
+from neuroweft.trials import Trials
 from neuroweft_app.field_types import field_type
 from neuroweft_app.form.editors import Editor, editor_for
 from neuroweft_app.widgets import Fold, column, plain_label, tooltip
@@ -73,6 +74,20 @@ class SettingsForm(QWidget, Generic[S]):
         """List ``choices`` for a field, and disable the values for which there is a reason."""
         self.editors[name].offer(choices, reasons or {})
 
+    def offer_from(self, trials: Trials, label: str | None) -> None:
+        """List the columns, channels and classes of these trials, and disable what cannot work."""
+        ruled_out = self._kind.model_construct(**self._values).ruled_out(trials)
+        values = self.values()
+        for name, editor in self.editors.items():
+            source = editor.shown.choices
+            named = label if source == "classes" else values.get(source.removeprefix("values:"))
+            choices: Sequence[str] = ()
+            if source in ("columns", "channels"):
+                choices = list(trials.table) if source == "columns" else trials.channels
+            elif named in trials.table:
+                choices = trials.classes(str(named))[1]
+            self.offer(name, choices, ruled_out.get(name))
+
     def show_only(self, names: Collection[str] | None) -> None:
         """Hide the rows that do not matter at present; ``None`` shows all again."""
         self._relevant = names
@@ -116,6 +131,8 @@ class SettingsForm(QWidget, Generic[S]):
         depths = {self.editors[name].shown.advanced for name in self._visible_rows}
         self._basic.setVisible(False in depths)
         self._advanced_part.setVisible(True in depths)
+        if self._advanced_part is self.advanced and self.parent() is not None:
+            self.setVisible(False in depths)  # or an empty form leaves a gap among the others
 
 
 def _rows(parent: QWidget) -> QFormLayout:

@@ -1,0 +1,3 @@
+from neuroweft_app.cli import main
+
+main()

@@ -1,0 +1,140 @@
+"""Getting results out. The writers are imported on use, since matplotlib is slow to load."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from neuroweft.figures.spec import Figure
+from neuroweft.output.files import file_name, write_file
+from neuroweft.output.project import Run
+from neuroweft.tasks import Progress, Task
+from neuroweft_app.actions import Actions
+from neuroweft_app.dialogs import ask
+from neuroweft_app.job import Job
+from neuroweft_app.panels.results import ResultsPanel
+from neuroweft_app.session import Session
+
+_REPORTS = {".html": "Web page", ".pdf": "PDF"}
+_NUMBERS = {".xlsx": "Excel workbook", ".csv": "CSV", ".mat": "MATLAB", ".npz": "NumPy"}
+
+
+class ExportActions(Actions):
+    def __init__(self, window: QWidget, session: Session, results: ResultsPanel) -> None:
+        super().__init__(window, session)
+        self.job = Job(self)
+        self.report = self.action(
+            "&Report…",
+            partial(self._export_run, "report", _REPORTS),
+            "Ctrl+E",
+            "The selected run’s figures, tables, settings and methods, as HTML or PDF",
+        )
+        self.figures = self.action(
+            "&Figures in This Tab…", lambda: self._export_figures(results.grid.figures)
+        )
+        self.numbers = self.action(
+            "&Numbers…",
+            partial(self._export_run, "numbers", _NUMBERS),
+            tip="Modules, coefficients and each trial’s prediction",
+        )
+        self.script = self.action(
+            "Python &Script…",
+            partial(self._export_run, "script", {".py": "Python script"}),
+            tip="A script that reproduces the selected run",
+        )
+        self.recipe = self.action(
+            "Re&cipe…", self._export_recipe, tip="The current settings, for neuroweft run or batch"
+        )
+        self.methods = self.action("Copy &Methods Paragraph", self._copy_methods)
+        self.all = [self.report, self.figures, self.numbers, self.script, self.recipe, self.methods]
+        results.menu_requested.connect(self._show_figure_menu)
+        for signal in (session.selection_changed, session.trials_changed):
+            signal.connect(self._enable)
+        for job_signal in (self.job.began, self.job.ended):
+            job_signal.connect(self._enable)
+        self._enable()
+
+    def _export_run(self, what: str, kinds: Mapping[str, str]) -> None:
+        if (run := self.session.selected) is not None:
+            self._export(run, run.name, what, kinds)
+
+    def _export(self, source: Run | Figure, name: str, what: str, kinds: Mapping[str, str]) -> None:
+        stem = file_name(f"{name.replace('.', '')} {what}")
+        if path := ask.new_file(self.window, f"Export the {what}", stem, kinds):
+            self._write(_writer_task(what, source, path), path)
+
+    def _write(self, task: Task[Any], path: Path) -> None:
+        def written(paths: list[Path] | None) -> None:
+            others = f" and {len(paths) - 1} more beside it" if paths and len(paths) > 1 else ""
+            self.noted.emit(f"Wrote {paths[0] if paths else path}{others}")
+
+        self.job.start(task, f"Writing {path.name}", written)
+
+    def _export_figures(self, figures: Sequence[Figure]) -> None:
+        from neuroweft_app.dialogs.export_figure import ExportFigureDialog
+
+        if not figures:
+            self.failed.emit("This tab has no figures. Run an analysis, or go to another tab.")
+            return
+        dialog = ExportFigureDialog(figures, self.window)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.accepted.connect(lambda: self._write(dialog.task, dialog.path))
+        dialog.open()
+
+    def _export_recipe(self) -> None:
+        if path := ask.new_file(self.window, "Export the recipe", "recipe", {".toml": "Recipe"}):
+            write_file(path, self.session.recipe.to_toml())
+            self.noted.emit(f"Wrote {path}")
+
+    def _copy_methods(self) -> None:
+        from neuroweft.output.methods import methods_text
+
+        if self.session.selected is not None:
+            QApplication.clipboard().setText(methods_text(self.session.selected))
+            self.noted.emit("Copied the methods paragraph")
+
+    def copy_figure(self, figure: Figure) -> None:
+        def copy(png: bytes) -> None:
+            QApplication.clipboard().setImage(QImage.fromData(png))
+            self.noted.emit("Copied the figure")
+
+        self.job.start(_picture_task(figure), "Copying the figure", copy)
+
+    def _show_figure_menu(self, figure: Figure, place: QPoint) -> None:
+        menu = QMenu(self.window)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        entries: dict[str, Callable[[], None]] = {
+            "&Copy Figure": partial(self.copy_figure, figure),
+            "Export &Figure…": partial(self._export_figures, [figure]),
+            "Export Its &Numbers…": partial(
+                self._export, figure, figure.title, "numbers", _NUMBERS
+            ),
+        }
+        for text, act in entries.items():
+            menu.addAction(text, act).setEnabled(not self.job.busy)
+        menu.popup(place)
+
+    def _enable(self) -> None:
+        run, idle = self.session.selected, not self.job.busy
+        for action in (self.report, self.numbers, self.script, self.methods):
+            action.setEnabled(idle and run is not None)
+        self.figures.setEnabled(idle and (run is not None or self.session.trials is not None))
+        self.recipe.setEnabled(self.session.trials is not None)
+
+
+def _writer_task(what: str, source: Run | Figure, path: Path) -> Task[list[Path] | None]:
+    yield Progress(0.0)
+    writer = getattr(import_module(f"neuroweft.output.{what}"), f"{what}_task")
+    return (yield from writer(source, path))
+
+
+def _picture_task(figure: Figure) -> Task[bytes]:
+    yield Progress(0.0)
+    from neuroweft.figures.export import render_figures
+
+    return render_figures(figure, "png")

@@ -1,0 +1,65 @@
+"""What can be done with the highlighted runs."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from neuroweft_app.actions import Actions
+from neuroweft_app.actions.analysing import AnalysisActions
+from neuroweft_app.actions.opening import OpeningActions
+from neuroweft_app.dialogs import ask
+from neuroweft_app.panels.runs import RunsPanel
+
+
+class RunActions(Actions):
+    def __init__(
+        self, window: QWidget, panel: RunsPanel, analysing: AnalysisActions, opening: OpeningActions
+    ) -> None:
+        super().__init__(window, analysing.session)
+        self._panel, self._analysing, self._opening = panel, analysing, opening
+        self.rename = self.action("Re&name Run", panel.rename, "F2")
+        self.restore = self.action(
+            "Res&tore Run’s Settings",
+            lambda: self.session.restore(panel.chosen()[0]),
+            tip="Put this run’s settings back into the form, and its trials",
+        )
+        self.compare = self.action(
+            "&Compare Runs",
+            lambda: analysing.compare(panel.chosen()),
+            tip="Ctrl-click two or more runs to see them side by side, and test the difference",
+        )
+        self.apply = self.action(
+            "&Apply Run to Another Recording…",
+            self._apply,
+            tip="Use this run’s modules and decoder on new trials",
+        )
+        self.delete = self.action("&Delete Run", self._delete, QKeySequence.StandardKey.Delete)
+        self.delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.all = [self.rename, self.restore, self.compare, self.apply, self.delete]
+        panel.add_actions(self.all, {"Restore": self.restore, "Compare": self.compare})
+        for signal in (panel.choice_changed, analysing.job.began, analysing.job.ended):
+            signal.connect(self._enable)
+        self._enable()
+
+    def _apply(self) -> None:
+        run = self._panel.chosen()[0]
+        if paths := ask.files(self.window, "Choose the new recording"):
+            settings = run.recipe.data.changed(files=tuple(paths))
+            self._opening.ask_for_trials(paths, settings, partial(self._analysing.apply, run))
+
+    def _delete(self) -> None:
+        runs = self._panel.chosen()
+        which = f"“{runs[0].name}”" if len(runs) == 1 else f"{len(runs)} runs"
+        if ask.confirm(self.window, f"Delete {which}?"):
+            self.session.delete_runs(runs)
+
+    def _enable(self) -> None:
+        chosen, idle = self._panel.chosen(), not self._analysing.job.busy
+        analyses = bool(chosen) and all(run.origin == "analysis" for run in chosen)
+        self.rename.setEnabled(len(chosen) == 1)
+        self.delete.setEnabled(bool(chosen))
+        for action in (self.restore, self.apply):
+            action.setEnabled(analyses and idle and len(chosen) == 1)
+        self.compare.setEnabled(analyses and idle and len(chosen) > 1)

@@ -1,0 +1,64 @@
+"""One tab of results: a run's figures, or the questions that would fill it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
+
+from neuroweft.findings import Page, Tab
+from neuroweft_app.form.editors import SteadyComboBox
+from neuroweft_app.panels.questions import QuestionList
+from neuroweft_app.plots.grid import FigureGrid
+from neuroweft_app.session import Session
+from neuroweft_app.widgets import column, plain_label, row, scrolling
+
+
+class ResultPage(QStackedWidget):
+    def __init__(self, session: Session, tab: Tab) -> None:
+        super().__init__()
+        self.page: Page | None = None
+        self.questions = QuestionList(session, tab)
+        self.grid = FigureGrid()
+        self._frame_name = plain_label(wrap=False)
+        self.frame_box = SteadyComboBox()
+        self.frame_box.setMinimumWidth(240)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(1)
+        self._chooser = QWidget()
+        self._chooser.setLayout(row(self._frame_name, self.frame_box, self.slider))
+        figures = QWidget()
+        column(self.grid, self._chooser, parent=figures).setSpacing(0)
+        self.addWidget(scrolling(self.questions))
+        self.addWidget(figures)
+        self.frame_box.activated.connect(self.slider.setValue)
+        self.grid.frame_clicked.connect(self.slider.setValue)
+        self.slider.valueChanged.connect(self._draw)
+
+    def show_page(self, page: Page | None) -> None:
+        had_figures, self.page = self.page is not None, page
+        frames = page.frames if page else None
+        self._chooser.setVisible(frames is not None)
+        if frames is not None:
+            self._frame_name.setText(frames.name)
+            self.frame_box.clear()
+            self.frame_box.addItems(frames.labels)
+            self.slider.setAccessibleName(frames.name)
+            self.slider.blockSignals(True)
+            self.slider.setRange(0, len(frames.labels) - 1)
+            self.slider.setValue(frames.shown)
+            self.slider.blockSignals(False)
+        if had_figures != (page is not None):
+            self.show_questions(page is None)
+        self._draw()
+
+    @property
+    def shows_questions(self) -> bool:
+        return self.currentIndex() == 0
+
+    def show_questions(self, wanted: bool) -> None:
+        self.setCurrentIndex(0 if wanted else 1)
+
+    def _draw(self) -> None:
+        figures = self.page.figures if self.page else ()
+        if self.page and self.page.frames:
+            self.frame_box.setCurrentIndex(self.slider.value())
+            figures += self.page.frames.figures[self.slider.value()]
+        self.grid.set_figures(figures)

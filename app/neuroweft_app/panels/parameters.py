@@ -1,0 +1,143 @@
+"""The settings of the next run."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from neuroweft.analysis import ANALYSES, Analysis, find_analysis
+from neuroweft.decoding.settings import DecodingSettings
+from neuroweft.errors import InputError
+from neuroweft.models.settings import ModelSettings
+from neuroweft.recipe import Recipe
+from neuroweft_app.form import SettingsForm
+from neuroweft_app.form.editors import SteadyComboBox
+from neuroweft_app.session import Session
+from neuroweft_app.widgets import ActionButton, Fold, column, plain_label, row, scrolling
+
+
+class ParametersPanel(QWidget):
+    def __init__(self, session: Session, run: QAction, stop: QAction) -> None:
+        super().__init__()
+        self._session = session
+        self.analysis_box = SteadyComboBox()
+        self.analysis_box.setAccessibleName("Analysis")
+        self.analysis_box.activated.connect(self._choose_analysis)
+        self._question = plain_label(role="hint")
+        self.problem = plain_label(role="error")
+        self.problem.hide()
+        self.fold = Fold()
+        self.forms: dict[str, SettingsForm[Any]] = {}
+        self._option_forms: dict[str, SettingsForm[Any]] = {}
+        self._form_layout = column()
+        content = QWidget()
+        inside = column(self.analysis_box, self._question, parent=content, margin=8)
+        inside.addLayout(self._form_layout)
+        inside.addWidget(self.fold)
+        inside.addStretch()
+        self.run_button = ActionButton(run, role="main")
+        self.stop_button = ActionButton(stop)
+        foot = column(self.problem, margin=8)
+        foot.addLayout(row(self.run_button, self.stop_button))
+        column(scrolling(content), parent=self).addLayout(foot)
+        self.setEnabled(False)
+        session.trials_changed.connect(self._show)
+        session.recipe_changed.connect(self._show)
+
+    def commit(self) -> bool:
+        """Put what is entered into the recipe, or say what is wrong with it."""
+        recipe = self._session.recipe
+        try:
+            recipe = recipe.changed(
+                decoding=self.forms["decoding"].settings(),
+                model=self.forms["model"].settings(),
+                options=self.forms["options"].settings().to_plain(),
+                random_state=self.forms["recipe"].values()["random_state"],
+            )
+        except InputError as error:
+            self._show_problem(str(error))
+            return False
+        if recipe == self._session.recipe:
+            self._show()
+        self._session.edit_recipe(recipe)
+        return True
+
+    def choose(self, name: str) -> None:
+        """Switch to another analysis, with the options that it last had."""
+        if name == self._session.recipe.analysis:
+            return
+        try:
+            options = self._options_form(name).settings().to_plain()
+        except InputError:
+            options = {}
+        self._session.edit_recipe(self._session.recipe.changed(analysis=name, options=options))
+
+    def _choose_analysis(self) -> None:
+        self.choose(self.analysis_box.currentData())
+
+    def _show(self) -> None:
+        trials, recipe = self._session.trials, self._session.recipe
+        self.setEnabled(trials is not None)
+        if trials is None:
+            return
+        if not self.forms:
+            self._build()
+        analysis = find_analysis(recipe.analysis)
+        self._question.setText(analysis.question)
+        self._show_analyses(recipe)
+        for form in self._option_forms.values():
+            form.show_only(())
+        self.forms["options"] = self._options_form(recipe.analysis)
+        for section, settings in {
+            "decoding": recipe.decoding,
+            "model": recipe.model,
+            "options": analysis.options.checked(recipe.options),
+            "recipe": recipe,
+        }.items():
+            form = self.forms[section]
+            form.set_settings(settings)
+            form.show_only(_fields_used(analysis, section))
+            form.offer_from(trials, recipe.decoding.label)
+        self._show_problem(analysis.obstacle(trials, recipe) or "")
+
+    def _build(self) -> None:
+        """Only once there are trials, since the analyses' modules are slow to import."""
+        kinds = {"decoding": DecodingSettings, "model": ModelSettings, "recipe": Recipe}
+        self.forms = {section: self._add_form(kind) for section, kind in kinds.items()}
+        by_tab: dict[str, list[str]] = {}
+        for name in ANALYSES:
+            by_tab.setdefault(find_analysis(name).tab, []).append(name)
+        for names in by_tab.values():
+            if self.analysis_box.count():
+                self.analysis_box.insertSeparator(self.analysis_box.count())
+            for name in names:
+                self.analysis_box.addItem(find_analysis(name).title, name)
+
+    def _add_form(self, kind: type[Any]) -> SettingsForm[Any]:
+        form = SettingsForm(kind, fold=self.fold)
+        form.edited.connect(self.commit)
+        self._form_layout.addWidget(form)
+        return form
+
+    def _options_form(self, name: str) -> SettingsForm[Any]:
+        if name not in self._option_forms:
+            form = self._option_forms[name] = self._add_form(find_analysis(name).options)
+            self.fold.content.insertWidget(0, form.advanced)
+        return self._option_forms[name]
+
+    def _show_analyses(self, recipe: Recipe) -> None:
+        box = self.analysis_box
+        for name, reason in self._session.obstacles().items():
+            box.disable_item(box.findData(name, Qt.ItemDataRole.UserRole), reason)
+        box.setCurrentIndex(box.findData(recipe.analysis))
+
+    def _show_problem(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.setVisible(bool(text))
+
+
+def _fields_used(analysis: Analysis, section: str) -> list[str] | None:
+    if section in ("options", "recipe", *analysis.uses):
+        return None
+    return [use.partition(".")[2] for use in analysis.uses if use.startswith(f"{section}.")]

@@ -1,0 +1,122 @@
+"""The result in a sentence, above tabs of figures. It shows the selected run, or the live one."""
+
+from typing import get_args
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtWidgets import QPushButton, QTabWidget, QWidget
+
+from neuroweft.findings import Findings, Tab
+from neuroweft_app.job import Job
+from neuroweft_app.panels.page import ResultPage
+from neuroweft_app.panels.summary import Summary
+from neuroweft_app.panels.trials_view import TrialsView
+from neuroweft_app.plots.grid import FigureGrid
+from neuroweft_app.session import Session
+from neuroweft_app.widgets import column
+
+
+class ResultsPanel(QWidget):
+    asked = Signal(str)
+    menu_requested = Signal(object, QPoint)
+
+    def __init__(self, session: Session, analysis_job: Job) -> None:
+        super().__init__()
+        self._session, self._job = session, analysis_job
+        self._live_title = ""
+        self._following = True
+        self.summary = Summary()
+        self.tabs = QTabWidget(documentMode=True)
+        self.trials_view = TrialsView()
+        self.tabs.addTab(self.trials_view, "Data")
+        self.pages = {tab: ResultPage(session, tab) for tab in get_args(Tab)}
+        for tab, page in self.pages.items():
+            self.tabs.addTab(page, tab)
+            page.questions.asked.connect(self.asked)
+            page.currentChanged.connect(self._show_switch)
+            page.grid.menu_requested.connect(self.menu_requested)
+        self.trials_view.grid.menu_requested.connect(self.menu_requested)
+        self.switch = QPushButton()
+        self.switch.setProperty("role", "link")
+        self.switch.clicked.connect(self._switch)
+        self.tabs.setCornerWidget(self.switch, Qt.Corner.TopRightCorner)
+        self.tabs.currentChanged.connect(self._show_switch)
+        self.tabs.tabBarClicked.connect(self._stop_following)
+        column(self.summary, parent=self, margin=6).addWidget(self.tabs, 1)
+
+        session.trials_changed.connect(self._show_selection)
+        session.selection_changed.connect(self._show_selection)
+        session.recipe_changed.connect(self._show_trials)
+        analysis_job.began.connect(self._begin)
+        analysis_job.drew.connect(self._show_live)
+        analysis_job.ended.connect(self._end)
+        self._show_switch()
+
+    @property
+    def grid(self) -> FigureGrid:
+        view = self.tabs.currentWidget()
+        assert isinstance(view, TrialsView | ResultPage)
+        return view.grid
+
+    def _begin(self, title: str) -> None:
+        self._live_title, self._following = title, True
+        self._clear()
+        self._show_live(Findings())
+
+    def _show_live(self, findings: Findings) -> None:
+        self.summary.show_text(self._live_title, findings.sentence or "Working…", findings.notes)
+        self._show_pages(findings, turn=self._following)
+
+    def _end(self) -> None:
+        self._show_selection(turn=self._following)
+
+    def _show_selection(self, *, turn: bool = False) -> None:
+        self._show_trials()
+        if self._job.busy:
+            return
+        run, trials = self._session.selected, self._session.trials
+        self._clear()
+        if run is not None:
+            caption = f"{run.name} · {run.trials.name}" if run.trials else run.name
+            self.summary.show_text(caption, run.findings.sentence, run.findings.notes)
+            tab = self.tabs.tabText(self.tabs.currentIndex())
+            turn = turn or tab not in [page.tab for page in run.findings.pages]
+            self._show_pages(run.findings, turn=turn)
+        elif trials is not None:
+            invitation = "Check the trials and the settings, then press Run."
+            self.summary.show_text(trials.name, invitation, trials.notes)
+            self.tabs.setCurrentWidget(self.trials_view)
+
+    def _show_trials(self) -> None:
+        """The Data tab belongs to the run beside it, if that ran on earlier trials."""
+        session, run = self._session, self._session.selected
+        earlier = run is not None and run.trials not in (None, session.trials)
+        source = run if run is not None and earlier and not self._job.busy else session.project
+        self.trials_view.show_trials(source.trials, source.recipe.decoding.label)
+
+    def _clear(self) -> None:
+        for page in self.pages.values():
+            page.show_page(None)
+
+    def _show_pages(self, findings: Findings, *, turn: bool) -> None:
+        """``turn`` goes to the last page, which holds the latest or the main figures."""
+        by_tab = {page.tab: page for page in findings.pages}
+        for tab, view in self.pages.items():
+            view.show_page(by_tab.get(tab))
+        if turn and findings.pages:
+            self.tabs.setCurrentWidget(self.pages[findings.pages[-1].tab])
+        self._show_switch()
+
+    def _stop_following(self) -> None:
+        self._following = False
+
+    def _show_switch(self) -> None:
+        view = self.tabs.currentWidget()
+        if isinstance(view, ResultPage):
+            self.switch.setText(
+                "Back to the figures" if view.shows_questions else "Other questions"
+            )
+        self.switch.setVisible(isinstance(view, ResultPage) and view.page is not None)
+
+    def _switch(self) -> None:
+        if isinstance(view := self.tabs.currentWidget(), ResultPage):
+            view.show_questions(not view.shows_questions)

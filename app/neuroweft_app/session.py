@@ -1,0 +1,137 @@
+"""What the window has open. Panels show it and actions change it; neither knows the other."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from neuroweft.analysis import ANALYSES, find_analysis
+from neuroweft.output.project import Project, Run
+from neuroweft.recipe import Recipe
+from neuroweft.trials import Trials
+
+
+class Session(QObject):
+    trials_changed = Signal()
+    recipe_changed = Signal()
+    runs_changed = Signal()
+    selection_changed = Signal()
+    project_changed = Signal()
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.project = Project()
+        self.path: Path | None = None
+        self.selected: Run | None = None
+        self.undo_stack = QUndoStack(self)
+        self._obstacles: dict[str, str] | None = None
+        self._saved: Project | None = self.project
+
+    @property
+    def trials(self) -> Trials | None:
+        return self.project.trials
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.project.recipe
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        return self.project.runs
+
+    @property
+    def modified(self) -> bool:
+        return self.project is not self._saved
+
+    def obstacles(self) -> dict[str, str]:
+        """For each analysis, why it cannot run on these trials and settings; "" where it can."""
+        trials, recipe = self.trials, self.recipe
+        if trials is None:
+            return {}
+        if self._obstacles is None:
+            defaults = recipe.changed(options={})
+            self._obstacles = {
+                name: find_analysis(name).obstacle(trials, defaults.changed(analysis=name)) or ""
+                for name in ANALYSES
+            }
+        return self._obstacles
+
+    def open(self, project: Project, path: Path | None = None, *, saved: bool = True) -> None:
+        """Replace everything."""
+        self.path, self._saved = path, project if saved else None
+        self.undo_stack.clear()
+        self.selected = project.runs[-1] if project.runs else None
+        self._change(project)
+        self.selection_changed.emit()
+
+    def mark_saved(self, project: Project, path: Path | None) -> None:
+        self._saved, self.path = project, path
+        self.project_changed.emit()
+
+    def set_trials(self, trials: Trials, recipe: Recipe) -> None:
+        """Work on other trials. Earlier runs stay, with the trials that they ran on."""
+        self.undo_stack.clear()
+        self.select(None)
+        self.update(trials=trials, recipe=recipe)
+
+    def edit_recipe(self, recipe: Recipe) -> None:
+        if recipe != self.recipe:
+            self.undo_stack.push(_RecipeEdit(self, recipe))
+
+    def add_run(self, run: Run) -> None:
+        self.update(runs=(*self.runs, run))
+        self.select(run)
+
+    def rename_run(self, run: Run, name: str) -> None:
+        renamed = replace(run, name=name)
+        self.selected = renamed if self.selected is run else self.selected
+        self.update(runs=tuple(renamed if each is run else each for each in self.runs))
+        self.selection_changed.emit()
+
+    def delete_runs(self, runs: list[Run]) -> None:
+        kept = tuple(run for run in self.runs if run not in runs)
+        if self.selected in runs:
+            self.select(next((run for run in reversed(kept) if run.trials is self.trials), None))
+        self.update(runs=kept)
+
+    def restore(self, run: Run) -> None:
+        """Bring back a run's settings, and its trials."""
+        if run.trials is None or run.trials is self.trials:
+            self.edit_recipe(run.recipe.changed(data=self.recipe.data))
+        else:
+            self.set_trials(run.trials, run.recipe)
+        self.select(run)
+
+    def select(self, run: Run | None) -> None:
+        if run is not self.selected:
+            self.selected = run
+            self.selection_changed.emit()
+
+    def update(self, **changes: Any) -> None:
+        self._change(replace(self.project, **changes))
+
+    def _change(self, project: Project) -> None:
+        before, self.project = self.project, project
+        if project.trials is not before.trials or project.recipe is not before.recipe:
+            self._obstacles = None
+        if project.trials is not before.trials:
+            self.trials_changed.emit()
+        if project.recipe is not before.recipe:
+            self.recipe_changed.emit()
+        if project.runs is not before.runs:
+            self.runs_changed.emit()
+        self.project_changed.emit()
+
+
+class _RecipeEdit(QUndoCommand):
+    def __init__(self, session: Session, recipe: Recipe) -> None:
+        super().__init__("Change of Settings")
+        self._session, self._before, self._after = session, session.recipe, recipe
+
+    def redo(self) -> None:
+        self._session.update(recipe=self._after)
+
+    def undo(self) -> None:
+        self._session.update(recipe=self._before)

@@ -1,0 +1,157 @@
+"""The main window: it creates the panels and the actions, and introduces them to each other."""
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSizePolicy, QStackedWidget, QWidget
+
+from neuroweft_app.actions import Actions
+from neuroweft_app.actions.analysing import AnalysisActions
+from neuroweft_app.actions.exporting import ExportActions
+from neuroweft_app.actions.help import HelpActions
+from neuroweft_app.actions.opening import OpeningActions
+from neuroweft_app.actions.projects import ProjectActions
+from neuroweft_app.actions.runs import RunActions
+from neuroweft_app.actions.view import ViewActions
+from neuroweft_app.job import Job
+from neuroweft_app.menus import build_menus
+from neuroweft_app.panels.banner import Banner
+from neuroweft_app.panels.data import DataPanel
+from neuroweft_app.panels.parameters import ParametersPanel
+from neuroweft_app.panels.results import ResultsPanel
+from neuroweft_app.panels.runs import ProgressRow, RunsPanel
+from neuroweft_app.panels.welcome import WelcomePanel
+from neuroweft_app.session import Session
+from neuroweft_app.warm_up import warm_up_and_freeze
+from neuroweft_app.widgets import ActionButton, column
+from neuroweft_app.worker import Worker
+
+_Area = Qt.DockWidgetArea
+_NOTE_MS = 10_000
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.session = session = Session(self)
+        self._may_close = False
+        self.view = ViewActions(self, session)
+        self.help = HelpActions(self, session)
+        self.projects = ProjectActions(self, session)
+        self.opening = OpeningActions(self, session, self.projects)
+        self.analysing = AnalysisActions(self, session)
+        self.stop = self.analysing.action("&Stop", self._stop, "Esc", "Stop what is running (Esc)")
+        self._add_panels()
+        self.exporting = ExportActions(self, session, self.results)
+        self.run_actions = RunActions(self, self.runs, self.analysing, self.opening)
+        self.runs.add_actions([], {"Export report…": self.exporting.report})
+        self.jobs = [
+            each.job for each in (self.analysing, self.opening, self.projects, self.exporting)
+        ]
+        self._connect()
+        build_menus(self)
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 950)))
+        self.view.restore_layout()
+        self._show_project()
+        self._show_activity()
+        QTimer.singleShot(50, self, lambda: Job(self).start(warm_up_and_freeze()))
+
+    def show_error(self, message: str) -> None:
+        self.banner.show_message(message)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        event.acceptProposedAction()
+        # Later, or the program that was dragged from would wait for our questions.
+        QTimer.singleShot(0, self, lambda: self.opening.open_paths(paths))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close:
+            self.projects.when_safe(self._allow_closing)
+        event.setAccepted(self._may_close)
+        if self._may_close:
+            self.view.remember_layout()
+            self.projects.autosave.close()
+            for job in self.findChildren(Job):
+                job.stop()
+            Worker.stop_all()
+
+    def _allow_closing(self) -> None:
+        self._may_close = True
+        QTimer.singleShot(0, self, self.close)  # needed when a save came first
+
+    def _add_panels(self) -> None:
+        session, opening, analysing = self.session, self.opening, self.analysing
+        self.banner = Banner()
+        ways_in = [opening.files, opening.folder, self.projects.open]
+        self.welcome = WelcomePanel(ways_in, [*opening.examples, self.help.manual])
+        self.results = ResultsPanel(session, analysing.job)
+        self._centre = QStackedWidget()
+        self._centre.addWidget(self.welcome)
+        self._centre.addWidget(self.results)
+        centre = QWidget()
+        column(self.banner, parent=centre).addWidget(self._centre, 1)
+        self.setCentralWidget(centre)
+
+        self.data = DataPanel(session, opening.files, opening.again)
+        self.data.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.parameters = ParametersPanel(session, analysing.run, self.stop)
+        self.runs = RunsPanel(session, analysing.job)
+        self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
+        for title, panel, area in (
+            ("Data", self.data, _Area.LeftDockWidgetArea),
+            ("Parameters", self.parameters, _Area.LeftDockWidgetArea),
+            ("Runs", self.runs, _Area.BottomDockWidgetArea),
+        ):
+            dock = QDockWidget(title, self)
+            dock.setObjectName(title)
+            dock.setWidget(panel)
+            self.addDockWidget(area, dock)
+        self.parameters.setMinimumWidth(self.fontMetrics().averageCharWidth() * 48)
+
+    def _connect(self) -> None:
+        self.analysing.commit_settings = self.parameters.commit
+        self.results.asked.connect(self._ask)
+        self.session.project_changed.connect(self._show_project)
+        for group in self.findChildren(Actions):
+            group.failed.connect(self.show_error)
+            group.noted.connect(self._note)
+        for job in self.findChildren(Job):
+            job.failed.connect(self.show_error)
+        for job in self.jobs:
+            job.began.connect(self.banner.hide)
+            job.began.connect(self._show_activity)
+            job.ended.connect(self._show_activity)
+        for job in self.jobs[1:]:
+            self.statusBar().addPermanentWidget(progress := ProgressRow(job))
+            progress.add(ActionButton(self.stop))
+            progress.hide()
+
+    def _ask(self, analysis: str) -> None:
+        if self.analysing.job.busy:
+            self._note("Another analysis is running. Wait for it, or press Stop.")
+        elif self.parameters.commit():
+            self.parameters.choose(analysis)
+            self.analysing.run.trigger()
+
+    def _stop(self) -> None:
+        for job in self.jobs:
+            job.stop()
+        self._note("Stopped")
+
+    def _note(self, text: str) -> None:
+        self.statusBar().showMessage(text, _NOTE_MS)
+
+    def _show_activity(self) -> None:
+        self.stop.setEnabled(any(job.busy for job in self.jobs))
+
+    def _show_project(self) -> None:
+        session = self.session
+        something = session.trials is not None or bool(session.runs)
+        self._centre.setCurrentWidget(self.results if something else self.welcome)
+        name = session.path.name if session.path else session.trials and session.trials.name
+        self.setWindowTitle(f"{name}[*] – Neuroweft" if name else "Neuroweft[*]")
+        self.setWindowModified(session.modified)
