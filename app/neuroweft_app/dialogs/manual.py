@@ -1,0 +1,147 @@
+"""The pages under docs/, read inside the app."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from markdown_it import MarkdownIt
+from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QKeySequence, QShortcut, QTextCursor
+from PySide6.QtWidgets import (
+    QDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QListWidget,
+    QTextBrowser,
+    QWidget,
+)
+
+import neuroweft_resources
+from neuroweft_app.widgets import column
+
+_PICTURE_WIDTH = 720
+_STYLE = """
+p, li {{ line-height: 125%; }}
+h2, h3 {{ margin-top: 22px; }}
+pre {{ background: {ground}; white-space: pre-wrap; }}
+table {{ border-collapse: collapse; margin: 6px 0; }}
+td, th {{ border: 1px solid {line}; padding: 4px 8px; }}
+th {{ background: {ground}; text-align: left; }}
+"""
+
+
+def manual_folder() -> Path:
+    """A wheel or an installer has the pages among its resources; a checkout, at its top."""
+    resources = Path(neuroweft_resources.__file__).parent
+    return resources / "docs" if (resources / "docs").is_dir() else resources.parents[1] / "docs"
+
+
+def read_pages(folder: Path) -> dict[str, str]:
+    """The Markdown of each page by its name: the tutorial, then the rest by title."""
+    pages = {path.stem: path.read_text(encoding="utf-8") for path in folder.glob("*.md")}
+    return dict(sorted(pages.items(), key=lambda page: (page[0] != "tutorial", _title(page[1]))))
+
+
+def _title(markdown: str) -> str:
+    return markdown.partition("\n")[0].lstrip("# ").replace("`", "")
+
+
+def _to_html(markdown: str) -> str:
+    """With the anchors that GitHub gives to headings, so that a link works in both places."""
+    parser = MarkdownIt("js-default")
+    tokens = parser.parse(markdown)
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open":
+            words = re.sub(r"[^\w -]", "", tokens[index + 1].content.lower())
+            token.attrSet("id", words.replace(" ", "-"))
+        token.content = token.content.rstrip("\n")
+    return parser.renderer.render(tokens, parser.options, {})
+
+
+class _PageView(QTextBrowser):
+    """Qt keeps the history and follows anchors; this supplies the pages and their pictures."""
+
+    def __init__(self, folder: Path, pages: dict[str, str]) -> None:
+        super().__init__(openLinks=False)
+        self._folder, self._pages = folder, pages
+        colours = self.palette()
+        self.document().setDefaultStyleSheet(
+            _STYLE.format(ground=colours.window().color().name(), line=colours.mid().color().name())
+        )
+        self.document().setDocumentMargin(20)
+        self.anchorClicked.connect(self.follow)
+
+    def follow(self, link: QUrl) -> None:
+        target = self.source().resolved(link)
+        if link.scheme() in ("http", "https"):
+            QDesktopServices.openUrl(link)
+        elif target.path().removesuffix(".md") in self._pages:
+            self.setSource(target, self.document().ResourceType.HtmlResource)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        path = QUrl(name).path()
+        if (page := self._pages.get(path.removesuffix(".md"))) is not None:
+            return _to_html(page)
+        # Qt would shrink a screenshot without smoothing, which makes its text illegible.
+        picture, ratio = QImage(str(self._folder / path)), self.devicePixelRatio()
+        width = round(min(picture.width(), _PICTURE_WIDTH) * ratio)
+        picture = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        picture.setDevicePixelRatio(ratio)
+        return picture
+
+
+class ManualDialog(QDialog):
+    def __init__(self, parent: QWidget | None, page: str = "tutorial") -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setWindowTitle("Neuroweft manual")
+        folder = manual_folder()
+        self._pages = read_pages(folder)
+        self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
+        self.contents = QListWidget(spacing=2)
+        self.contents.setWordWrap(True)
+        self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.contents.addItems([_title(text) for text in self._pages.values()])
+        self.view = _PageView(folder, self._pages)
+        for widget in (self.search, self.contents):
+            widget.setFixedWidth(self.fontMetrics().averageCharWidth() * 32)
+        layout = QHBoxLayout(self)
+        layout.addLayout(column(self.search, self.contents))
+        layout.addWidget(self.view, 1)
+        self.resize(self.screen().availableSize().boundedTo(QSize(_PICTURE_WIDTH + 340, 800)))
+
+        self.contents.currentRowChanged.connect(self._turn_to)
+        self.view.sourceChanged.connect(self._mark_page)
+        self.search.textChanged.connect(self._narrow)
+        self.search.returnPressed.connect(self._find_next)
+        QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
+        QShortcut(QKeySequence.StandardKey.Back, self, self.view.backward)
+        self.view.follow(QUrl(f"{page}.md"))
+        self.view.setFocus()
+
+    @property
+    def page(self) -> str:
+        return self.view.source().path().removesuffix(".md")
+
+    def _turn_to(self, row: int) -> None:
+        if row >= 0 and (page := list(self._pages)[row]) != self.page:
+            self.view.follow(QUrl(f"{page}.md"))
+            self._find_next()
+
+    def _mark_page(self) -> None:
+        self.contents.setCurrentRow(list(self._pages).index(self.page))
+
+    def _narrow(self, words: str) -> None:
+        """List only the pages that have the words, and show where one of them does."""
+        found = [words.casefold() in text.casefold() for text in self._pages.values()]
+        for row, wanted in enumerate(found):
+            self.contents.setRowHidden(row, not wanted)
+        if any(found) and not found[self.contents.currentRow()]:
+            self.contents.setCurrentRow(found.index(True))
+        elif words:
+            self.view.moveCursor(QTextCursor.MoveOperation.Start)
+            self._find_next()
+
+    def _find_next(self) -> None:
+        if (words := self.search.text()) and not self.view.find(words):
+            self.view.moveCursor(QTextCursor.MoveOperation.Start)
+            self.view.find(words)
