@@ -9,6 +9,7 @@ from typing import Any
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
 from neuroweft.output.files import write_file
+from neuroweft.tasks import Progress, Task
 
 FORMATS = ("pdf", "svg", "png")
 SINGLE_COLUMN, DOUBLE_COLUMN = 89.0, 183.0
@@ -36,6 +37,15 @@ def export_figures(
     write_file(path, render_figures(figures, kind, width_mm=width_mm, dpi=dpi))
 
 
+def export_task(figures: Sequence[Figure], path: Path, *, width_mm: float) -> Task[None]:
+    yield Progress(0.0, "Drawing")
+    export_figures(figures, path, width_mm=width_mm)
+
+
+def default_width(figures: Sequence[Figure]) -> float:
+    return SINGLE_COLUMN if len(figures) == 1 else DOUBLE_COLUMN
+
+
 def render_figures(
     figures: Figure | Sequence[Figure], kind: str, *, width_mm: float | None = None, dpi: int = 600
 ) -> bytes:
@@ -45,8 +55,7 @@ def render_figures(
     from neuroweft.figures.export_text import house_style
 
     figures = [figures] if isinstance(figures, Figure) else figures
-    if width_mm is None:
-        width_mm = SINGLE_COLUMN if len(figures) == 1 else DOUBLE_COLUMN
+    width_mm = default_width(figures) if width_mm is None else width_mm
     if kind not in FORMATS:
         raise InputError("A figure's file name must end in .pdf, .svg or .png.")
     if not figures:

@@ -14,12 +14,15 @@ from neuroweft.tasks import Task, portion
 SUMMARY, RECIPE, REPORT, PROJECT = "summary.json", "recipe.toml", "report.html", "project.neuroweft"
 
 
+def earlier_results(folder: Path) -> list[str]:
+    return [name for name in (SUMMARY, RECIPE, REPORT, PROJECT) if (folder / name).exists()]
+
+
 def check_free(folder: str | Path, *, overwrite: bool = False) -> None:
     """Refuse, before any work, a folder that holds earlier results or cannot take new ones."""
     folder = Path(folder)
     with explained(folder / SUMMARY):
-        earlier = [name for name in (SUMMARY, RECIPE, REPORT, PROJECT) if (folder / name).exists()]
-        if earlier and not overwrite:
+        if (earlier := earlier_results(folder)) and not overwrite:
             raise InputError(
                 f"{folder} already holds {', '.join(earlier)}. "
                 "Choose another folder, or add --overwrite to replace them."

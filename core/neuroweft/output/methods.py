@@ -1,16 +1,21 @@
 """The methods paragraph: the data, what the import did, what the analysis did, and the software."""
 
+from neuroweft.decoding.wording import counted
 from neuroweft.figures.axes import channel_axis
+from neuroweft.findings import Findings
 from neuroweft.output.project import Run
 from neuroweft.trials import Trials
 
 
 def methods_paragraph(run: Run) -> str:
-    trials = run.trials
-    sentences = [] if trials is None else [*trials.notes, _extent(trials)]
     seed = f", with random seed {run.recipe.random_state}" if run.settings else ""
     software = f"The analysis was run in Neuroweft {run.versions['Neuroweft']}{seed}."
-    return " ".join(filter(None, [*sentences, run.findings.methods, software]))
+    return f"{account(run.trials, run.findings)} {software}".strip()
+
+
+def account(trials: Trials | None, findings: Findings) -> str:
+    sentences = [] if trials is None else [*trials.notes, _extent(trials)]
+    return " ".join([*sentences, findings.methods]).strip()
 
 
 def methods_text(run: Run) -> str:
@@ -24,15 +29,11 @@ def references(run: Run) -> list[str]:
 
 def _extent(trials: Trials) -> str:
     n_trials, n_channels, n_bins = trials.data.shape
-    bins, width = _counted(n_bins, "time bin"), trials.bin_width
+    bins, width = counted(n_bins, "time bin"), trials.bin_width
     if trials.time_unit == "s" and n_bins > 1:
         start, end = (
             round(edge, 9) + 0 for edge in trials.times[[0, -1]] + [-width / 2, width / 2]
         )
         bins += f" of {1000 * width:.4g} ms, from {start:.4g} to {end:.4g} s"
-    channels = _counted(n_channels, channel_axis(trials).label.lower())
-    return f"The data comprised {_counted(n_trials, 'trial')} of {channels} in {bins}."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    channels = counted(n_channels, channel_axis(trials).label.lower())
+    return f"The data comprised {counted(n_trials, 'trial')} of {channels} in {bins}."

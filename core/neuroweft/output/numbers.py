@@ -16,7 +16,7 @@ from neuroweft.figures.spec import Figure
 from neuroweft.output.files import distinct, file_name, replacing, write_file
 from neuroweft.output.project import Run
 from neuroweft.output.sheets import Numbers, Table, figure_numbers, plain, run_numbers
-from neuroweft.tasks import Progress, Task, finish
+from neuroweft.tasks import Progress, Task, finish, portion
 
 FORMATS = ("csv", "xlsx", "mat", "npz")
 
@@ -72,12 +72,16 @@ def _write_csvs(sheets: dict[str, Table], path: Path) -> Task[list[Path]]:
     others = distinct(file_name(name) for name in list(sheets)[1:])
     paths = [path, *(path.with_stem(f"{path.stem}-{name}") for name in others)]
     for number, (table, target) in enumerate(zip(sheets.values(), paths, strict=True)):
-        text = io.StringIO()
-        for rows in _blocks(table):
-            csv.writer(text).writerows(map(_disarmed, row) for row in rows)
-            yield Progress(number / len(sheets), _MESSAGE)
-        write_file(target, text.getvalue().encode("utf-8-sig"))  # Excel needs the mark for UTF-8
+        yield from portion(csv_task(table, target), number / len(paths), number / len(paths))
     return paths
+
+
+def csv_task(table: Table, path: Path) -> Task[None]:
+    text = io.StringIO()
+    for rows in _blocks(table):
+        csv.writer(text).writerows(map(_disarmed, row) for row in rows)
+        yield Progress(0.0, _MESSAGE)
+    write_file(path, text.getvalue().encode("utf-8-sig"))  # Excel needs the mark for UTF-8
 
 
 def _disarmed(cell: Any) -> Any:

@@ -10,11 +10,10 @@ from typing import Any, Literal
 from zipfile import BadZipFile, ZipFile
 
 import neuroweft
-from neuroweft.analysis import find_analysis
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings
 from neuroweft.output.archive import read_arrays, write_archive
-from neuroweft.output.provenance import Setting, settings_in_words, versions
+from neuroweft.output.provenance import Setting, settings_in_words, spelled_out, versions
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task, finish
 from neuroweft.trials import Trials
@@ -66,10 +65,8 @@ def record_run(
     """Note a result that has just come in, with every default that it relied on spelled out."""
     settings: tuple[Setting, ...] = ()
     if origin in ("analysis", "study"):
-        analysis = find_analysis(recipe.analysis)
-        options = analysis.options.checked(recipe.options).to_plain()
-        recipe = recipe.changed(options=options, data=recipe.data.located_from(Path.cwd()))
-        settings = settings_in_words(recipe, analysis)
+        recipe = spelled_out(recipe)
+        settings = settings_in_words(recipe)
     now = datetime.now().astimezone().isoformat(timespec="seconds")
     return Run(name, recipe, findings, trials, origin, now, versions(), settings)
 

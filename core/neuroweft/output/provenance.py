@@ -3,10 +3,11 @@
 import platform
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import neuroweft
-from neuroweft.analysis import Analysis
+from neuroweft.analysis import find_analysis
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown, shown
 
@@ -37,8 +38,15 @@ def versions() -> dict[str, str]:
     }
 
 
-def settings_in_words(recipe: Recipe, analysis: Analysis) -> tuple[Setting, ...]:
+def spelled_out(recipe: Recipe) -> Recipe:
+    """The same recipe with every option of its analysis stated, and with absolute paths."""
+    options = find_analysis(recipe.analysis).options.checked(recipe.options).to_plain()
+    return recipe.changed(options=options, data=recipe.data.located_from(Path.cwd()))
+
+
+def settings_in_words(recipe: Recipe) -> tuple[Setting, ...]:
     """The settings that mattered to the analysis. Of the many import choices, those made."""
+    analysis = find_analysis(recipe.analysis)
     rows = [("Analysis", "Analysis", analysis.title), *_rows("Analysis", recipe)]
     rows += _rows("Analysis", analysis.options.checked(recipe.options))
     for used in analysis.uses:

@@ -31,7 +31,7 @@ for name, value in findings.summary.items():
     print(f"{{name}}: {{value}}")
 '''
 _WORK = {
-    "analysis": "trials = nw.load(*recipe.data.files)\nresult = nw.analyse(trials, recipe)",
+    "analysis": "trials = nw.load(**dict(recipe.data))\nresult = nw.analyse(trials, recipe)",
     "study": 'result = nw.run_study(recipe, recipe.data.files, here / "reproduced")',
 }
 

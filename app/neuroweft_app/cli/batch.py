@@ -1,0 +1,39 @@
+"""``neuroweft batch``: one recipe over many files."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from neuroweft.recipe import Recipe
+from neuroweft_app.cli.progress import with_progress_bar
+
+
+def batch(
+    recipe: Annotated[Path, typer.Argument(help="A recipe.toml, from the window or from a run.")],
+    out: Annotated[Path, typer.Option(help="The folder for the summary and each file's results.")],
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="A file or folder for each subject or session. Default: the recipe's."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this dask.distributed cluster.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace results of other settings or older files.")
+    ] = False,
+) -> None:
+    """Run one recipe on each file, and summarise them. Repeat the command to resume."""
+    from neuroweft.study.batch import batch_task
+
+    settings = Recipe.read(recipe)
+    task = batch_task(
+        settings, files or settings.data.files, out, scheduler=scheduler, overwrite=overwrite
+    )
+    study = with_progress_bar(task, "Study")
+    typer.echo(study.findings().sentence)
+    for name, problem in study.problems.items():
+        typer.echo(f"{name} was left out. {problem}", err=True)
+    typer.echo(f"The results are in {out}")
+    if study.problems:
+        raise typer.Exit(1)

@@ -1,0 +1,111 @@
+"""Choose the files of a study and the folder for its results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QLabel,
+    QLineEdit,
+    QListWidget,
+    QPushButton,
+    QWidget,
+)
+
+from neuroweft_app.dialogs import ask
+from neuroweft_app.widgets import column, plain_label, row
+
+_Button = QDialogButtonBox.StandardButton
+_PURPOSE = (
+    "Each file or folder is one subject or session. It is imported and analysed on its own with "
+    "the current settings, and a summary compares them all."
+)
+
+
+class StudyDialog(QDialog):
+    """Once accepted, ``files``, ``folder`` and ``overwrite`` are arguments of ``batch_task``."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Run a Study")
+        self.setAcceptDrops(True)
+        self.resize(620, 440)
+        self.listed = QListWidget()
+        self.listed.setAccessibleName("Files")
+        self.listed.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.listed.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.destination = QLineEdit(placeholderText="A new folder, or an unfinished study's")
+        self.replace = QCheckBox("Re&place results of other settings in that folder")
+        self.count = plain_label(role="hint", wrap=False)
+        add_files, add_folder, self.remove, browse = (
+            QPushButton(text, autoDefault=False)
+            for text in ("Add &Files…", "Add F&older…", "&Remove", "&Browse…")
+        )
+        buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
+        self.start = buttons.button(_Button.Ok)
+        self.start.setText("Run Study")
+        label = QLabel("Results &in")
+        label.setBuddy(self.destination)
+
+        layout = column(plain_label(_PURPOSE), self.listed, parent=self, margin=14)
+        layout.addLayout(row(add_files, add_folder, self.remove, None, self.count))
+        layout.addSpacing(10)
+        layout.addLayout(row(label, self.destination, browse))
+        layout.addWidget(self.replace)
+        layout.addWidget(buttons)
+
+        add_files.clicked.connect(lambda: self.add(ask.files(self, "Add recordings")))
+        add_folder.clicked.connect(lambda: self.add(ask.folder(self, "Add one subject's folder")))
+        self.remove.clicked.connect(self._remove_selected)
+        browse.clicked.connect(self._browse)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.destination.textChanged.connect(self._enable)
+        self.listed.itemSelectionChanged.connect(self._enable)
+        self._enable()
+
+    @property
+    def files(self) -> list[str]:
+        return [self.listed.item(index).text() for index in range(self.listed.count())]
+
+    @property
+    def folder(self) -> Path:
+        """A bare name stands for a folder beside the first file."""
+        return Path(self.files[0]).parent / Path(self.destination.text().strip()).expanduser()
+
+    @property
+    def overwrite(self) -> bool:
+        return self.replace.isChecked()
+
+    def add(self, paths: Sequence[str]) -> None:
+        wanted = dict.fromkeys([*self.files, *(str(Path(path)) for path in paths)])
+        self.listed.addItems(list(wanted)[self.listed.count() :])
+        if self.files and not self.destination.text():
+            self.destination.setText(str(Path(self.files[0]).parent / "study"))
+        self._enable()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(event.mimeData().hasUrls())
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def _remove_selected(self) -> None:
+        for item in self.listed.selectedItems():
+            self.listed.takeItem(self.listed.row(item))
+        self._enable()
+
+    def _browse(self) -> None:
+        for chosen in ask.folder(self, "Choose a folder for the results"):
+            self.destination.setText(chosen)
+
+    def _enable(self) -> None:
+        count = self.listed.count()
+        self.count.setText(f"{count} to analyse" if count else "Add files, or drop them here")
+        self.remove.setEnabled(bool(self.listed.selectedItems()))
+        self.start.setEnabled(count > 0 and bool(self.destination.text().strip()))

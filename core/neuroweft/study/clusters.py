@@ -1,0 +1,127 @@
+"""Modules that recur across a study's files."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from neuroweft.arrays import Array
+from neuroweft.figures.palette import ACCENT, MUTED, colours
+from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points
+from neuroweft.models.matching import cosines
+from neuroweft.output.sheets import Table
+from neuroweft.study.members import Aligned
+
+LEAST_COSINE = 0.7
+_NEVER = 1e12
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Every file's modules of one kind, stacked, each in a cluster with at most one from a file.
+
+    owners, numbers : each module's file, and its place among that file's modules
+    labels : its cluster, or -1 if it has no like in another file
+    means : each cluster's mean module
+    """
+
+    source: Aligned
+    modules: Array
+    owners: Array
+    numbers: Array
+    labels: Array
+    means: Array
+
+    def table(self) -> Table:
+        similarity = np.full(len(self.labels), np.nan)
+        for label, mean in enumerate(self.means):
+            inside = self.labels == label
+            similarity[inside] = cosines(self.modules[inside], mean[None])[:, 0]
+        return {
+            "file": np.array(self.source.names)[self.owners],
+            "module": self.numbers + 1,
+            "cluster": np.where(self.labels >= 0, self.labels + 1, np.nan),
+            "cosine to cluster mean": similarity,
+        }
+
+    def rulers(self) -> dict[str, Array]:
+        """What the means run over."""
+        names = {"cluster_channels": np.array(self.source.channel_axis.names)}
+        times = {f"{self.source.kind}_cluster_times": self.source.times}
+        return {"spatial": names, "temporal": times}.get(self.source.kind, names | times)
+
+    def overview(self) -> tuple[Figure, ...]:
+        source, count = self.source, len(self.means)
+        names = [f"{label + 1} (n = {np.sum(self.labels == label)})" for label in range(count)]
+        if source.kind == "spatiotemporal" or not count:
+            return ()
+        if source.kind == "spatial":
+            rows = np.arange(self.means.shape[1])
+            image = _image(np.arange(count), rows, self.means.T)
+            return (
+                Figure(
+                    "Spatial clusters",
+                    Axis("Cluster (files)", tuple(names)),
+                    source.channel_axis,
+                    (image,),
+                ),
+            )
+        layers: list[Layer] = []
+        for label, (mean, colour) in enumerate(zip(self.means, colours(count), strict=True)):
+            inside = self.modules[self.labels == label]
+            error = inside.std(axis=0, ddof=1) / np.sqrt(len(inside))
+            layers.append(Band(source.times, mean - error, mean + error, colour=colour))
+            layers.append(Line(source.times, mean, names[label], colour))
+        return (Figure("Temporal clusters, mean ± SEM", source.time_axis, _WEIGHT, tuple(layers)),)
+
+    def figure(self, label: int) -> Figure:
+        source, mean, inside = self.source, self.means[label], self.modules[self.labels == label]
+        title = f"{source.kind.capitalize()} cluster {label + 1}"
+        title += f": {len(inside)} of {len(source.names)} files"
+        places = np.arange(len(mean))
+        if source.kind == "spatiotemporal":
+            return Figure(
+                title, source.time_axis, source.channel_axis, (_image(source.times, places, mean),)
+            )
+        if source.kind == "spatial":
+            spread = np.add.outer(np.linspace(-0.25, 0.25, len(inside)), places)
+            dots = Points(spread.ravel(), inside.ravel(), "Each file", MUTED)
+            return Figure(
+                title, source.channel_axis, _WEIGHT, (Bars(places, mean, "Mean", ACCENT), dots)
+            )
+        lines = (
+            *(Line(source.times, each, "Each file", MUTED) for each in inside),
+            Line(source.times, mean, "Mean", ACCENT),
+        )
+        return Figure(title, source.time_axis, _WEIGHT, lines)
+
+
+_WEIGHT = Axis("Weight (a.u.)")
+
+
+def cluster_modules(source: Aligned) -> Clusters:
+    """Average linkage, which needs no reference file and does not depend on the files' order."""
+    modules = np.concatenate(source.modules)
+    owners = np.repeat(np.arange(len(source.modules)), [len(each) for each in source.modules])
+    numbers = np.concatenate([np.arange(len(each)) for each in source.modules])
+    similarity = cosines(modules, modules)
+    # A signed module and its negative are the same. One huge distance spoils any average.
+    distances = np.where(owners == owners[:, None], _NEVER, np.maximum(1 - abs(similarity), 0))
+    tree = linkage(distances[np.triu_indices(len(modules), 1)], "average")
+    found = fcluster(tree, 1 - LEAST_COSINE, "distance")
+    groups = [np.flatnonzero(found == label) for label in np.unique(found)]
+    groups = [group for group in groups if len(group) > 1]
+    for group in groups:
+        modules[group[similarity[group[0], group] < 0]] *= -1
+    by_peak = source.kind == "temporal"
+    groups.sort(key=lambda g: (0 if by_peak else -len(g), abs(modules[g].mean(axis=0)).argmax()))
+    labels, means = np.full(len(modules), -1), np.empty((len(groups), *modules.shape[1:]))
+    for label, group in enumerate(groups):
+        labels[group], means[label] = label, modules[group].mean(axis=0)
+    return Clusters(source, modules, owners, numbers, labels, means)
+
+
+def _image(x: Array, y: Array, values: Array) -> Image:
+    return Image(
+        x, y, values, "Mean weight (a.u.)", "diverging" if values.min() < 0 else "sequential"
+    )

@@ -1,0 +1,74 @@
+"""Runs side by side, with their modules matched to the first run's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroweft.decoding.wording import joined
+from neuroweft.errors import InputError
+from neuroweft.findings import Findings, Page
+from neuroweft.output.files import distinct
+from neuroweft.output.project import Run
+from neuroweft.output.sheets import Table
+from neuroweft.study.members import Member, combined, member_of, summary_rows
+from neuroweft.study.pairs import describe_matchings, matchings
+from neuroweft.study.scores import scores_of, side_by_side
+
+_LUCK = "The best of several runs scores too high, by luck. Report all that you tried."
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: tuple[Run, ...]
+    members: tuple[Member, ...]
+
+    def findings(self) -> Findings:
+        matched, notes = matchings(self.members)
+        tables = {
+            "runs": summary_rows("run", {member.name: member.summary for member in self.members}),
+            "settings_that_differ": _differences(self.runs, [each.name for each in self.members]),
+        }
+        runs = Findings(f"compared {len(self.runs)} runs", notes=notes, tables=tables)
+        return combined([runs, describe_matchings(matched), self._scores()])
+
+    def _scores(self) -> Findings:
+        figures, scores = side_by_side(self.members), scores_of(self.members)
+        decoded = any("chance" in member.summary for member in self.members)
+        pages = (Page("Decoding" if decoded else "Modules", figures),) if figures else ()
+        if scores is None:
+            return Findings(pages=pages)
+        each = [
+            f"{scores.words(value)} in “{member.name}”"
+            for member, value in zip(scores.members, scores.values, strict=True)
+        ]
+        notes = (_LUCK,) if scores.decoded and len(each) > 1 else ()
+        return Findings(f"{scores.measure} is {joined(each)}", pages, notes)
+
+
+def compare_runs(runs: Sequence[Run]) -> Comparison:
+    """Set runs side by side. They may differ in their model, their settings or their trials."""
+    members = tuple(
+        member_of(name, run.trials, run.findings)
+        for name, run in zip(distinct(run.name for run in runs), runs, strict=True)
+        if run.trials is not None and run.origin == "analysis"
+    )
+    if len(members) < max(2, len(runs)):
+        raise InputError("Choose two or more runs to compare, each an analysis of one recording.")
+    return Comparison(tuple(runs), members)
+
+
+def _differences(runs: Sequence[Run], names: Sequence[str]) -> Table:
+    settings = [
+        {"Recording": run.trials.name if run.trials else ""}
+        | {f"{section}: {title}": value for section, title, value in run.settings}
+        for run in runs
+    ]
+    keys = dict.fromkeys(key for each in settings for key in each)
+    differing = [key for key in keys if len({each.get(key) for each in settings}) > 1]
+    columns = [differing, *([each.get(key, "") for key in differing] for each in settings)]
+    return (
+        dict(zip(distinct(["setting", *names]), map(np.array, columns), strict=True))
+        if differing
+        else {}
+    )

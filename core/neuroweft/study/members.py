@@ -1,0 +1,155 @@
+"""What comparisons and studies keep of each run, and how runs are brought onto shared axes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.decoding.wording import capitalised
+from neuroweft.figures.axes import channel_axis, time_axis
+from neuroweft.figures.spec import Axis
+from neuroweft.findings import Findings, Page
+from neuroweft.output.methods import account
+from neuroweft.output.sheets import Table, plain
+from neuroweft.trials import Kind, Trials
+
+KINDS = ("spatial", "temporal", "spatiotemporal")
+
+
+@dataclass(frozen=True)
+class Curve:
+    """``key`` is "accuracy", or "r2" for a quantity."""
+
+    key: str
+    times: Array
+    values: Array
+
+
+@dataclass(frozen=True)
+class Member:
+    """A run without its trials, so that hundreds fit in memory."""
+
+    name: str
+    summary: Mapping[str, Any]
+    modules: Mapping[str, Array]
+    curve: Curve | None
+    kind: Kind
+    channel_axis: Axis
+    time_axis: Axis
+    times: Array
+    time_unit: str
+    methods: str
+    references: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """One kind of modules from several members, at unit length on the axes that all share."""
+
+    kind: str
+    names: tuple[str, ...]
+    modules: tuple[Array, ...]
+    channel_axis: Axis
+    time_axis: Axis
+    times: Array
+
+
+def member_of(name: str, trials: Trials, findings: Findings) -> Member:
+    arrays = findings.arrays
+    modules = {kind: arrays.get(f"{kind}_modules", np.empty(0)) for kind in KINDS}
+    curves = (
+        Curve(key, arrays["times"], arrays[key])
+        for key in ("accuracy", "r2")
+        if key in arrays and "times" in arrays and arrays[key].shape == arrays["times"].shape
+    )
+    return Member(
+        name=name,
+        summary={"trials": len(trials), "channels": len(trials.channels)} | plain(findings.summary),
+        modules={kind: found for kind, found in modules.items() if len(found)},
+        curve=next(curves, None),
+        kind=trials.kind,
+        channel_axis=channel_axis(trials),
+        time_axis=time_axis(trials),
+        times=trials.times,
+        time_unit=trials.time_unit,
+        methods=account(trials, findings),
+        references=findings.references,
+    )
+
+
+def aligned(members: Sequence[Member], kind: str) -> Aligned | str:
+    """Channels are matched by name, and time courses interpolated. A string says why they can't."""
+    members = [member for member in members if kind in member.modules]
+    if len(members) < 2:
+        return ""
+    first, modules = members[0], [member.modules[kind].astype(float) for member in members]
+    channels, times = first.channel_axis.names, first.times
+    if kind != "temporal":
+        shared = reduce(set.intersection, (set(each.channel_axis.names) for each in members))
+        channels = tuple(name for name in channels if name in shared)
+        if len(channels) < 2:
+            return f"The {kind} modules were not matched: fewer than two channels share a name."
+        modules = [
+            found[:, [member.channel_axis.names.index(name) for name in channels]]
+            for member, found in zip(members, modules, strict=True)
+        ]
+    if kind != "spatial":
+        courses = [m.times[: found.shape[-1]] for m, found in zip(members, modules, strict=True)]
+        start, end = max(each[0] for each in courses), min(each[-1] for each in courses)
+        times = times[(times >= start - 1e-9) & (times <= end + 1e-9)]
+        if len(times) < 2 or len({member.time_axis for member in members}) > 1:
+            return f"The {kind} modules were not matched: they share no stretch of time."
+        modules = [_resampled(*pair, times) for pair in zip(modules, courses, strict=True)]
+    return Aligned(
+        kind,
+        tuple(member.name for member in members),
+        tuple(map(unit_length, modules)),
+        replace(first.channel_axis, names=channels),
+        first.time_axis,
+        times,
+    )
+
+
+def _resampled(modules: Array, times: Array, wanted: Array) -> Array:
+    return np.apply_along_axis(lambda course: np.interp(wanted, times, course), -1, modules)
+
+
+def unit_length(modules: Array) -> Array:
+    lengths = np.sqrt((modules**2).sum(axis=tuple(range(1, modules.ndim)), keepdims=True))
+    return modules / np.where(lengths > 0, lengths, 1)
+
+
+def combined(parts: Sequence[Findings]) -> Findings:
+    """One finding from several: sentences become clauses, and pages of one tab are joined."""
+    pages: dict[str, Page] = {}
+    for page in (page for part in parts for page in part.pages):
+        earlier = pages.get(page.tab, Page(page.tab))
+        pages[page.tab] = Page(
+            page.tab, earlier.figures + page.figures, earlier.frames or page.frames
+        )
+    return Findings(
+        sentence=capitalised("; ".join(part.sentence for part in parts if part.sentence)) + ".",
+        pages=tuple(pages.values()),
+        notes=tuple(note for part in parts for note in part.notes),
+        summary={key: value for part in parts for key, value in part.summary.items()},
+        tables={key: value for part in parts for key, value in part.tables.items() if value},
+        arrays={key: value for part in parts for key, value in part.arrays.items()},
+        methods=" ".join(part.methods for part in parts if part.methods),
+        references=tuple(work for part in parts for work in part.references),
+    )
+
+
+def summary_rows(heading: str, summaries: Mapping[str, Mapping[str, Any]]) -> Table:
+    """A row for each named summary, and a column for each single value in any of them."""
+    columns = {heading: np.array(list(summaries), dtype=str)}
+    for key in dict.fromkeys(key for summary in summaries.values() for key in summary):
+        values = [summary.get(key) for summary in summaries.values()]
+        kinds = {type(value) for value in values if value is not None}
+        if kinds and kinds <= {int, float}:
+            columns[key] = np.array(values, dtype=float if None in values else None)
+        elif kinds and not kinds & {list, dict}:
+            columns[key] = np.array(["" if value is None else str(value) for value in values])
+    return columns

@@ -1,0 +1,44 @@
+"""Run a study's files on a dask.distributed cluster whose workers see the same folders."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from neuroweft.errors import InputError
+from neuroweft.recipe import Recipe
+from neuroweft.study.one_file import Destination, file_task
+from neuroweft.tasks import Progress, Task, finish
+
+_CONNECT_SECONDS, _REPORT_SECONDS = 10, 0.1
+
+
+def remote_task(
+    jobs: Mapping[str, tuple[Recipe, Destination]], address: str
+) -> Task[dict[str, str]]:
+    """What went wrong with each file, if anything. Dask hands a dead worker's files to another."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise InputError('A scheduler needs dask. Run: pip install "neuroweft[cluster]"') from error
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No dask scheduler answers at {address}. Check the address.") from error
+    with client:
+        futures = {name: client.submit(_work, name, *job, pure=False) for name, job in jobs.items()}
+        while pending := [future for future in futures.values() if not future.done()]:
+            done = len(futures) - len(pending)
+            yield Progress(done / len(futures), f"{done}/{len(futures)} files done on the cluster")
+            time.sleep(_REPORT_SECONDS)
+        return {name: _problem(future) for name, future in futures.items()}
+
+
+def _work(name: str, recipe: Recipe, destination: Destination) -> str:
+    return finish(file_task(name, recipe, destination))
+
+
+def _problem(future: Any) -> str:
+    try:
+        return future.result()
+    except Exception as error:  # such as a file that kills every worker, or a lost scheduler
+        return f"The cluster did not finish it ({type(error).__name__}). Start the study again."
