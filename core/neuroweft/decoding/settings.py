@@ -1,19 +1,146 @@
 """What to decode, and how to test it."""
 
-from typing import Annotated
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+
+from pydantic import Field
 
 from neuroweft.settings import Auto, Settings, Shown
+
+if TYPE_CHECKING:
+    from neuroweft.trials import Trials
+
+DecoderName: TypeAlias = Literal["lda", "poisson", "correlation", "logistic", "svm", "ridge"]
+ScalingName: TypeAlias = Literal["root", "log", "rate", "standard"]
+
+DECODER_NAMES = {
+    "lda": "Shrinkage LDA",
+    "poisson": "Poisson naive Bayes",
+    "correlation": "Nearest centroid by correlation",
+    "logistic": "Logistic regression",
+    "svm": "Linear SVM",
+    "ridge": "Ridge regression",
+}
+SCALING_NAMES = {
+    None: "Values as they are",
+    "root": "Square root",
+    "log": "Logarithm",
+    "rate": "Channels by the root of their mean",
+    "standard": "Channels by their standard deviation",
+}
 
 
 class DecodingSettings(Settings):
     label: Annotated[
-        str | None, Shown("Label", "The condition to read out of each trial.", choices="columns")
+        str | None,
+        Shown("Label", "The condition or quantity to read out of each trial.", choices="columns"),
     ] = None
     group: Annotated[
         Auto | str | None,
         Shown(
             "Hold out",
-            "Trials that share a value, such as a subject or a day, are tested together.",
+            "Trials that share a value, such as a subject or a day, are tested together. "
+            "Auto looks for such a column.",
             choices="columns",
+            labels={None: "No groups"},
         ),
     ] = "auto"
+    decoder: Annotated[
+        Auto | DecoderName,
+        Shown(
+            "Decoder",
+            "Auto is shrinkage LDA for classes, and ridge regression for a quantity such as speed.",
+            advanced=True,
+            labels=DECODER_NAMES,
+        ),
+    ] = "auto"
+    shrinkage: Annotated[
+        Annotated[float, Field(ge=0, le=1)] | Auto,
+        Shown(
+            "Shrinkage",
+            "From 0, which trusts the correlations in the training trials, to 1, which ignores "
+            "them.",
+            advanced=True,
+            when={"decoder": ("auto", "lda", "logistic", "svm", "ridge")},
+        ),
+    ] = "auto"
+    smoothing: Annotated[
+        Annotated[float, Field(ge=0)] | Auto,
+        Shown(
+            "Smoothing",
+            "The standard deviation of a Gaussian over time; 0 for none. "
+            "In a time curve it looks backwards only.",
+            unit="s",
+            advanced=True,
+        ),
+    ] = "auto"
+    scaling: Annotated[
+        Auto | ScalingName | None,
+        Shown(
+            "Scaling",
+            "Keeps large values or busy channels from drowning out the rest.",
+            advanced=True,
+            labels=SCALING_NAMES,
+        ),
+    ] = "auto"
+    folds: Annotated[
+        Annotated[int, Field(ge=2)] | Auto,
+        Shown(
+            "Folds",
+            "How many parts the trials are split into, each tested once. Auto is 5 if it can be.",
+            advanced=True,
+        ),
+    ] = "auto"
+    permutations: Annotated[
+        int,
+        Field(ge=0, le=10_000),
+        Shown(
+            "Permutations",
+            "How often the labels are shuffled to get a p-value; 0 for no test.",
+            advanced=True,
+        ),
+    ] = 199
+    confounds: Annotated[
+        tuple[str, ...],
+        Shown(
+            "Regress out",
+            "Columns, such as speed or reaction time, whose linear effect on the recording is "
+            "removed first.",
+            advanced=True,
+            choices="columns",
+        ),
+    ] = ()
+    across: Annotated[
+        str | None,
+        Shown(
+            "Generalize across",
+            "Train on trials with some values of this column, such as one position, and test on "
+            "others.",
+            advanced=True,
+            choices="columns",
+        ),
+    ] = None
+    train_on: Annotated[
+        tuple[str, ...],
+        Shown(
+            "Train on",
+            "The values to train on. Empty means all that are not tested.",
+            advanced=True,
+            choices="values:across",
+        ),
+    ] = ()
+    test_on: Annotated[
+        tuple[str, ...],
+        Shown(
+            "Test on",
+            "The values to test on. Empty means all that are not trained on.",
+            advanced=True,
+            choices="values:across",
+        ),
+    ] = ()
+
+    def ruled_out(self, trials: Trials) -> dict[str, dict[Any, str]]:
+        from neuroweft.decoding.columns import ruled_out
+
+        return ruled_out(trials, self)

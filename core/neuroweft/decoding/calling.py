@@ -1,0 +1,43 @@
+"""From the arguments of a Python call to the recipe that the window would run."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+from neuroweft.decoding.settings import DecodingSettings
+from neuroweft.errors import InputError
+from neuroweft.models.base import Model
+from neuroweft.models.settings import ModelSettings
+from neuroweft.models.table import settings_of
+from neuroweft.recipe import Recipe
+from neuroweft.trials import Trials, class_name
+
+ModelArgument: TypeAlias = Model | Literal["auto"] | None
+
+
+def run_call(
+    analysis: str,
+    trials: Trials,
+    arguments: Mapping[str, Any],
+    options: Mapping[str, Any] | None = None,
+) -> Any:
+    """``arguments`` are ``model``, ``random_state`` and the fields of `DecodingSettings`."""
+    from neuroweft.analysis import analyse  # which imports the analyses
+
+    if not isinstance(trials, Trials):
+        raise InputError("The first argument must be Trials: neuroweft.Trials(data, table=…).")
+    settings = dict(arguments)
+    model = settings.pop("model", "auto")
+    seed = settings.pop("random_state", getattr(model, "random_state", 0))
+    for name in settings.keys() & {"confounds", "train_on", "test_on"}:
+        several = isinstance(settings[name], list | tuple | set)
+        settings[name] = tuple(map(class_name, settings[name] if several else [settings[name]]))
+    recipe = {
+        "analysis": analysis,
+        "random_state": seed or 0,
+        "model": ModelSettings()
+        if isinstance(model, str) and model == "auto"
+        else settings_of(model),
+        "decoding": DecodingSettings.checked(settings),
+        "options": dict(options or {}),
+    }
+    return analyse(trials, Recipe.checked(recipe))

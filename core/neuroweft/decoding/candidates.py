@@ -1,0 +1,170 @@
+"""What Auto chooses from. The list depends on the shape and kind of the data, not on its values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import TypeAlias
+
+from neuroweft.decoding.settings import DecodingSettings
+from neuroweft.decoding.windows import Windows
+from neuroweft.models.base import Model
+from neuroweft.models.space_by_time import SpaceByTime
+from neuroweft.trials import Trials
+
+Sizes: TypeAlias = tuple[tuple[str, int], ...]
+"""Module numbers by the name of the model's parameter."""
+
+SHRINKAGES = (0.1, 0.5, 0.9)
+_SCALINGS = {"spikes": ("root", "rate"), "emg": ("log", "root")}
+_OTHER_SCALINGS = ("root", "standard")
+_TEMPORAL_LADDER = (1, 2, 3, 5, 8, 12)
+_LADDER = (1, 2, 4, 6, 10, 16)
+_CURVE_LADDER = (2, 6, 16)
+_LIGHT_SMOOTHING = 1 / 30
+"""As a share of the trial, like the smoothings that stand in for temporal modules:"""
+_SMOOTHINGS = (1 / 4, 1 / 8, 1 / 15, 1 / 30, 1 / 120, 0)
+_MOST_PRODUCTS = 1e11
+_MOST_BIN_PRODUCTS = 1.2e9
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """A Gaussian's standard deviation in bins, and the step at which its result is kept."""
+
+    bins: float = 0.0
+    step: int = 1
+
+    def kept(self, n_bins: int) -> int:
+        return -(-n_bins // self.step)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way to turn a trial into features.
+
+    sizes : the numbers of modules that it uses. Without a spatial one, every channel is kept.
+    fits : the module numbers of the fit that gives each of ``sizes`` its modules
+    size : orders candidates from simple to complex
+    """
+
+    smoothing: Smoothing
+    scaling: str | None
+    sizes: Sizes
+    fits: tuple[Sizes, ...]
+    size: int
+
+
+def candidates_for(
+    trials: Trials, model: Model | None, settings: DecodingSettings, windows: Windows | None
+) -> tuple[Candidate, ...]:
+    """In an order in which neighbours share most of their work."""
+    scalings = _scalings(trials, settings)
+    if windows is not None:
+        smoothing = Smoothing(_given_bins(trials, settings) or 0.0)
+        shape = (*trials.data.shape[:2], len(windows.ends) * windows.n_parts)
+        options = list(_spatial_options(model, shape))
+        return tuple(Candidate(smoothing, s, *option) for s in scalings for option in options)
+    if model is None:
+        return tuple(
+            Candidate(smoothing, scaling, (), (), smoothing.kept(len(trials.times)))
+            for smoothing, scaling in product(_smoothings(trials, settings), scalings)
+        )
+    smoothing = _smoothing_for_modules(trials, model, settings)
+    shape = (*trials.data.shape[:2], smoothing.kept(len(trials.times)))
+    options = list(_module_options(model, shape))
+    return tuple(Candidate(smoothing, s, *option) for s in scalings for option in options)
+
+
+def _scalings(trials: Trials, settings: DecodingSettings) -> tuple[str | None, ...]:
+    if settings.scaling != "auto":
+        return (settings.scaling,)
+    return (None,) if settings.decoder == "poisson" else _SCALINGS.get(trials.kind, _OTHER_SCALINGS)
+
+
+def _given_bins(trials: Trials, settings: DecodingSettings) -> float | None:
+    return None if settings.smoothing == "auto" else settings.smoothing / trials.bin_width
+
+
+def _smoothings(trials: Trials, settings: DecodingSettings) -> list[Smoothing]:
+    n_trials, n_channels, n_bins = trials.data.shape
+    given = _given_bins(trials, settings)
+    widths = [share * n_bins for share in _SMOOTHINGS if not 0 < share * n_bins < 0.7]
+    smoothings = [
+        Smoothing(bins, max(1, min(n_bins, int(1.5 * bins + 0.5))))
+        for bins in (widths if given is None else [given])
+    ]
+    return smoothings[:2] + [
+        smoothing
+        for smoothing in smoothings[2:]
+        if _products(n_trials, n_channels * smoothing.kept(n_bins)) <= _MOST_BIN_PRODUCTS
+    ]
+
+
+def _smoothing_for_modules(trials: Trials, model: Model, settings: DecodingSettings) -> Smoothing:
+    n_bins = len(trials.times)
+    if (bins := _given_bins(trials, settings)) is None:
+        bins = _LIGHT_SMOOTHING * n_bins * (n_bins >= 15)
+    # Settings that are counted in bins would change their meaning with fewer bins.
+    parameters = model.get_params()
+    if any(value for name, value in parameters.items() if "delay" in name or name == "smoothness"):
+        return Smoothing(bins)
+    fewest = max(30, *(2 * (size or 0) for size in model.sizes.values()))
+    return Smoothing(bins, max(1, min(int(bins), n_bins // fewest)))
+
+
+_Option: TypeAlias = tuple[Sizes, tuple[Sizes, ...], int]
+
+
+def _module_options(model: Model, shape: tuple[int, ...]) -> Iterator[_Option]:
+    rungs = _rungs(model, shape, {"n_temporal": _TEMPORAL_LADDER}, _LADDER)
+    if not isinstance(model, SpaceByTime):
+        for rung in rungs:
+            yield rung, (rung,), sum(size for _, size in rung)
+        return
+    # Activations pair any temporal with any spatial modules, so one ladder of fits fills the grid.
+    spatial, temporal = ({rung[axis]: rung for rung in reversed(rungs)} for axis in (0, 1))
+    for courses in sorted(temporal):
+        for weights in sorted(spatial):
+            fits = (temporal[courses], spatial[weights])
+            if model.n_spatial or model.n_temporal:  # the fit with these very numbers is at hand
+                fits = ((weights, courses),) * 2
+            yield (courses, weights), fits, courses[1] * weights[1]
+        size = courses[1] * shape[1]
+        affordable = _products(shape[0], size) <= _MOST_PRODUCTS or courses == min(temporal)
+        if model.n_spatial is None and affordable:
+            yield (courses,), (temporal[courses],), size
+
+
+def _spatial_options(model: Model | None, shape: tuple[int, ...]) -> Iterator[_Option]:
+    if model is not None and "spatial" in model.module_kinds:
+        name = "n_spatial" if "n_spatial" in model.sizes else next(iter(model.sizes))
+        given = model.sizes[name]
+        for rung in _rungs(model, shape, {name: _CURVE_LADDER}, (3, 3, 3)):
+            if given or 0 < dict(rung)[name] < shape[1] - 1:
+                yield ((name, dict(rung)[name]),), (rung,), dict(rung)[name]
+            if given:
+                return
+    yield (), (), shape[1]
+
+
+def _rungs(
+    model: Model,
+    shape: tuple[int, ...],
+    ladders: dict[str, tuple[int, ...]],
+    usual: tuple[int, ...],
+) -> list[Sizes]:
+    """Module numbers from few to many: each as given, or up its ladder as far as there is room."""
+    limits = model.size_limits(shape)
+    columns = [
+        [
+            (name, max(1, min(step, limits[name] - 1)) if given is None else given)
+            for step in ladders.get(name, usual)
+        ]
+        for name, given in model.sizes.items()
+    ]
+    return list(dict.fromkeys(zip(*columns, strict=True)))
+
+
+def _products(n_trials: int, n_features: int) -> int:
+    return prod((n_trials, n_features, min(n_trials, n_features)))

@@ -1,0 +1,168 @@
+"""Decode a label from whole trials."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from neuroweft.analysis import Analysis
+from neuroweft.arrays import Array
+from neuroweft.decoding import reporting, validation
+from neuroweft.decoding.calling import run_call
+from neuroweft.decoding.exploration import explore, explored_sizes
+from neuroweft.decoding.features import spaced
+from neuroweft.decoding.plan import Plan, make_plan, obstacle, plan_for
+from neuroweft.decoding.result import Choice, Decoding, Exploration, with_exploration
+from neuroweft.decoding.search import Search
+from neuroweft.decoding.validation import Tested
+from neuroweft.findings import Findings
+from neuroweft.models.base import Model
+from neuroweft.modules.describe import describe_model
+from neuroweft.parallel import gather
+from neuroweft.recipe import Recipe
+from neuroweft.settings import Settings
+from neuroweft.tasks import Progress, Task, portion
+from neuroweft.trials import Trials
+
+_PREVIEW_VALUES = 3_000_000
+
+
+def decode(trials: Trials, label: str | None = None, **settings: Any) -> Decoding:
+    """How well ``label`` can be read from held-out trials. Defaults are those of the window.
+
+    A value that is given is used as given. What is left on "auto" is searched within the
+    training trials of each fold.
+
+    Parameters
+    ----------
+    model : an estimator such as ``SpaceByTime(8, 3)``, or ``None`` for no modules
+    decoder : "lda", "poisson", "correlation", "logistic", "svm" or "ridge"
+    shrinkage : from 0 to 1
+    smoothing : a Gaussian's standard deviation in seconds; 0 for none
+    scaling : "root", "log", "rate", "standard", or ``None`` for the values as they are
+    group : a column whose values are held out whole, or ``None``
+    folds, permutations, random_state : 0 permutations for no test
+    confounds : columns to regress out
+    across, train_on, test_on : a column, and its values to train on and to test on
+    """
+    return run_call("decode", trials, {"label": label, **settings})
+
+
+def decode_task(trials: Trials, recipe: Recipe, _: Settings | None = None) -> Task[Decoding]:
+    plan = yield from portion(plan_for(trials, recipe), 0, 0, "Preparing trials")
+    scored = 0.6 if recipe.decoding.permutations else 1.0
+    result, tested = yield from portion(_score(plan), 0, scored)
+    yield Progress(scored, "Scored", result.findings)
+    if not recipe.decoding.permutations:
+        return result
+    null = yield from portion(validation.null_scores(plan, tested), scored, 1)
+    return replace(result, null=null[:, 0])
+
+
+def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
+    if plan.model is None:
+        tested = yield from validation.run_folds(plan, lambda done: _result(plan, done).findings())
+        return _result(plan, tested), tested
+
+    # Modules come first, so that there is something to watch; with numbers given, they are final.
+    settled = None not in plan.model.sizes.values()
+    shown = plan.trials if settled else _some_of(plan.trials)
+    first = plan.model.resized({})
+    if not settled and hasattr(first, "n_starts"):
+        first.set_params(n_starts=1, tol=max(first.get_params()["tol"], 1e-4))
+    describe = _describer(plan, shown)
+    model = yield from portion(first.fit_task(shown.data, describe), 0, 0.1)
+
+    def growing(done: Mapping[int, tuple[Tested, Array]]) -> Findings:
+        explored = _exploration(plan, list(done.values()))
+        return Findings(pages=with_exploration(describe(model), plan.design, explored).pages)
+
+    tasks = [_run_and_explore(plan, index) for index in range(len(plan.design.folds))]
+    folds = gather(tasks, "Fold", parallel=plan.parallel, describe=growing)
+    done = yield from portion(folds, 0.1, 0.65)
+    tested = [each for each, _ in done]
+    result = replace(_result(plan, tested), exploration=_exploration(plan, done))
+
+    def showing(fitted: Model, trials: Trials) -> Decoding:
+        modules = partial(_describer(plan, trials), fitted)
+        return replace(result, model=fitted, describe_modules=modules)
+
+    yield Progress(0.65, "Scored", showing(model, shown).findings)
+    if not settled:
+        last = plan.model.resized(compact_sizes(plan, tested))
+        fit = last.fit_task(plan.trials.data, lambda m: showing(m, plan.trials).findings())
+        model = yield from portion(fit, 0.65, 0.8)
+    final = showing(model, plan.trials)
+    baseline = yield from portion(_without_modules(plan), 0.8, 1, "Decoding without modules")
+    return replace(final, baseline=validation.outcome_of(plan.design, baseline)), tested
+
+
+def _describer(plan: Plan, trials: Trials) -> Callable[[Model], Findings]:
+    return partial(describe_model, trials=trials, label=plan.design.class_label)
+
+
+def _some_of(trials: Trials) -> Trials:
+    most = max(200, _PREVIEW_VALUES // trials.data[0].size)
+    return trials if most >= len(trials) else trials.take(spaced(len(trials), most))
+
+
+def _run_and_explore(plan: Plan, index: int) -> Task[tuple[Tested, Array]]:
+    tested = yield from portion(validation.run_fold(plan, plan.design.folds[index]), 0, 0.8)
+    return tested, (yield from portion(explore(plan, tested), 0.8, 1))
+
+
+def _without_modules(plan: Plan) -> Task[list[Tested]]:
+    plain = yield from make_plan(plan.trials, plan.design, plan.settings, None)
+    return (yield from validation.run_folds(plain))
+
+
+def _exploration(plan: Plan, done: list[tuple[Tested, Array]]) -> Exploration | None:
+    if len(grid := explored_sizes(plan)) == 1:
+        return None
+    folds, predicted = [each.fold for each, _ in done], [explored for _, explored in done]
+    return Exploration(grid, validation.outcome(plan.design, folds, predicted).score)
+
+
+def _pooled(tested: list[Tested]) -> Search:
+    fitness = np.mean([each.search.fitness for each in tested], axis=0)
+    return Search(fitness, tested[0].search.n_outcomes)
+
+
+def compact_sizes(plan: Plan, tested: list[Tested]) -> dict[str, int]:
+    """The module numbers that the folds favour, other than keeping every channel on its own."""
+    assert plan.model is not None
+    complete = np.array([len(each.sizes) == len(plan.model.sizes) for each in plan.candidates])
+    return dict(plan.candidates[_pooled(tested).choose(plan, complete)[0].item()].sizes)
+
+
+def _result(plan: Plan, tested: list[Tested]) -> Decoding:
+    design = replace(plan.design, folds=tuple(each.fold for each in tested))
+    index, shrinkage = (int(each.item()) for each in _pooled(tested).choose(plan))
+    chosen, note = plan.candidates[index], ""
+    if plan.searches:
+        note = f"Over all folds, Auto favoured {reporting.choice_words(plan, index, shrinkage)}."
+        if len({plan.candidates[each.candidates[0]].sizes for each in tested} | {chosen.sizes}) > 1:
+            note += " Each fold used its own choice, and their module numbers differed."
+    summary = {
+        "features": reporting.feature_words(plan.model, chosen),
+        "smoothing": chosen.smoothing.bins * plan.trials.bin_width,
+        "scaling": chosen.scaling,
+        "shrinkage": plan.shrinkages[shrinkage] if plan.decoder.shrinks else None,
+    }
+    return Decoding(
+        replace(reporting.Account.of(plan), design=design),
+        validation.outcome_of(design, tested),
+        np.concatenate([each.outputs[:, 0] for each in tested]),
+        Choice(chosen.sizes, str(summary["features"]), note, summary),
+    )
+
+
+ANALYSIS = Analysis(
+    title="Decode",
+    question="Which modules make up the trials, and how well do they tell the conditions apart?",
+    tab="Decoding",
+    run=decode_task,
+    obstacle=obstacle,
+)

@@ -1,0 +1,211 @@
+"""Linear decoders, trained on all windows and many labellings at once, with equal priors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import softmax
+
+from neuroweft.arrays import Array
+from neuroweft.decoding.chunks import TICK
+from neuroweft.decoding.targets import Targets
+from neuroweft.decoding.whitening import Whitening
+from neuroweft.tasks import Task
+
+_MOST_STEPS = 300
+_CALM = 2e-3
+
+
+@dataclass(frozen=True)
+class Weights:
+    """``slopes`` is (window, labelling, output, feature); ``offsets`` lacks the last axis."""
+
+    slopes: Array
+    offsets: Array
+
+    def outputs(self, features: Array) -> Array:
+        """(window, trial, labelling, output) for centred features (trial, window, feature)."""
+        n_windows, n_labellings, n_outputs, n_features = self.slopes.shape
+        outputs = features.swapaxes(0, 1) @ self.slopes.reshape(n_windows, -1, n_features).mT
+        outputs = outputs.reshape(n_windows, -1, n_labellings, n_outputs)
+        if self.offsets.dtype != outputs.dtype and n_outputs == 1:
+            return outputs + self.offsets[:, None]  # a quantity may need the wider type
+        outputs += self.offsets[:, None].astype(outputs.dtype)
+        return outputs
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a decoder learns from, apart from labels.
+
+    centred, centre : the training features less their mean, and that mean (window, feature)
+    whitening : there for the decoders that ask for it
+    tuned : whether the shrinkage was left to the search
+    """
+
+    centred: Array
+    centre: Array
+    whitening: Whitening | None
+    shrinkage: float
+    tuned: bool
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """``train`` gives outputs that are log-probabilities up to a constant, as far as it can."""
+
+    train: Callable[[Training, Targets], Task[Weights]]
+    words: str
+    shrinks: bool = True
+    iterates: bool = False
+
+
+def _lda(training: Training, targets: Targets) -> Task[Weights]:
+    """The scatter within classes is the total scatter less a term of rank "number of classes"."""
+    white = _whitening(training)
+    sums = white.enter(targets.sums(white.train))
+    yield TICK
+    n_classes, n_features = sums.shape[-2:]
+    narrow = n_features < n_classes and not white.dual
+    overlap = sums.mT @ sums if narrow else sums @ sums.mT
+    if white.dual:
+        within = overlap * white.penalty[:, None, None, None]
+    else:
+        within = np.eye(overlap.shape[-1], dtype=sums.dtype) - overlap
+    if training.tuned:
+        slopes, distances = _pulled_together(sums, within, white.leverage, narrow)
+    elif narrow:
+        slopes = sums @ np.linalg.inv(within)
+        distances = np.einsum("wlkf,wlkf->wlk", slopes, sums)
+    else:
+        inverse = np.linalg.inv(within)
+        slopes, distances = inverse @ sums, np.diagonal(inverse, axis1=-2, axis2=-1) - 1
+    precision = len(training.centred) / max(1 - training.shrinkage, 1e-4)
+    slopes *= (precision / targets.lengths)[..., None]
+    offsets = -0.5 * precision * distances / targets.lengths**2
+    return Weights(white.leave(slopes), np.where(targets.counts > 0, offsets, -np.inf))
+
+
+def _pulled_together(
+    sums: Array, within: Array, leverage: Array, narrow: bool
+) -> tuple[Array, Array]:
+    """LDA that trusts each discriminant direction as far as its spread exceeds that of noise.
+
+    Many classes seldom differ in as many directions, and the rest add only noise. Noise also
+    makes the mean of a small class look further away than it is, which is taken off.
+    """
+    shares, axes = np.linalg.eigh(within)
+    shares = np.clip(shares, np.finfo(shares.dtype).eps, 1 - 1e-6)
+    spread = 1 / shares - 1
+    noise = (leverage / (1 - leverage))[:, None, None]
+    trust = np.maximum(1 - noise / spread, 0.1 * spread / (spread + noise))
+    trust /= trust.max(axis=-1, keepdims=True)
+    if narrow:
+        by_class = sums @ axes
+        slopes = by_class * (trust / shares)[..., None, :] @ axes.mT
+        axes = by_class / np.sqrt(1 - shares)[..., None, :]
+    else:
+        slopes = axes * (trust / shares)[..., None, :] @ axes.mT @ sums
+    return slopes, np.einsum("wlka,wla->wlk", axes**2, trust**2 * (spread - noise))
+
+
+def _ridge(training: Training, targets: Targets) -> Task[Weights]:
+    white = _whitening(training)
+    slopes = white.leave(white.enter(targets.sums(white.train))) * targets.lengths[..., None]
+    yield TICK
+    return Weights(slopes, np.broadcast_to(targets.values.mean(axis=1)[:, None], slopes.shape[:3]))
+
+
+def _class_means(training: Training, targets: Targets) -> Task[Array]:
+    yield TICK
+    means = targets.sums(training.centred) / targets.lengths[..., None]
+    return means + training.centre[:, None, None]
+
+
+def _on_raw_features(slopes: Array, offsets: Array | float, training: Training) -> Weights:
+    return Weights(slopes, offsets + np.einsum("wlkf,wf->wlk", slopes, training.centre))
+
+
+def _poisson(training: Training, targets: Targets) -> Task[Weights]:
+    means = np.maximum((yield from _class_means(training, targets)), 0)
+    # One more trial, at the mean of all, keeps a silent class from ruling itself out for good.
+    counts = targets.counts[..., None].astype(means.dtype)
+    rates = (counts * means + training.centre[:, None, None]) / (counts + 1)
+    return _on_raw_features(np.log(np.where(rates > 0, rates, 1)), -rates.sum(axis=-1), training)
+
+
+def _correlation(training: Training, targets: Targets) -> Task[Weights]:
+    """A trial's own mean and length are the same for every class, so they change no decision."""
+    means = yield from _class_means(training, targets)
+    means -= means.mean(axis=-1, keepdims=True)
+    lengths = np.linalg.norm(means, axis=-1, keepdims=True)
+    spread = training.centred.std(axis=0).mean(axis=-1)[:, None, None, None]
+    return _on_raw_features(means / np.maximum(lengths * spread, 1e-30), 0.0, training)
+
+
+def _by_repeated_ridge(
+    step: Callable[[Array, Array], Array], training: Training, targets: Targets
+) -> Task[Weights]:
+    """Minimise a smooth loss plus the ridge penalty, with Nesterov's momentum.
+
+    The loss is bounded by a parabola, whose minimum is a ridge regression on the outputs moved
+    by ``step``. Every round thus uses the one factorisation. Arrays are (window, labelling,
+    class, trial).
+    """
+    white = _whitening(training)
+    train = white.train.swapaxes(0, 1)[:, None]
+    marks = (targets.values[:, None] == np.arange(targets.n_classes)[:, None]).astype(np.float32)
+    balance = targets.entries**2
+    balance = (balance / balance.max(axis=1, keepdims=True))[:, None]
+    outputs = ahead = np.zeros((len(train), *marks.shape), train.dtype)
+    age = np.zeros((*outputs.shape[:2], 1, 1), train.dtype)
+    for _ in range(_MOST_STEPS):
+        goals = ahead + balance * step(ahead, marks)
+        offsets = goals.mean(axis=-1, keepdims=True)
+        slopes = white.enter((goals - offsets) @ train)
+        if white.dual:
+            fitted = goals - white.penalty[:, None, None, None] * (slopes @ train.mT)
+        else:
+            fitted = offsets + white.leave(slopes) @ train.mT
+        if np.abs(fitted - ahead).max() < _CALM:
+            break
+        uphill = np.einsum("wlkt,wlkt->wl", fitted - ahead, fitted - outputs) < 0
+        age = np.where(uphill[..., None, None], 0, age + 1)
+        outputs, ahead = fitted, fitted + age / (age + 3) * (fitted - outputs)
+        yield TICK
+    return Weights(white.leave(slopes), offsets[..., 0])
+
+
+def _logistic_step(outputs: Array, marks: Array) -> Array:
+    return 2 * (marks - softmax(outputs, axis=-2))
+
+
+def _hinge_step(outputs: Array, marks: Array) -> Array:
+    signs = 2 * marks - 1
+    return signs * np.maximum(1 - signs * outputs, 0)
+
+
+def _whitening(training: Training) -> Whitening:
+    assert training.whitening is not None
+    return training.whitening
+
+
+DECODERS = {
+    "lda": Decoder(_lda, "shrinkage linear discriminant analysis"),
+    "poisson": Decoder(_poisson, "a Poisson naive Bayes classifier", shrinks=False),
+    "correlation": Decoder(
+        _correlation, "a nearest-centroid classifier by correlation", shrinks=False
+    ),
+    "logistic": Decoder(
+        partial(_by_repeated_ridge, _logistic_step),
+        "L2-penalised multinomial logistic regression",
+        iterates=True,
+    ),
+    "svm": Decoder(
+        partial(_by_repeated_ridge, _hinge_step),
+        "linear support vector machines (squared hinge loss, each class against the rest)",
+        iterates=True,
+    ),
+    "ridge": Decoder(_ridge, "ridge regression"),
+}

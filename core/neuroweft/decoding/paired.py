@@ -1,0 +1,126 @@
+"""Is one run better than another? A paired test on the same held-out trials."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.decoding import scores
+from neuroweft.decoding.scores import Outcome
+from neuroweft.decoding.significance import LEVEL, p_value, sign_flips
+from neuroweft.decoding.splits import renumbered
+from neuroweft.decoding.wording import p_words, percent
+from neuroweft.errors import InputError
+from neuroweft.figures import palette
+from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points, Rule
+from neuroweft.findings import Findings, Page
+
+_FLIPS = 1999
+_SHARED_COLUMNS = ("trial", "fold", "held_out_unit", "actual")
+
+
+def paired_difference(outcome: Outcome, partners: Array) -> Array:
+    """A two-sided p for each column's score against its partner column's.
+
+    Under the null hypothesis either could have made a held-out unit's predictions, so the
+    difference within each unit could as well have the other sign.
+    """
+    gains = outcome.gains.astype(float)
+    weighted = scores.shares(outcome.actual[None], outcome.n_classes).T * (
+        gains - gains[:, partners]
+    )
+    units, p_values = renumbered(outcome.units), []
+    for column in weighted.T:
+        differences = np.bincount(units, column)
+        differences = differences[np.abs(differences) > 1e-12]
+        flips = sign_flips(len(differences), _FLIPS, np.random.default_rng(0))
+        p_values.append(p_value(abs(differences.sum()), np.abs(flips @ differences)))
+    return np.array(p_values)
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    """``outcome`` has a column for each of the two runs."""
+
+    names: tuple[str, str]
+    outcome: Outcome
+    folds: Array
+
+    @property
+    def difference(self) -> float:
+        """The first run's score less the second's."""
+        return float(self.outcome.score[0] - self.outcome.score[1])
+
+    @property
+    def p_value(self) -> float:
+        return float(paired_difference(self.outcome, np.array([1, 0]))[0])
+
+    def findings(self) -> Findings:
+        classes, p = self.outcome.n_classes, self.p_value
+        n_units = len(np.unique(self.outcome.units))
+        units = "trials" if n_units == len(self.folds) else "groups or runs"
+        first, second = (
+            f"“{name}” ({f'{percent(score)}%' if classes else f'R² = {score:.2f}'})"
+            for name, score in zip(self.names, self.outcome.score, strict=True)
+        )
+        verdict = "better than" if self.difference > 0 else "worse than"
+        verdict = verdict if p <= LEVEL else "not significantly differently from"
+        notes = [f"With {n_units} held-out {units}, this test cannot give a p below 0.05."]
+        key = "accuracy" if classes else "r2"
+        return Findings(
+            sentence=(
+                f"{first} decodes {verdict} {second}: {p_words(p)}, "
+                f"paired over {n_units:,} {units}."
+            ),
+            pages=(Page("Decoding", (self._figure(),)),),
+            notes=tuple(notes) if n_units < 6 else (),
+            summary={"difference": self.difference, "p_value": p},
+            tables={"runs": {"run": np.array(self.names), key: self.outcome.score}},
+            methods=(
+                "The two analyses were compared on the same folds by a two-sided permutation test "
+                f"that flips the sign of their difference within held-out {units}. It treats the "
+                "trained decoders as fixed, so it is approximate."
+            ),
+        )
+
+    def _figure(self) -> Figure:
+        outcome, x = self.outcome, np.arange(2.0)
+        factor = 100 if outcome.n_classes else 1
+        by_fold = Outcome(
+            outcome.actual, outcome.predicted, self.folds, outcome.n_classes
+        ).by_unit()
+        layers: list[Layer] = [Line(x, factor * y, "Each fold", palette.MUTED) for y in by_fold]
+        ends = outcome.interval()
+        low, high = (None, None) if ends is None else factor * np.array(ends)
+        layers.append(Points(x, factor * outcome.score, "All trials", palette.ACCENT, low, high))
+        layers.append(Rule(100 / outcome.n_classes if outcome.n_classes else 0, "Chance"))
+        y = Axis("Balanced accuracy (%)" if outcome.n_classes else "R² of held-out trials")
+        return Figure("Paired comparison", Axis("Run", self.names, (-0.5, 1.5)), y, tuple(layers))
+
+
+def compare_runs(
+    first: Findings, second: Findings, names: tuple[str, str] = ("First", "Second")
+) -> PairedTest:
+    """Test two runs of “Decode” against each other, from their tables of predictions."""
+    if reason := comparison_obstacle(first, second):
+        raise InputError(reason)
+    one, other = first.tables["predictions"], second.tables["predictions"]
+    values, n_classes = np.stack([one["actual"], one["predicted"], other["predicted"]], 1), 0
+    if first.summary["n_classes"]:
+        classes, codes = np.unique(values.astype(str), return_inverse=True)
+        values, n_classes = codes.reshape(values.shape), len(classes)
+    outcome = Outcome(values[:, 0], values[:, 1:], np.asarray(one["held_out_unit"]), n_classes)
+    return PairedTest(names, outcome, np.asarray(one["fold"]))
+
+
+def comparison_obstacle(first: Findings, second: Findings) -> str | None:
+    """Why two runs cannot be paired, if so."""
+    one, other = (findings.tables.get("predictions", {}) for findings in (first, second))
+    if not all(column in table for table in (one, other) for column in _SHARED_COLUMNS):
+        return "A paired test needs two runs of “Decode”, which keep each trial's prediction."
+    if not all(np.array_equal(one[column], other[column]) for column in _SHARED_COLUMNS):
+        return (
+            "The two runs were not tested on the same trials and folds. Run both with the same "
+            "label, held-out column, folds and random seed."
+        )
+    return None

@@ -1,0 +1,187 @@
+"""Auto: choose features and shrinkage on the training trials, for many labellings at once.
+
+A candidate's fitness is the correlation between the labels and their ridge predictions on inner
+folds. For two classes those predictions are LDA's. Fitness scatters less than a count of hits
+does. And in the eigenbasis of the features, which needs no labels, it takes only the sums of each
+class, so that the whole search costs a permutation next to nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.decoding.chunks import MOST_PRODUCTS, MOST_VALUES, TICK, slices
+from neuroweft.decoding.design import Fold
+from neuroweft.decoding.features import Features, Steps, spaced
+from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.targets import Targets
+from neuroweft.decoding.whitening import penalty, through
+from neuroweft.tasks import Task, portion
+
+_MOST_TRIALS = 3000
+_LARGEST_MATRIX = 900
+"""A larger eigenproblem could not be stopped in good time."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """``fitness`` is (window, labelling, candidate, shrinkage), from ``n_outcomes`` predictions."""
+
+    fitness: Array
+    n_outcomes: float
+
+    def choose(self, plan: Plan, allowed: Array | None = None) -> tuple[Array, Array]:
+        """The simplest candidate within a standard error of the best, and its best shrinkage.
+
+        Both are (window, labelling) indices.
+        """
+        fitness = self.fitness.max(axis=-1)
+        if allowed is not None:
+            fitness = np.where(allowed, fitness, -np.inf)
+        best = fitness.max(axis=-1, keepdims=True)
+        good = fitness >= best - np.maximum(1 - best**2, 0) / np.sqrt(self.n_outcomes)
+        sizes = np.where(good, [candidate.size for candidate in plan.candidates], np.inf)
+        chosen = np.where(sizes == sizes.min(axis=-1, keepdims=True), fitness, -np.inf).argmax(-1)
+        shrinkages = np.take_along_axis(self.fitness.argmax(axis=-1), chosen[..., None], -1)
+        return chosen, shrinkages[..., 0]
+
+
+def search(plan: Plan, fold: Fold, steps: Sequence[Steps], targets: Targets) -> Task[Search]:
+    """``targets`` are those of all trials, of which only the training rows are read."""
+    count = len(plan.candidates)
+    table = np.zeros((plan.n_windows, len(targets), count, len(plan.shrinkages)), np.float32)
+    if not plan.searches:
+        return Search(table, 1)
+    kept = spaced(len(fold.train), _room(plan, steps))
+    rows, inner = fold.train[kept], None if fold.inner is None else fold.inner[kept]
+    features, judge = Features(plan, steps, rows, len(rows)), Judge(targets.of(rows), inner)
+    for index in range(count):
+        values = yield from portion(features.of(index), index / count, index / count)
+        judging = judge.fitness(values, np.array(plan.shrinkages))
+        table[:, :, index] = yield from portion(judging, index / count, (index + 1) / count)
+    return Search(table, len(rows) * max(1, targets.n_classes - 1))
+
+
+def _room(plan: Plan, steps: Sequence[Steps]) -> int:
+    """How many trials the search can use."""
+    for candidate, chain in zip(plan.candidates, steps, strict=True):
+        values = plan.values[candidate.smoothing][:1]
+        for step in chain:
+            values = step(values)
+        if values[0, 0].size > _LARGEST_MATRIX:
+            return _LARGEST_MATRIX
+    return _MOST_TRIALS
+
+
+class Judge:
+    """Scores features against fixed labellings. Without ``inner`` folds, each trial is one."""
+
+    def __init__(self, targets: Targets, inner: Array | None) -> None:
+        self._targets = targets
+        self._batches = slices(len(targets), MOST_VALUES / 4000 / targets.n_outputs)
+        numbers = np.unique([] if inner is None else inner)
+        self._splits = [(np.flatnonzero(inner != n), np.flatnonzero(inner == n)) for n in numbers]
+        if len(self._splits) < 2:
+            self._splits = []
+        sides: Sequence[tuple[Array, ...]] = self._splits or [(np.arange(targets.values.shape[1]),)]
+        self._parts = [
+            [[targets[batch].of(rows) for rows in split] for batch in self._batches]
+            for split in sides
+        ]
+
+    def fitness(self, features: Array, shrinkages: Array) -> Task[Array]:
+        """(window, labelling, shrinkage) for features (trial, window, feature)."""
+        n_trials, n_windows, n_features = features.shape
+        table = np.zeros((n_windows, len(self._targets), len(shrinkages)), np.float32)
+        outputs = self._batches[0].stop * self._targets.n_outputs
+        rank = min(n_trials, n_features)
+        room = min(
+            MOST_PRODUCTS / (10 * n_trials * n_features * rank),
+            MOST_VALUES / 4 / (max(n_trials, outputs) * n_features),
+        )
+        for windows in slices(n_windows, room):
+            if not self._splits:
+                table[windows] = yield from self._leaving_one_out(features[:, windows], shrinkages)
+            for split, parts in zip(self._splits, self._parts, strict=False):
+                train, test = (features[rows, windows] for rows in split)
+                judged = yield from _holding_out(train, test, parts, shrinkages)
+                table[windows] += judged * (len(test) / n_trials)
+        return table
+
+    def _leaving_one_out(self, features: Array, shrinkages: Array) -> Task[Array]:
+        """The predictions are the hat matrix, less its diagonal, times the labels."""
+        n_trials, _, n_features = features.shape
+        spread, axes, _, ridge = yield from _spectrum(features, None, shrinkages)
+        axes -= axes.mean(axis=0)
+        kept = spread[..., None] / (spread[..., None] + ridge[:, None])
+        leverages = np.square(axes).swapaxes(0, 1) @ kept * (n_trials / (n_trials - 1))
+        usual = leverages.mean(axis=1, keepdims=True)
+        kept, leverages = kept - usual, leverages - usual
+        tables = []
+        for (targets,) in self._parts[0]:
+            sums = targets.sums(axes)
+            energy = np.einsum("wlkf,wlkf->wlf", sums, sums)
+            weights = targets.entries**2 - np.float32(bool(targets.n_classes) / n_trials)
+            total = weights.sum(axis=1)[:, None]
+            unseen = np.maximum(total - energy.sum(axis=-1, keepdims=True), 0)
+            unseen *= n_features <= n_trials
+            agreement = energy @ kept - unseen * usual - weights @ leverages
+            power = energy @ kept**2 + unseen * usual**2
+            power = np.maximum(power - weights @ leverages**2, power / 4)
+            tables.append(_correlation(agreement, power * total))
+            yield TICK
+        return np.concatenate(tables, axis=1)
+
+
+def _holding_out(
+    train: Array, test: Array, parts: Sequence[Sequence[Targets]], shrinkages: Array
+) -> Task[Array]:
+    """The predictions' power leaves out products of different axes, which average to nothing."""
+    spread, axes, held, ridge = yield from _spectrum(train, test, shrinkages)
+    gains = 1 / (spread[..., None] + ridge[:, None])
+    powers = np.einsum("twf,twf->wf", held, held)[..., None] * gains * gains
+    held -= held.mean(axis=0)
+    tables = []
+    for taught, tested in parts:
+        sums = taught.sums(axes)
+        agreement = np.einsum("wlkf,wlkf->wlf", sums, tested.sums(held)) @ gains
+        power = np.einsum("wlkf,wlkf->wlf", sums, sums) @ powers
+        tables.append(_correlation(agreement, power * max(1, taught.n_classes - 1)))
+        yield TICK
+    return np.concatenate(tables, axis=1)
+
+
+def _correlation(product: Array, squares: Array) -> Array:
+    return np.clip(product / np.sqrt(np.maximum(squares, 1e-30)), -1, 1)
+
+
+def _spectrum(
+    train: Array, test: Array | None, shrinkages: Array
+) -> Task[tuple[Array, Array, Array, Array]]:
+    """Principal components, such that the hat matrix of ``test`` is held / (spread + ridge) axesᵀ.
+
+    Returns spread (window, axis), unit axes and held (trial, window, axis), and ridge
+    (window, shrinkage).
+    """
+    centre = train.mean(axis=0)
+    centred = (train - centre).swapaxes(0, 1)
+    _, n_trials, n_features = centred.shape
+    tall = centred.mT if (dual := n_features > n_trials) else centred
+    gram = np.zeros((len(tall), tall.shape[2], tall.shape[2]), tall.dtype)
+    for part in slices(tall.shape[1], 2 * MOST_PRODUCTS / gram.size):
+        gram += tall[:, part].mT @ tall[:, part]
+        yield TICK
+    spread, vectors = np.linalg.eigh(gram)
+    yield TICK
+    total = spread.sum(axis=1, keepdims=True)
+    spread = np.where(spread > 1e-6 * spread[:, -1:], spread, 0)
+    # With a far smaller ridge the hat matrix is too near the identity for single precision.
+    ridge = np.maximum(penalty(shrinkages, total / n_features), 0.01 * total / n_trials * dual)
+    lengths = np.sqrt(spread)[:, None]
+    axes = vectors if dual else centred @ (vectors / np.where(lengths > 0, lengths, np.inf))
+    held = np.empty(0)
+    if test is not None:
+        held = through(test - centre, (centred.mT, vectors) if dual else (vectors * lengths,))
+    return spread, np.ascontiguousarray(axes.swapaxes(0, 1)), held, ridge.astype(np.float32)

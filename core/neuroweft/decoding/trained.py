@@ -1,0 +1,100 @@
+"""A decoder that outlives its training, to be applied to other trials."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from neuroweft.arrays import Array
+from neuroweft.decoding import scores, splits
+from neuroweft.decoding.candidates import Candidate
+from neuroweft.decoding.design import Design, Fold
+from neuroweft.decoding.features import Steps, learn_steps, without_confounds
+from neuroweft.decoding.plan import Plan, make_plan
+from neuroweft.decoding.readout import Batch
+from neuroweft.decoding.search import search
+from neuroweft.decoding.validation import read_out, run_fold
+from neuroweft.decoding.windows import windowed
+from neuroweft.errors import InputError
+from neuroweft.tasks import Task, finish, portion
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The whole pipeline, for data (trial, channel, time) shaped like that of ``plan``.
+
+    ``confounds`` are rows like those of ``Design.confounds``; without them none is removed.
+    """
+
+    plan: Plan
+    train: Array
+    candidate: Candidate
+    steps: Steps
+    batch: Batch
+
+    def features(self, data: Array, confounds: Array | None = None) -> Array:
+        """(trial, feature)"""
+        plan, smoothing = self.plan, self.candidate.smoothing
+        if data.shape[1:] != plan.trials.data.shape[1:]:
+            raise InputError(
+                "The decoder was trained on {} channels and {} bins, but these trials have "
+                "{} and {}.".format(*plan.trials.data.shape[1:], *data.shape[1:])
+            )
+        values = finish(windowed(data, plan.weights[smoothing], plan.factor))
+        if confounds is None or plan.design.confounds is None:
+            return self._stepped(values)
+        both = np.vstack([self._stepped(plan.values[smoothing][self.train]), self._stepped(values)])
+        confounds = np.vstack([plan.design.confounds[self.train], confounds])
+        return finish(without_confounds(both, confounds, len(self.train)))[len(self.train) :]
+
+    def outputs(self, features: Array) -> Array:
+        """(trial, class): log-probabilities up to a constant; (trial, 1) for a quantity."""
+        return self.batch.weights.outputs(features[:, None] - self.batch.centre)[0, :, 0]
+
+    def predict(self, data: Array, confounds: Array | None = None) -> Array:
+        """Indices into ``Design.classes``, or the quantity."""
+        outputs = self.outputs(self.features(data, confounds))
+        return scores.predictions(outputs, len(self.plan.design.classes))
+
+    def probabilities(self, data: Array, confounds: Array | None = None) -> Array:
+        """(trial, class). Those of LDA and logistic regression mean most."""
+        return softmax(self.outputs(self.features(data, confounds)).astype(float), axis=1)
+
+    def _stepped(self, values: Array) -> Array:
+        for step in self.steps:
+            values = step(values)
+        return values.reshape(len(values), -1)
+
+
+def train(plan: Plan, fold: Fold | None = None) -> Task[Trained]:
+    """Search and train on a fold's training trials, or on all that the design may train on."""
+    fold = (
+        _everything(plan.design) if fold is None else Fold(fold.train, fold.train[:0], fold.inner)
+    )
+    steps = yield from portion(learn_steps(plan, fold.train), 0, 0.5)
+    found = yield from portion(search(plan, fold, steps, plan.targets()), 0.5, 0.9)
+    choices, batches = found.choose(plan), list[Batch]()
+    reading = read_out(plan, fold, steps, plan.targets(), choices, lambda b, _: batches.append(b))
+    yield from portion(reading, 0.9, 1)
+    index = choices[0].item()
+    return Trained(plan, fold.train, plan.candidates[index], steps[index], batches[0])
+
+
+def _everything(design: Design) -> Fold:
+    rows = np.unique(np.concatenate([fold.train for fold in design.folds]))
+    if len(design.folds) == 1 or len(np.unique(design.units[rows])) == len(rows):
+        return Fold(rows, rows[:0], design.folds[0].inner)
+    absent = [~np.isin(rows, fold.train) for fold in design.folds]
+    return Fold(rows, rows[:0], splits.renumbered(np.argmax(absent, axis=0)))
+
+
+def plan_features(plan: Plan, features: Array) -> Task[Plan]:
+    """The same design, decoder and scaling for a plain (trial, feature) matrix of all trials."""
+    trials = plan.trials.replace(data=features[..., None], times=None, channels=None)
+    return make_plan(trials, plan.design, plan.settings.changed(smoothing=0), None)
+
+
+def decode_features(plan: Plan, features: Array, fold: Fold) -> Task[Array]:
+    """Predict a fold's test trials from such a matrix."""
+    plain = yield from plan_features(plan, features)
+    return (yield from run_fold(plain, fold)).predicted[:, 0]

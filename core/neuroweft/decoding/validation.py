@@ -1,0 +1,169 @@
+"""Nested cross-validation: one fold's work, for the observed labels and for permuted ones."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.decoding import scores
+from neuroweft.decoding.design import Design, Fold
+from neuroweft.decoding.features import Features, Steps, learn_steps
+from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.readout import Batch, Readout
+from neuroweft.decoding.scores import Outcome
+from neuroweft.decoding.search import Search, search
+from neuroweft.decoding.targets import Targets
+from neuroweft.findings import Findings
+from neuroweft.parallel import gather
+from neuroweft.tasks import Progress, Task, portion
+
+
+@dataclass(frozen=True)
+class Tested:
+    """What one fold learned, and what it made of its test trials.
+
+    candidates, shrinkages : (window,), the indices of what the search chose
+    predicted : (trial, window), or (trial, window, test window) if decoders read every window
+    outputs : (trial, window, output), for each decoder's own window
+    """
+
+    fold: Fold
+    steps: Sequence[Steps]
+    search: Search
+    candidates: Array
+    shrinkages: Array
+    predicted: Array
+    outputs: Array
+
+
+def run_folds(
+    plan: Plan, describe: Callable[[list[Tested]], Findings] | None = None
+) -> Task[list[Tested]]:
+    """``describe`` makes a snapshot from the folds that are done."""
+    return gather(
+        [run_fold(plan, fold) for fold in plan.design.folds],
+        "Fold",
+        parallel=plan.parallel,
+        describe=describe and (lambda done: describe(list(done.values()))),
+    )
+
+
+def run_fold(plan: Plan, fold: Fold) -> Task[Tested]:
+    share = 0.5 if plan.model is not None else 0.05
+    steps = yield from portion(learn_steps(plan, fold.train), 0, share)
+    found = yield from portion(search(plan, fold, steps, plan.targets()), share, 0.85)
+    choices = found.choose(plan)
+    targets, shape = plan.targets(), (len(fold.test), plan.n_windows)
+    outputs = np.empty((*shape, targets.n_outputs), np.float32 if targets.n_classes else float)
+    across = np.empty((*shape, plan.n_windows * _across(plan)), _prediction_type(plan))
+
+    def keep(batch: Batch, test: Array) -> None:
+        outputs[:, batch.windows] = batch.outputs()[:, :, 0].swapaxes(0, 1)
+        if _across(plan):
+            read = scores.predictions(batch.outputs_across(test)[..., 0, :], targets.n_classes)
+            across[:, batch.windows] = read.swapaxes(0, 1)
+
+    yield from portion(read_out(plan, fold, steps, targets, choices, keep), 0.85, 1)
+    predicted = across if _across(plan) else scores.predictions(outputs, targets.n_classes)
+    return Tested(fold, steps, found, choices[0][:, 0], choices[1][:, 0], predicted, outputs)
+
+
+def null_scores(plan: Plan, tested: Sequence[Tested]) -> Task[Array]:
+    """(permutation, window[, test window]): the score of each permutation, search and all.
+
+    Scaling and modules see no labels, so each fold's are used again.
+    """
+    design, count = plan.design, plan.settings.permutations
+    targets = plan.targets(design.permuted(count))
+    shares = scores.shares(targets.values[:, design.tested], targets.n_classes)
+    ends = np.cumsum([len(each.fold.test) for each in tested])
+    tasks = [
+        _null_fold(plan, each, targets, part)
+        for each, part in zip(tested, np.split(shares, ends[:-1], axis=1), strict=True)
+    ]
+    parts = yield from gather(tasks, "Permutations, fold", parallel=plan.parallel)
+    return np.sum(parts, axis=0) + (not design.classes)
+
+
+def _null_fold(plan: Plan, tested: Tested, targets: Targets, shares: Array) -> Task[Array]:
+    fold, n_classes = tested.fold, targets.n_classes
+    actual = targets.values[:, fold.test]
+    earned = np.zeros((len(targets), plan.n_windows, plan.n_windows if _across(plan) else 1))
+
+    def add(batch: Batch, test: Array) -> None:
+        outputs = batch.outputs_across(test) if _across(plan) else batch.outputs()[:, :, None]
+        predicted = scores.predictions(outputs, n_classes)
+        gains = scores.gains(actual[batch.labellings].T[:, None], predicted, n_classes)
+        total = np.einsum("wtvl,tl->lwv", gains, np.ascontiguousarray(shares[batch.labellings].T))
+        earned[np.ix_(batch.labellings, batch.windows)] = total
+
+    middle = 0.5 * plan.searches
+    found = yield from portion(search(plan, fold, tested.steps, targets), 0, middle)
+    reading = read_out(plan, fold, tested.steps, targets, found.choose(plan), add)
+    yield from portion(reading, middle, 1)
+    return earned if _across(plan) else earned[..., 0]
+
+
+def read_out(
+    plan: Plan,
+    fold: Fold,
+    steps: Sequence[Steps],
+    targets: Targets,
+    choices: tuple[Array, Array],
+    receive: Callable[[Batch, Array], object],
+) -> Task[None]:
+    """Train the decoder that was chosen for each window and labelling.
+
+    ``receive`` gets them batch by batch, with the test trials' features of all windows.
+    """
+    n_train, taught = len(fold.train), targets.of(fold.train)
+    features = Features(plan, steps, np.concatenate([fold.train, fold.test]), n_train)
+    candidates, shrinkages = choices
+    tuned, done = plan.settings.shrinkage == "auto", 0.0
+    portable, reach = (True, plan.n_windows) if _across(plan) else (not len(fold.test), 1)
+    for candidate in np.unique(candidates):
+        values = yield from portion(features.of(candidate), done, done)
+        for index in np.unique(shrinkages[candidates == candidate]):
+            shrinkage = plan.shrinkages[index]
+            readout = Readout(plan.decoder, values, taught, shrinkage, tuned, portable, reach)
+            for windows, labellings in _blocks((candidates == candidate) & (shrinkages == index)):
+                training = readout.train(
+                    windows, labellings, partial(_pass_on, receive, values[n_train:])
+                )
+                yield from portion(training, done, done)
+                done += len(windows) * len(labellings) / candidates.size
+    yield Progress(1.0)
+
+
+def _pass_on(receive: Callable[[Batch, Array], object], test: Array, batch: Batch) -> None:
+    receive(batch, test)
+
+
+def _blocks(wanted: Array) -> Iterator[tuple[Array, Array]]:
+    """Windows and labellings that together cover a (window, labelling) mask."""
+    windows = np.flatnonzero(wanted.any(axis=1))
+    alike = (wanted[windows] == wanted[windows[0]]).all()
+    for block in [windows] if alike else windows[:, None]:
+        yield block, np.flatnonzero(wanted[block[0]])
+
+
+def _across(plan: Plan) -> bool:
+    return plan.windows is not None and plan.windows.shared
+
+
+def _prediction_type(plan: Plan) -> np.dtype:
+    return np.min_scalar_type(-len(plan.design.classes)) if plan.design.classes else np.dtype(float)
+
+
+def outcome(design: Design, folds: Sequence[Fold], predicted: Sequence[Array]) -> Outcome:
+    """Pool the predictions of some folds."""
+    rows = np.concatenate([fold.test for fold in folds])
+    return Outcome(
+        design.values[rows], np.concatenate(predicted), design.units[rows], len(design.classes)
+    )
+
+
+def outcome_of(design: Design, tested: Sequence[Tested]) -> Outcome:
+    return outcome(design, [each.fold for each in tested], [each.predicted for each in tested])

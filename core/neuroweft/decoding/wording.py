@@ -1,0 +1,32 @@
+"""Numbers and lists as they stand in sentences."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
+
+
+def listed(names: Sequence[str], joint: str = "and", most: int | None = 12) -> str:
+    quoted = [f"“{name}”" for name in names[:most]]
+    if len(names) > len(quoted):
+        quoted.append(f"{len(names) - len(quoted)} more")
+    return joined(quoted, joint)
+
+
+def joined(parts: Sequence[str], joint: str = "and") -> str:
+    return f"{', '.join(parts[:-1])} {joint} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def percent(fraction: float) -> str:
+    """Without the sign, and with a decimal where rounding would mislead."""
+    exact = fraction in (0, 1) or 0.095 <= fraction < 0.995
+    return f"{100 * fraction:.{0 if exact else 1}f}"
+
+
+def p_words(p_value: float) -> str:
+    return f"p = {p_value:.2g}" if p_value < 0.0095 else f"p = {p_value:.{2 + (p_value < 0.1)}f}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
