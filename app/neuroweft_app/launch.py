@@ -8,7 +8,8 @@ from importlib.resources import files
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
 
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from neuroweft import __version__
@@ -16,6 +17,19 @@ from neuroweft.threads import leave_cores_free
 from neuroweft_app.messages import explain
 from neuroweft_app.preferences import log_file
 from neuroweft_app.window import MainWindow
+
+
+class _FinderOpenings(QObject):
+    """macOS hands over a double-clicked file as an event, not as an argument."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self._window.opening.open_paths([event.file()])
+        return False
 
 
 def create_application() -> QApplication:
@@ -45,6 +59,8 @@ def open_window(paths: Sequence[str]) -> int:
         window.show_error(explain(error))
 
     sys.excepthook = report
+    if sys.platform == "darwin":
+        app.installEventFilter(_FinderOpenings(window))
     window.show()
     window.opening.open_paths(paths)
     return app.exec()

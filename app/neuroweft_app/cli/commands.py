@@ -1,5 +1,6 @@
 """The table of commands, and how they end on bad input."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -41,6 +42,9 @@ def neuroweft(
 
 
 def run_command(arguments: list[str]) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")  # redirected, Windows could not write most names
     try:
         app(arguments, prog_name="neuroweft")
     except (InputError, OSError, MemoryError) as error:
