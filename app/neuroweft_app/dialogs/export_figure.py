@@ -43,7 +43,7 @@ class ExportFigureDialog(QDialog):
         for words, width in COLUMN_WIDTHS.items():
             self.columns.addItem(words, round(width))
         self.columns.setPlaceholderText("Another width")
-        self.millimetres = QSpinBox(suffix=" mm", keyboardTracking=False)
+        self.millimetres = QSpinBox(suffix=" mm")
         self.millimetres.setRange(*map(round, WIDTH_LIMITS))
         buttons = QDialogButtonBox(_Button.Save | _Button.Cancel)
         buttons.button(_Button.Save).setText("Export…")

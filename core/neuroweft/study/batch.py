@@ -52,7 +52,7 @@ def batch_task(
         if not (overwrite or destination.is_ours()) and earlier_results(destination.folder):
             raise InputError(
                 f"{destination.folder} holds results of other settings, another release or a file "
-                "that has since changed. Choose another folder, or add --overwrite to replace them."
+                "that has since changed. Choose another folder, or replace them (--overwrite)."
             )
     check_free(whole.folder, overwrite=True)
     outcomes = yield from portion(_outcomes_task(jobs, scheduler), 0.0, 0.95)

@@ -1,17 +1,18 @@
 """Runs side by side, with their modules matched to the first run's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neuroweft.decoding.wording import joined
+from neuroweft.decoding import paired
+from neuroweft.decoding.wording import joined, p_words
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings, Page
 from neuroweft.output.files import distinct
 from neuroweft.output.project import Run
 from neuroweft.output.sheets import Table
-from neuroweft.study.members import Member, combined, member_of, summary_rows
+from neuroweft.study.members import Member, combined, finished, member_of, summary_rows
 from neuroweft.study.pairs import describe_matchings, matchings
 from neuroweft.study.scores import scores_of, side_by_side
 
@@ -30,7 +31,37 @@ class Comparison:
             "settings_that_differ": _differences(self.runs, [each.name for each in self.members]),
         }
         runs = Findings(f"compared {len(self.runs)} runs", notes=notes, tables=tables)
-        return combined([runs, describe_matchings(matched), self._scores()])
+        return finished(
+            combined([runs, describe_matchings(matched), self._scores(), *self._tests()])
+        )
+
+    def _tests(self) -> list[Findings]:
+        """Each later run against the first, where both were tested on the same folds."""
+        names, (first, *others) = [member.name for member in self.members], self.runs
+        tests, notes = [], []
+        for name, run in zip(names[1:], others, strict=True):
+            if not (obstacle := paired.comparison_obstacle(first.findings, run.findings)):
+                tests.append(paired.compare_runs(first.findings, run.findings, (names[0], name)))
+            elif "predictions" in first.findings.tables.keys() & run.findings.tables:
+                notes.append(f"“{name}” has no paired test against “{names[0]}”. {obstacle}")
+        described = [test.findings() for test in tests]
+        if len(tests) == len(others) == 1:
+            only = described[0]
+            return [replace(only, sentence=f"paired {p_words(only.summary['p_value'])}", tables={})]
+        notes += [note for each in described for note in (each.sentence, *each.notes)]
+        if len(tests) > 1:
+            notes.append("These p-values are not corrected for the number of comparisons.")
+        table = summary_rows(
+            f"{names[0]} against",
+            {test.names[1]: each.summary for test, each in zip(tests, described, strict=True)},
+        )
+        return [
+            Findings(
+                notes=tuple(notes),
+                tables={"paired_tests": table if tests else {}},
+                methods=described[0].methods if tests else "",
+            )
+        ]
 
     def _scores(self) -> Findings:
         figures, scores = side_by_side(self.members), scores_of(self.members)

@@ -131,7 +131,7 @@ def combined(parts: Sequence[Findings]) -> Findings:
             page.tab, earlier.figures + page.figures, earlier.frames or page.frames
         )
     return Findings(
-        sentence=capitalised("; ".join(part.sentence for part in parts if part.sentence)) + ".",
+        sentence="; ".join(part.sentence for part in parts if part.sentence),
         pages=tuple(pages.values()),
         notes=tuple(note for part in parts for note in part.notes),
         summary={key: value for part in parts for key, value in part.summary.items()},
@@ -140,6 +140,11 @@ def combined(parts: Sequence[Findings]) -> Findings:
         methods=" ".join(part.methods for part in parts if part.methods),
         references=tuple(work for part in parts for work in part.references),
     )
+
+
+def finished(findings: Findings) -> Findings:
+    """With its clauses made a sentence."""
+    return replace(findings, sentence=f"{capitalised(findings.sentence)}.")
 
 
 def summary_rows(heading: str, summaries: Mapping[str, Mapping[str, Any]]) -> Table:

@@ -47,7 +47,7 @@ def stamp_of(recipe: Recipe, source: Path | None = None) -> Any:
     data, inputs = recipe.data, []
     if source is not None:
         table = [data.table_file.replace("{name}", source.stem)] if data.table_file else []
-        for path in map(Path, [source, *table, *data.mvc_files]):
+        for path in [source, *map(Path, [*table, *data.mvc_files])]:
             inputs += sorted(path.rglob("[!.]*")) if path.is_dir() else [path]
     return {
         "version": neuroweft.__version__,

@@ -96,7 +96,10 @@ def describe_matchings(found: Sequence[Matching]) -> Findings:
         ),
         summary={f"{kind}_cosine": mean for kind, mean in means.items()},
         tables={f"matched_{each.source.kind}_modules": each.table() for each in found},
-        methods="Modules were paired one to one for the highest total cosine similarity (the Hungarian method), on the channels and times that they share.",
+        methods=(
+            "Modules were paired one to one for the highest total cosine similarity (the "
+            "Hungarian method), on the channels and times that they share."
+        ),
     )
 
 

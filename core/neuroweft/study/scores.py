@@ -89,7 +89,8 @@ class Scores:
             self.factor * float(self.chance.mean()),
             "Mean chance" if np.ptp(self.chance) else "Chance",
         )
-        return Figure(title, self.members[0].time_axis, self.axis, (*layers, chance))
+        time = Axis(f"End of the window ({self.members[0].time_unit})")
+        return Figure(title, time, self.axis, (*layers, chance))
 
 
 def scores_of(members: Sequence[Member]) -> Scores | None:

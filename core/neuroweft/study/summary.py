@@ -13,7 +13,15 @@ from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Band, Layer, Line, Span
 from neuroweft.findings import Findings, Frames, Page
 from neuroweft.study.clusters import LEAST_COSINE, cluster_modules
-from neuroweft.study.members import KINDS, Aligned, Member, aligned, combined, summary_rows
+from neuroweft.study.members import (
+    KINDS,
+    Aligned,
+    Member,
+    aligned,
+    combined,
+    finished,
+    summary_rows,
+)
 from neuroweft.study.scores import Scores, curves_of, scores_of
 
 _FLIPS = "flipping the sign of each file's difference from chance (one-sided, {} flips)"
@@ -45,7 +53,7 @@ class Study:
             parts.append(_scores(scores))
         if (curves := curves_of(members)) is not None:
             parts.append(_curves(curves))
-        return combined(parts)
+        return finished(combined(parts))
 
     def _files(self) -> Findings:
         members, problems = self.members, self.problems
@@ -60,7 +68,7 @@ class Study:
             notes=tuple(f"{name} was left out. {problem}" for name, problem in problems.items()),
             summary={"n_files": len(members), "n_left_out": len(problems)},
             tables={"files": summary_rows("file", rows)},
-            methods=f"Each of {counted(len(members), 'recording')} was analysed on its own with the same settings.{example}",
+            methods=f"Each recording was analysed on its own with the same settings.{example}",
             references=members[0].references if members else (),
         )
 
@@ -179,5 +187,6 @@ def _few(scores: Scores) -> tuple[str, ...]:
     if 0.5 ** len(scores.members) > LEVEL:
         return (f"With fewer than five files, the test across them cannot give p below {LEVEL}.",)
     return (
-        "The test across files counts each as an independent subject. It shows that some carry information, not that all do.",
+        "The test across files counts each as an independent subject. "
+        "It shows that some carry information, not that all do.",
     )

@@ -18,6 +18,7 @@ from neuroweft.output.codec import Decoder, Encoder
 from neuroweft.output.project import Project, open_project, save_project, save_task
 from neuroweft.tasks import finish
 from neuroweft.trials import Trials
+from tests.core.output.crashes import kill_saves
 from tests.core.output.examples import assert_identical, odd_run, odd_trials
 
 
@@ -183,3 +184,8 @@ def test_the_draft_of_a_crash_is_cleared_later(saved):
     os.utime(old, (0, 0))
     save_project(Project(), saved)
     assert recent.exists() and not old.exists()
+
+
+def test_a_killed_save_leaves_the_old_project_or_the_new(tmp_path):
+    left, torn = kill_saves(tmp_path, 10)
+    assert len(left) == 10 and torn > 0

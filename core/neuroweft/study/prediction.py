@@ -1,0 +1,133 @@
+"""A saved run's decoder on another recording: its predictions, and their score if it has labels."""
+
+from dataclasses import replace
+from hashlib import blake2b
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.decoding import reporting
+from neuroweft.decoding.design import Design, make_design
+from neuroweft.decoding.plan import plan_for
+from neuroweft.decoding.result_plots import result_figures
+from neuroweft.decoding.scores import Outcome, predictions
+from neuroweft.decoding.significance import p_value
+from neuroweft.decoding.trained import train
+from neuroweft.decoding.wording import counted, listed, p_words
+from neuroweft.errors import InputError
+from neuroweft.findings import Findings, Page
+from neuroweft.recipe import Recipe
+from neuroweft.study.members import combined
+from neuroweft.study.overlap import Overlap
+from neuroweft.tasks import Progress, Task, portion
+from neuroweft.trials import Trials
+
+_BLOCK_VALUES = 2_000_000
+_FEWEST_TELLING_VALUES = 20  # sparser trials may be alike by chance
+_METHODS = (
+    "The decoder, with all that it chooses, was trained on the saved run's trials alone, on the "
+    "channels and times that the recordings share, and applied unchanged to the new trials."
+)
+
+
+def prediction_task(recipe: Recipe, shared: Overlap) -> Task[Findings]:
+    old, new = shared.old, shared.new
+    plan = yield from portion(plan_for(old, recipe), 0, 0.1)
+    trained = yield from portion(train(plan), 0.1, 0.9, "Training the decoder")
+    usual = np.nansum(old.data, axis=0) / np.maximum((~np.isnan(old.data)).sum(axis=0), 1)
+    blocks, step = [], max(1, _BLOCK_VALUES // usual.size)
+    for start in range(0, len(new), step):
+        block = new.data[start : start + step]
+        filled = np.where(np.isnan(block), usual, block).astype(old.data.dtype)
+        blocks.append(trained.outputs(trained.features(filled)))
+        yield Progress(0.9, "Predicting")
+    outputs, design = np.concatenate(blocks), plan.design
+    predicted = predictions(outputs, len(design.classes))
+    table = {"trial": np.arange(len(new)) + 1}
+    table["predicted"] = (
+        np.array(design.classes)[predicted.astype(int)] if design.classes else predicted
+    )
+    notes = ["Confounds were not removed from the new trials."] if recipe.decoding.confounds else []
+    try:
+        score = _scored(recipe, design, shared, outputs)
+        codes, names = new.classes(design.label)
+        table["actual"] = (
+            np.array([*names, ""])[codes]
+            if design.classes
+            else new.column(design.label).to_numpy(float, na_value=np.nan)
+        )
+    except InputError as error:
+        sentence = f"the decoder predicted {design.label} for {counted(len(new), 'trial')}"
+        score = Findings(sentence, notes=(f"The predictions could not be scored. {error}",))
+    return combined(
+        [score, Findings(notes=tuple(notes), tables={"predictions": table}, methods=_METHODS)]
+    )
+
+
+def _scored(recipe: Recipe, trained_on: Design, shared: Overlap, outputs: Array) -> Findings:
+    """The new recording's own design says which of its trials are related, and so exchangeable."""
+    rows, notes = _fair_rows(trained_on, shared)
+    new, settings = shared.new.take(rows), recipe.decoding
+    group = settings.group if settings.group is None or settings.group in new.table else "auto"
+    plain = {
+        "label": trained_on.label,
+        "group": group,
+        "decoder": "lda" if trained_on.classes else "ridge",
+    }
+    design = make_design(new, type(settings).checked(plain), recipe.random_state)
+    outputs = outputs[rows][design.tested]
+    if design.classes:
+        outputs = outputs[:, [trained_on.classes.index(name) for name in design.classes]]
+    if absent := [name for name in trained_on.classes if name not in design.classes]:
+        notes.append(
+            f"With no trials of {listed(absent, 'or')}, the score is for a choice among the rest."
+        )
+    guesses, count = predictions(outputs, len(design.classes))[:, None], len(design.classes)
+    outcome = Outcome(design.values[design.tested], guesses, design.units[design.tested], count)
+    score, null = float(outcome.score[0]), None
+    details = [reporting.spread_words(design, outcome), reporting.chance_words(design)]
+    summary: dict[str, object] = {reporting.score_key(design): score, "chance": design.chance}
+    words, methods = reporting.score_words(design, score), ""
+    if settings.permutations:
+        labellings = design.permuted(settings.permutations)[:, design.tested]
+        null = np.array([replace(outcome, actual=labels).score[0] for labels in labellings])
+        summary["p_value"] = p = p_value(score, null)
+        details.append(p_words(p))
+        methods = f"The score was tested against {len(null)} permutations of the new labels."
+    return Findings(
+        sentence=f"the decoder reads {design.label} at {words} ({'; '.join(details)})",
+        pages=(Page("Decoding", result_figures(design, outcome, None, null)),),
+        notes=(*notes, *design.notes),
+        summary=summary,
+        methods=methods,
+    )
+
+
+def _fair_rows(trained_on: Design, shared: Overlap) -> tuple[Array, list[str]]:
+    """The new trials whose class the decoder knows, and which it has not been trained on."""
+    codes, names = shared.new.classes(trained_on.label)
+    unknown = (
+        [name for name in names if name not in trained_on.classes] if trained_on.classes else []
+    )
+    known = ~np.isin(codes, [names.index(name) for name in unknown])
+    training = set(_fingerprints(shared.old)) - {b""}
+    seen = np.array([mark in training for mark in _fingerprints(shared.new)])
+    notes = (
+        [f"The decoder does not know {listed(unknown, 'or')}: those trials were not scored."]
+        if unknown
+        else []
+    )
+    if seen.any():
+        notes.append(f"Not scored: {counted(seen.sum(), 'trial')} that the run also has.")
+    if not (known & ~seen).any():
+        raise InputError(" ".join(notes))
+    return np.flatnonzero(known & ~seen), notes
+
+
+def _fingerprints(trials: Trials) -> list[bytes]:
+    return [
+        blake2b(trial.astype(np.float32)).digest()
+        if np.count_nonzero(trial) >= _FEWEST_TELLING_VALUES
+        else b""
+        for trial in trials.data
+    ]

@@ -1,0 +1,168 @@
+"""How well one recording's modules reconstruct another, and how far they lie from its own."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import subspace_angles
+
+from neuroweft.arrays import Array
+from neuroweft.figures.axes import channel_axis
+from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED, colours
+from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points
+from neuroweft.findings import Findings, Page
+from neuroweft.models.base import Model
+from neuroweft.models.table import restore_model, saved_arrays
+from neuroweft.output.project import Run
+from neuroweft.study.members import combined, member_of
+from neuroweft.study.overlap import Overlap
+from neuroweft.study.pairs import Matching, describe_matchings, matchings
+from neuroweft.tasks import Progress, Task, portion
+from neuroweft.trials import Trials
+
+_SHUFFLES = 10
+_BLOCK_VALUES = 1_000_000
+_R2 = "R² about the grand mean"
+_METHODS = (
+    "With the saved modules held fixed, only the coefficients were fitted to each new trial. R² "
+    "about the grand mean was compared with that of the same model fitted afresh to the new "
+    "trials{}. Principal angles are between the spaces that the saved and the fresh modules span."
+)
+
+
+def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings]:
+    saved, new = restore_model(run.recipe.model, run.findings.arrays), shared.new
+    errors, coefficients = yield from portion(_errors_task(saved, shared, new.data), 0, 0.1)
+    total = np.nansum((new.data - np.nanmean(new.data, dtype=float)) ** 2) or np.nan
+    r2 = {"Saved modules": 1 - errors.sum() / total}
+
+    limits = saved.size_limits(new.data.shape)
+    own = saved.resized({name: min(size, limits[name]) for name, size in saved.sizes_.items()})
+    if "random_state" in own.get_params():
+        own.set_params(random_state=run.recipe.random_state)
+    own = yield from portion(own.fit_task(new.data), 0.1, 0.6, "Fitting the new recording")
+    whole = replace(shared, channels=np.arange(len(new.channels)), bins=np.arange(len(new.times)))
+    own_errors, _ = yield from portion(_errors_task(own, whole, new.data), 0.6, 0.7)
+    r2["Own modules"] = 1 - own_errors.sum() / total
+
+    shuffles = ""
+    if saved.modules_.keys() - {"temporal"} and len(new.channels) > 2:
+        shuffled = yield from portion(
+            _shuffled_task(saved, shared, run.recipe.random_state), 0.7, 1
+        )
+        r2["Shuffled channels"] = 1 - shuffled / total
+        shuffles = f", and with the mean of {_SHUFFLES} shuffles of the channels"
+
+    sides = [
+        member_of("Saved", old, run.findings),
+        member_of("New", new, Findings(arrays=saved_arrays(own))),
+    ]
+    matched, notes = matchings(sides)
+    figures, by_channel = _figures(r2, new, errors, own_errors)
+    others = f"{r2['Own modules']:.2f} with the new trials’ own modules"
+    others += f", {r2['Shuffled channels']:.2f} with channels shuffled" if shuffles else ""
+    fit = Findings(
+        sentence=f"the saved modules give R² = {r2['Saved modules']:.2f} ({others})",
+        pages=(Page("Modules", figures),),
+        notes=notes,
+        summary={
+            f"r2_{name.lower().replace(' ', '_')}": float(value) for name, value in r2.items()
+        },
+        tables={"channels": by_channel},
+        arrays={"coefficients": coefficients},
+        methods=_METHODS.format(shuffles),
+    )
+    return combined([fit, _angles(matched), replace(describe_matchings(matched), sentence="")])
+
+
+def _errors_task(model: Model, shared: Overlap, data: Array) -> Task[tuple[Array, Array]]:
+    """Each channel's summed squared error, and the coefficients. What is not shared is missing."""
+    errors, found = np.zeros(data.shape[1]), []
+    step = max(1, _BLOCK_VALUES // model.mean_.size)
+    places = np.s_[:, shared.channels[:, None], shared.bins]
+    for start in range(0, len(data), step):
+        block = data[start : start + step]
+        padded = np.full((len(block), *model.mean_.shape), np.nan, block.dtype)
+        padded[places] = block
+        blank = np.isnan(block).reshape(len(block), -1).all(axis=1)
+        padded[blank] = model.mean_
+        coefficients = yield from portion(
+            model.transform_task(padded), start / len(data), start / len(data)
+        )
+        errors += np.nansum(
+            (model.inverse_transform(coefficients)[places] - block) ** 2, axis=(0, 2)
+        )
+        coefficients[blank] = np.nan
+        found.append(coefficients)
+        yield Progress(start / len(data), "Reconstructing")
+    return errors, np.concatenate(found)
+
+
+def _shuffled_task(model: Model, shared: Overlap, seed: int) -> Task[float]:
+    """Enough modules fit anything. This is the error of ones as many, but of the wrong channels."""
+    rng, total = np.random.default_rng(seed), 0.0
+    for number in range(_SHUFFLES):
+        task = _errors_task(
+            model, replace(shared, channels=rng.permutation(shared.channels)), shared.new.data
+        )
+        errors, _ = yield from portion(
+            task, number / _SHUFFLES, (number + 1) / _SHUFFLES, "Shuffling"
+        )
+        total += errors.sum()
+    return total / _SHUFFLES
+
+
+def _figures(
+    r2: dict[str, float], new: Trials, errors: Array, own_errors: Array
+) -> tuple[tuple[Figure, ...], dict[str, Array]]:
+    bars = tuple(
+        Bars(np.array([index]), np.array([value]), colour=colour)
+        for index, (value, colour) in enumerate(
+            zip(r2.values(), (ACCENT, CONTRAST, MUTED), strict=False)
+        )
+    )
+    squares = np.nansum(new.data**2, axis=(0, 2), dtype=float)
+    saved, own = 1 - np.array([errors, own_errors]) / np.where(squares > 0, squares, np.nan)
+    x = np.arange(len(new.channels))
+    layers = (Bars(x, saved, "Saved modules", ACCENT), Points(x, own, "Own modules", CONTRAST))
+    figures = (
+        Figure(
+            "Reconstruction",
+            Axis("Reconstructed from", tuple(r2)),
+            Axis(_R2, limits=(min(0, *r2.values()), 1)),
+            bars,
+        ),
+        Figure("Reconstruction by channel", channel_axis(new), Axis("VAF about zero"), layers),
+    )
+    return figures, {
+        "channel": np.array(new.channels),
+        "vaf_saved_modules": saved,
+        "vaf_own_modules": own,
+    }
+
+
+def _angles(matched: list[Matching]) -> Findings:
+    angles = {
+        each.source.kind: np.degrees(
+            subspace_angles(*(side.reshape(len(side), -1).T for side in each.source.modules))
+        )[::-1]
+        for each in matched
+    }
+    if not angles:
+        return Findings()
+    layers: list[Layer] = []
+    for (kind, degrees), colour in zip(angles.items(), colours(len(angles)), strict=True):
+        x = np.arange(len(degrees)) + 1
+        layers += [Line(x, degrees, kind.capitalize(), colour), Points(x, degrees, colour=colour)]
+    figure = Figure(
+        "Principal angles",
+        Axis("Angle number"),
+        Axis("Angle (degrees)", limits=(0, 90)),
+        tuple(layers),
+    )
+    return Findings(
+        pages=(Page("Modules", (figure,)),),
+        summary={
+            f"largest_{kind}_angle": float(each.max(initial=0)) for kind, each in angles.items()
+        },
+        arrays={f"{kind}_angles": each for kind, each in angles.items()},
+    )

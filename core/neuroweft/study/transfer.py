@@ -1,0 +1,45 @@
+"""Apply a saved run's modules and decoder to another recording."""
+
+from dataclasses import dataclass
+
+from neuroweft.errors import InputError
+from neuroweft.findings import Findings
+from neuroweft.output.project import Run
+from neuroweft.study.members import combined, finished
+from neuroweft.study.overlap import overlap
+from neuroweft.study.prediction import prediction_task
+from neuroweft.study.reconstruction import reconstruction_task
+from neuroweft.tasks import Progress, Task, finish, portion
+from neuroweft.trials import Trials
+
+
+@dataclass(frozen=True)
+class Transfer:
+    parts: tuple[Findings, ...]
+
+    def findings(self) -> Findings:
+        return finished(combined(self.parts))
+
+
+def apply_run(run: Run, trials: Trials) -> Transfer:
+    """Reconstruct and decode new trials with what a run learned. Channels are matched by name."""
+    return finish(transfer_task(run, trials))
+
+
+def transfer_task(run: Run, trials: Trials) -> Task[Transfer]:
+    has_modules = "module_numbers" in run.findings.arrays
+    has_decoder = run.recipe.analysis == "decode"
+    if run.trials is None or run.origin != "analysis" or not (has_modules or has_decoder):
+        raise InputError("This run has no modules or decoder to apply. Choose one that has.")
+    yield Progress(0.0, "Matching channels")
+    shared = overlap(run.trials, trials)
+    source = f"“{run.name}” on {run.trials.name}" if run.trials.name else f"“{run.name}”"
+    methods = f"The run {source} was applied to these trials, with channels matched by name."
+    parts = [Findings(notes=shared.notes, methods=methods)]
+    split = has_modules / (has_modules + has_decoder)
+    if has_modules:
+        parts.append((yield from portion(reconstruction_task(run, run.trials, shared), 0, split)))
+        yield Progress(split, "Reconstructed", Transfer(tuple(parts)).findings)
+    if has_decoder:
+        parts.append((yield from portion(prediction_task(run.recipe, shared), split, 1)))
+    return Transfer(tuple(parts))
