@@ -1,5 +1,6 @@
 """What every model offers: a scikit-learn transformer of (trial, channel, time) arrays."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from numbers import Integral
@@ -14,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings
-from neuroweft.models.data import Work
+from neuroweft.models.data import Data, Work, load, row_blocks
 from neuroweft.models.structure import Factors, Structure
 from neuroweft.parallel import gather
 from neuroweft.tasks import Progress, Task, finish
@@ -41,13 +42,17 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     mean_ : (channel, time), the mean fitted trial
     signed_ : whether coefficients may be negative
     error_ : the residual's norm over the data's
-    errors_ : the same at each iteration
+    errors_ : the relative loss at each iteration, as its root
+    r2_, vaf_ : the share of variance explained, about the grand mean and about zero
     """
 
     title: ClassVar[str]
     size_axes: ClassVar[Mapping[str, str]]
     """Each module-number parameter, and the axis whose length limits it."""
     smallest_size: ClassVar[int] = 1
+    method: ClassVar[str]
+    """How a trial is built, for a methods paragraph; ``{modules}`` stands for their numbers."""
+    reference: ClassVar[str]
 
     sizes_: dict[str, int]
     modules_: Factors
@@ -56,6 +61,9 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     signed_: bool
     error_: float
     errors_: Array
+    r2_: float
+    forming_ = False
+    """Whether this is a snapshot, whose coefficients may be those of a sample of the trials."""
 
     def fit_task(self, X: ArrayLike, describe: Describe | None = None) -> Task[Self]:
         raise NotImplementedError
@@ -65,7 +73,17 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
 
     def activations(self, X: ArrayLike) -> Array:
         """(trial, feature): plain projections onto the modules, with gaps filled by the model."""
-        raise NotImplementedError
+        trials = self._matching(X)
+        blocks = [self._project(self.filled(trials[rows])) for rows in row_blocks(trials.shape)]
+        return np.vstack(blocks, dtype=float)
+
+    def _project(self, trials: Array) -> Array:
+        structure = self.structure_
+        modules = {name: part.astype(trials.dtype) for name, part in self.modules_.items()}
+        names = structure.coefficients
+        return structure.features(
+            {name: structure.back_project(name, trials, modules, "nct") for name in names}
+        )
 
     def _structure(self, sizes: dict[str, int], n_channels: int, n_bins: int) -> Structure:
         raise NotImplementedError
@@ -93,7 +111,8 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         if not (gappy := missing.any(axis=(1, 2))).any():
             return trials
         # A trial with nothing in it is taken for an average one.
-        known = np.where(missing.all(axis=(1, 2), keepdims=True), self.mean_, trials)[gappy]
+        known = trials[gappy]
+        known[missing[gappy].all(axis=(1, 2))] = self.mean_
         complete = trials.copy()
         complete[gappy] = self.inverse_transform(self.transform(known))
         return np.where(missing, complete, trials)
@@ -115,6 +134,12 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     def sizes(self) -> dict[str, int | None]:
         """The module-number parameters; ``None`` is auto."""
         return {name: getattr(self, name) for name in self.size_axes}
+
+    @property
+    def module_kinds(self) -> tuple[str, ...]:
+        """The keys that ``modules_`` has, or will have once fitted."""
+        sizes = {name: 1 if size is None else size for name, size in self.sizes.items()}
+        return tuple(self._structure(sizes, 1, sys.maxsize).modules)
 
     def size_limits(self, shape: tuple[int, ...]) -> dict[str, int]:
         """The most modules that trials of this shape allow."""
@@ -156,8 +181,7 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
 
     @property
     def structure_(self) -> Structure:
-        if "modules_" not in vars(self):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        self._require_fit()
         return self._structure(self.sizes_, *self.mean_.shape)
 
     @property
@@ -171,6 +195,10 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     @property
     def spatiotemporal_modules_(self) -> Array:
         return self._modules("spatiotemporal")
+
+    @property
+    def vaf_(self) -> float:
+        return 1 - self.error_**2
 
     @property
     def n_parameters_(self) -> int:
@@ -194,6 +222,31 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         joined = {kind: np.concatenate(parts) for kind, parts in columns.items()}
         return {kind: index for kind, index in joined.items() if index.max() >= 0}
 
+    def _require_fit(self) -> None:
+        if "modules_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _adopt(
+        self, data: Data, sizes: dict[str, int], factors: Factors, losses: list[float], error: float
+    ) -> Self:
+        """Take on a solver's factors, their relative losses so far, and their squared error."""
+        structure = self._structure(sizes, *data.mean.shape)
+        factors = structure.normalised(structure.scaled(factors, data.scale))
+        self.sizes_, self.signed_, self.mean_ = sizes, data.signed, data.mean * data.scale
+        self.modules_ = {name: factors[name] for name in structure.modules}
+        self.coefficients_ = structure.features(factors)
+        self.errors_ = np.sqrt(np.maximum(losses, 0))
+        self.error_ = float(np.sqrt(max(error, 0) / data.observed))
+        varies = data.spread > 1e-6 * data.observed
+        self.r2_ = float(1 - max(error, 0) / data.spread) if varies else 0.0
+        return self
+
+    def _load(self, trials: Array, layout: str) -> Work[Data]:
+        data = yield from load(trials, layout)
+        if not data.observed:
+            raise InputError("Every value of the data is zero, so there are no modules to find.")
+        return data
+
     def _modules(self, kind: str) -> Array:
         if kind not in self.structure_.modules:
             raise AttributeError(f"This {type(self).__name__} has no {kind} modules.")
@@ -201,7 +254,8 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
 
     def _matching(self, X: ArrayLike) -> Array:
         """Checked trials with the channels and bins of the fitted ones."""
-        fitted, trials = self.structure_.shape("ct"), as_trial_array(X)
+        self._require_fit()
+        fitted, trials = self.mean_.shape, as_trial_array(X)
         if trials.shape[1:] != fitted:
             raise InputError(
                 "The model was fitted to {} channels and {} bins, "

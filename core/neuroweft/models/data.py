@@ -31,6 +31,7 @@ class Data:
     gaps : by the first trial of a block, the flat indices of its missing entries
     observed : the sum of squares of the entries that are not missing
     total : the same with the gaps as they are now filled
+    spread : the same as ``observed``, but about the grand mean
     mean : (channel, time), the mean trial, with which the gaps start
     bases : by letter, the orthonormal columns onto which an axis has been compressed
     """
@@ -42,6 +43,7 @@ class Data:
     mean: Array
     observed: float
     total: float
+    spread: float
     gaps: dict[int, Array] = field(default_factory=dict)
     bases: dict[str, Array] = field(default_factory=dict)
 
@@ -73,10 +75,24 @@ class Data:
         mean = arrange(self.mean[None], self.layout).astype(np.float32)
         return self.fill(lambda rows: np.repeat(mean, rows.stop - rows.start, axis=0))
 
-    def sample(self, trials: Array) -> "Data":
-        """These trials alone, with their gaps fixed as they are now filled."""
-        values = self.values[trials]
-        total = _sum_of_squares(values)
+    def squared_error(self, estimate: Callable[[slice], Array]) -> Work[float]:
+        """Of the entries that are not missing."""
+        error = 0.0
+        for rows, block in self.blocks():
+            residual = np.subtract(block, estimate(rows), order="C")
+            residual.ravel()[self.gaps.get(rows.start, [])] = 0
+            error += _sum_of_squares(residual)
+            yield
+        return error
+
+    def sample(self, count: int) -> Work["Data"]:
+        """At least ``count`` trials, the same ones every time, with their gaps fixed as filled."""
+        values = self.values
+        if 2 * count <= len(values):
+            # An even stride could fall in step with the order of the conditions.
+            values = values[np.sort(np.random.default_rng(0).permutation(len(values))[:count])]
+        yield
+        total = self.total if values is self.values else _sum_of_squares(values)
         return replace(self, values=values, observed=total, total=total, gaps={})
 
     def compressed(self, n_channels: int, n_bins: int) -> Work["Data"]:
@@ -139,7 +155,8 @@ def load(trials: Array, layout: str = "nct", mean: Array | None = None) -> Work[
         yield
     own_mean = _mean_trial(*(arrange(part[None], layout)[0] for part in (sums, counts)))
     mean = own_mean if mean is None else mean / scale
-    data = Data(values, layout, scale, low < 0, mean, observed, observed, gaps)
+    spread = observed - sums.sum() ** 2 / max(counts.sum(), 1)
+    data = Data(values, layout, scale, low < 0, mean, observed, observed, spread, gaps)
     yield from data.fill_with_mean()
     return data
 

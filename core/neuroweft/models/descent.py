@@ -24,11 +24,13 @@ class Stopping:
     """A start ends once its loss has fallen by less than ``tol`` per iteration for a while.
 
     With ``race``, it also ends once it could not catch the leader in so many more iterations.
+    Without ``polish``, a fit to compressed data is not finished on the data itself.
     """
 
     tol: float
     max_iter: int
     race: int | None = None
+    polish: bool = True
 
 
 @dataclass

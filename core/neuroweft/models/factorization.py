@@ -1,7 +1,6 @@
 """The estimator behind every non-negative model. A model adds only its form and its sweep."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from numbers import Integral, Real
 from typing import ClassVar, Literal, Self
 
@@ -11,11 +10,12 @@ from numpy.typing import ArrayLike
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.models.base import Describe, Model, reported
-from neuroweft.models.data import Data, Work, load, row_blocks
+from neuroweft.models.data import Data, Work, load
 from neuroweft.models.descent import Stopping
 from neuroweft.models.penalties import Penalty
+from neuroweft.models.settings import POISSON_NEEDS_COUNTS
 from neuroweft.models.solver import Solver
-from neuroweft.models.structure import Factors, Structure, one_start
+from neuroweft.models.structure import Factors, Structure, one_start, some_starts
 from neuroweft.models.updates import Updates
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import as_trial_array
@@ -23,6 +23,7 @@ from neuroweft.trials import as_trial_array
 Loss = Literal["squares", "poisson"]
 _RACE_ITERATIONS = 30
 _QUICK_TOL = 1e-4
+_FEWEST_SAMPLED = 150
 
 
 class Factorization(Model):
@@ -30,6 +31,8 @@ class Factorization(Model):
 
     Parameters
     ----------
+    n_modules : ``None`` lets decoding search; a plain fit then takes 8 (3 if they are temporal),
+        but no more than half of what the data allows
     loss : "squares", or "poisson" for counts
     sparseness : from 0 up; about 0.1 to 1 sets the weights of weak channels to zero
     smoothness : the reach, in bins, of a penalty on steps in time
@@ -39,18 +42,32 @@ class Factorization(Model):
 
     Attributes
     ----------
-    start_modules_ : like ``modules_``, for each start
+    start_modules_ : like ``modules_`` but as each start left them, the best first
     converged_ : whether the fit ended before ``max_iter``
     """
 
     layout: ClassVar[str] = "nct"
-    loss: Loss
-    sparseness: float
-    smoothness: float
-    n_starts: int
-    tol: float
-    max_iter: int
-    random_state: int | None
+
+    def __init__(
+        self,
+        n_modules: int | None = None,
+        *,
+        loss: Loss = "squares",
+        sparseness: float = 0.0,
+        smoothness: float = 0.0,
+        n_starts: int = 5,
+        tol: float = 1e-5,
+        max_iter: int = 500,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_modules = n_modules
+        self.loss = loss
+        self.sparseness = sparseness
+        self.smoothness = smoothness
+        self.n_starts = n_starts
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
 
     @staticmethod
     def _sweep(data: Data, factors: Factors, updates: Updates) -> Work[Array]:
@@ -58,13 +75,18 @@ class Factorization(Model):
 
     def _draft(self, data: Data, sizes: dict[str, int]) -> Work[Data]:
         """A smaller stand-in for the data, good enough to tell the best start."""
-        raise NotImplementedError
+        return data.sample(max(_FEWEST_SAMPLED, len(data.values) // 5))
+
+    def _settled(self, factors: Factors, modules_too: bool) -> Factors:
+        """One choice among factors that fit alike, for models that leave any."""
+        return factors
 
     def fit_task(self, X: ArrayLike, describe: Describe | None = None) -> Task[Self]:
         trials = as_trial_array(X)
         sizes = self.checked_sizes(trials.shape)
         data, draft = yield from reported(self._prepare(trials, sizes), lambda: Progress(0.0))
-        return (yield from self._fit(data, draft, sizes, describe))
+        stop = Stopping(self.tol, self.max_iter, _RACE_ITERATIONS)
+        return (yield from self._fit(data, draft, sizes, stop, describe))
 
     def fit_sizes_task(
         self, X: ArrayLike, sizes: Sequence[Mapping[str, int]], *, quick: bool = False
@@ -74,32 +96,21 @@ class Factorization(Model):
         checked = [model.checked_sizes(trials.shape) for model in models]
         largest = {name: max(each[name] for each in checked) for name in self.size_axes}
         data, draft = yield from reported(self._prepare(trials, largest), lambda: Progress(0.0))
+        stop = Stopping(self.tol, self.max_iter)
+        if quick:
+            stop = Stopping(max(self.tol, _QUICK_TOL), self.max_iter, _RACE_ITERATIONS, False)
         for index, (model, each) in enumerate(zip(models, checked, strict=True)):
-            fit = model._fit(data, draft, each, None, quick)
-            yield from portion(fit, index / len(models), (index + 1) / len(models))
+            start, end = index / len(models), (index + 1) / len(models)
+            yield from portion(model._fit(data, draft, each, stop), start, end)
+            yield from portion(reported(data.fill_with_mean(), lambda: Progress(1.0)), start, end)
         return models
 
     def transform_task(self, X: ArrayLike) -> Task[Array]:
         return reported(self._transform(self._matching(X)), lambda: Progress(0.0))
 
-    def activations(self, X: ArrayLike) -> Array:
-        trials, structure = self._matching(X), self.structure_
-        modules = {name: part.astype(trials.dtype) for name, part in self.modules_.items()}
-        features = []
-        for rows in row_blocks(trials.shape):
-            block = self.filled(trials[rows])
-            projections = {
-                name: structure.back_project(name, block, modules, "nct")
-                for name in structure.coefficients
-            }
-            features.append(structure.features(projections))
-        return np.vstack(features, dtype=float)
-
     def _prepare(self, trials: Array, sizes: dict[str, int]) -> Work[tuple[Data, Data]]:
         self._check_parameters()
-        data = yield from load(trials, self.layout)
-        if not data.observed:
-            raise InputError("Every value of the data is zero, so there are no modules to find.")
+        data = yield from self._load(trials, self.layout)
         return data, (yield from self._draft(data, sizes))
 
     def _fit(
@@ -107,41 +118,48 @@ class Factorization(Model):
         data: Data,
         draft: Data,
         sizes: dict[str, int],
-        describe: Describe | None,
-        quick: bool = False,
+        stop: Stopping,
+        describe: Describe | None = None,
     ) -> Task[Self]:
         structure = self._structure(sizes, *data.mean.shape)
-        solver = self._solver(structure, data.signed, max(self.tol, _QUICK_TOL * quick))
+        solver = self._solver(structure, data.signed, stop)
 
-        def adopt(model: Self, factors: Factors, losses: list[float]) -> Self:
-            factors = structure.normalised(factors)
-            model.sizes_, model.signed_, model.mean_ = sizes, data.signed, data.mean * data.scale
-            model.modules_ = {name: factors[name] for name in structure.modules}
-            model.coefficients_ = structure.features(factors) * data.scale
-            model.errors_ = np.sqrt(np.maximum(losses, 0))
-            model.error_ = float(model.errors_[-1])
-            return model
+        def work() -> Work[Self]:
+            starts = yield from solver.race(draft, self._starts(structure))
+            self.start_modules_ = {name: starts[name] for name in structure.modules}
+            best = yield from solver.finish(data, draft, some_starts(starts, [0]))
+            if solver.updates.penalties:  # they shrink the coefficients of the modules they shape
+                best = yield from solver.project(data, best)
+            error = yield from solver.squared_error(data, best)
+            self.converged_ = solver.trace.converged
+            factors = self._settled(one_start(best, 0), modules_too=True)
+            return self._adopt(data, sizes, factors, solver.trace.losses, error)
 
         def report() -> Progress:
-            trace, snapshot = solver.trace, None
-            if describe is not None and trace.factors:
-                leader = one_start(trace.factors, trace.leader)
-                forming = partial(adopt, self.resized({}), leader, list(trace.losses))
-                snapshot = lambda: describe(forming())  # noqa: E731
-            return Progress(solver.fraction, "Fitting modules", snapshot)
+            trace = solver.trace
+            if describe is None or not trace.losses:
+                return Progress(solver.fraction, "Fitting modules")
+            leader, losses = one_start(trace.factors, trace.leader), list(trace.losses)
+            model, error = self.resized({}), losses[-1] * data.observed
+            model.forming_ = True
+            return Progress(
+                solver.fraction,
+                "Fitting modules",
+                lambda: describe(model._adopt(data, sizes, leader, losses, error)),
+            )
 
-        work = solver.fit(data, draft, self._starts(structure), polish=not quick)
-        factors = yield from reported(work, report)
-        self.start_modules_ = {name: solver.starts[name] for name in structure.modules}
-        self.converged_ = solver.trace.converged
-        return adopt(self, one_start(factors, 0), solver.trace.losses)
+        return reported(work(), report)
 
     def _transform(self, trials: Array) -> Work[Array]:
         structure = self.structure_
         data = yield from load(trials, self.layout, self.mean_)
+        if data.signed and self.loss == "poisson":
+            raise InputError(POISSON_NEEDS_COUNTS)
+        solver = self._solver(structure, self.signed_, Stopping(self.tol, self.max_iter))
         modules = {name: part[None] for name, part in self.modules_.items()}
-        factors = yield from self._solver(structure, self.signed_, self.tol).project(data, modules)
-        return structure.features(one_start(factors, 0)).astype(float) * data.scale
+        factors = one_start((yield from solver.project(data, modules)), 0)
+        factors = self._settled(factors, modules_too=False)
+        return structure.features(structure.scaled(factors, data.scale))
 
     def _starts(self, structure: Structure) -> Factors:
         """Each start has a seed of its own, so that more starts only add to the first ones."""
@@ -151,7 +169,9 @@ class Factorization(Model):
             starts.append({name: rng.random(shape) ** 3 for name, shape in shapes.items()})
         return {name: np.stack([start[name] for start in starts]) for name in structure.modules}
 
-    def _solver(self, structure: Structure, signed: bool, tol: float) -> Solver:
+    def _solver(self, structure: Structure, signed: bool, stop: Stopping) -> Solver:
+        if signed and self.loss == "poisson":
+            raise InputError(f"{POISSON_NEEDS_COUNTS} Choose the squared error.")
         penalties = {}
         for name, axes in structure.axes.items():
             sparseness = self.sparseness if "c" in axes else 0.0
@@ -159,10 +179,12 @@ class Factorization(Model):
             if sparseness or smoothness:
                 lengths = [structure.sizes[axis] if axis in axes else 1 for axis in "ct"]
                 penalties[name] = Penalty((lengths[0], lengths[1]), sparseness, smoothness)
-        updates = Updates(frozenset(structure.coefficients if signed else ()), penalties)
-        return Solver(
-            structure, self._sweep, updates, Stopping(tol, self.max_iter, _RACE_ITERATIONS)
-        )
+        updates = Updates(frozenset(self._free(structure, signed)), penalties)
+        return Solver(structure, self._sweep, updates, stop, self.loss == "poisson")
+
+    def _free(self, structure: Structure, signed: bool) -> list[str]:
+        """The factors that may be negative."""
+        return structure.coefficients if signed else []
 
     def _check_parameters(self) -> None:
         if self.loss not in ("squares", "poisson"):

@@ -1,6 +1,7 @@
 """Which model to fit, and how."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
@@ -20,9 +21,30 @@ MODELS = {
     "space_by_time": Row(
         "Space-by-time", "space_by_time.SpaceByTime", ("n_spatial", "n_temporal", *_FIT)
     ),
+    "tca": Row("TCA", "tca.TCA", ("n_modules", *_FIT)),
+    "spatial_nmf": Row("Spatial NMF (synergies)", "nmf.SpatialNMF", ("n_modules", *_FIT)),
+    "temporal_nmf": Row("Temporal NMF", "nmf.TemporalNMF", ("n_modules", *_FIT)),
+    "spatiotemporal_nmf": Row("Spatiotemporal NMF", "nmf.SpatiotemporalNMF", ("n_modules", *_FIT)),
+    "time_varying": Row(
+        "Time-varying synergies",
+        "time_varying.TimeVaryingSynergies",
+        ("n_modules", "duration", *_FIT),
+    ),
+    "slice_tca": Row(
+        "sliceTCA",
+        "slice_tca.SliceTCA",
+        ("n_spatial", "n_temporal", "n_spatiotemporal", "nonnegative", *_FIT),
+    ),
+    "pca": Row("PCA", "linear.PCA", ("n_modules",)),
+    "ica": Row("ICA", "linear.ICA", ("n_modules",)),
+    "factor_analysis": Row("Factor analysis", "linear.FactorAnalysis", ("n_modules",)),
 }
 
+POISSON_NEEDS_COUNTS = "The Poisson loss is for counts, but this data has negative values."
+
 if TYPE_CHECKING:
+    from neuroweft.trials import Trials
+
     Kind = str
 else:
     Kind = Literal[tuple(MODELS)]
@@ -30,7 +52,9 @@ else:
 
 def _shown(name: str, title: str, help: str, unit: str = "", **labels: str) -> Shown:
     kinds = tuple(kind for kind, row in MODELS.items() if name in row.settings)
-    return Shown(title, help, unit, name in _FIT, labels=labels, when={"kind": kinds})
+    return Shown(
+        title, help, unit, name in (*_FIT, "nonnegative"), labels=labels, when={"kind": kinds}
+    )
 
 
 class ModelSettings(Settings):
@@ -49,6 +73,27 @@ class ModelSettings(Settings):
     n_temporal: Annotated[
         NonNegativeInt | Auto, _shown("n_temporal", "Temporal modules", "How many time courses.")
     ] = "auto"
+    n_spatiotemporal: Annotated[
+        NonNegativeInt | Auto,
+        _shown(
+            "n_spatiotemporal",
+            "Whole-trial modules",
+            "How many channel × time patterns, each with one amplitude per trial.",
+        ),
+    ] = "auto"
+    n_modules: Annotated[
+        PositiveInt | Auto, _shown("n_modules", "Modules", "How many modules or components.")
+    ] = "auto"
+    duration: Annotated[
+        PositiveInt | Auto,
+        _shown(
+            "duration", "Module length", "Auto is half a trial; the rest is room to shift.", "bins"
+        ),
+    ] = "auto"
+    nonnegative: Annotated[
+        bool,
+        _shown("nonnegative", "Non-negative", "Turn off to let every factor take either sign."),
+    ] = True
     loss: Annotated[
         Literal["squares", "poisson"],
         _shown(
@@ -82,3 +127,9 @@ class ModelSettings(Settings):
         Field(le=100_000),
         _shown("max_iter", "Most iterations", "A fit ends here even if its error still falls."),
     ] = 500
+
+    def ruled_out(self, trials: "Trials") -> Mapping[str, Mapping[Any, str]]:
+        # The form asks at every change, so a sample has to do; the fit checks every value.
+        if (trials.data[:: max(1, trials.data.size // 10**6)] < 0).any():
+            return {"loss": {"poisson": POISSON_NEEDS_COUNTS}}
+        return {}

@@ -7,13 +7,18 @@ from typing import TypeAlias
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.models.anchors import anchored
 from neuroweft.models.data import Data, Work
 from neuroweft.models.descent import Step, Stopping, Trace, descend
+from neuroweft.models.poisson import lifted, poisson_step
 from neuroweft.models.structure import Factors, Structure, some_starts
 from neuroweft.models.updates import Updates
 
 Sweep: TypeAlias = Callable[[Data, Factors, Updates], Work[Array]]
 """Updates each factor once, coefficients first; returns the squared error less ``data.total``."""
+
+_SAME_LOSS = 2e-4
+_SMALLEST_RELIABLE_LOSS = 1e-2
 
 
 @dataclass
@@ -24,61 +29,98 @@ class Solver:
     sweep: Sweep
     updates: Updates
     stop: Stopping
+    poisson: bool = False
     trace: Trace = field(default_factory=Trace)
     stage: tuple[float, float] = (0.0, 0.0)
-    starts: Factors = field(default_factory=dict)
 
     @property
     def fraction(self) -> float:
         return self.stage[0] + (self.stage[1] - self.stage[0]) * min(self.trace.nearness, 1) ** 3
 
-    def fit(self, data: Data, draft: Data, modules: Factors, *, polish: bool) -> Work[Factors]:
-        """The best start's factors, from starting ``modules`` and a stand-in ``draft``."""
-        factors = self.structure.with_zero_coefficients(modules, len(draft.values))
-        self.starts, losses = yield from self._descend(draft, factors, (0.05, 0.7), fresh=True)
-        factors = some_starts(self.starts, [int(losses.argmin())])
-        sampled = len(draft.values) < len(data.values)
-        if sampled:
-            factors = self.structure.with_zero_coefficients(factors, len(data.values))
-        if data.gaps or sampled or (polish and draft.bases):
-            factors, _ = yield from self._descend(data, factors, (0.7, 1.0), fresh=sampled)
+    def race(self, draft: Data, modules: Factors) -> Work[Factors]:
+        """Descend from these starting modules. The best start comes first."""
+        factors, losses = yield from self._from_modules(draft, modules, 0.4)
+        order = np.argsort(losses, kind="stable")
+        factors, losses = some_starts(factors, order), losses[order]
+        # Among equally good fits, prefer the one whose modules overlap least.
+        count = len(losses) if self.stop.race is None else 1
+        modules = {name: factors[name][:count] for name in self.structure.modules}
+        if (distinct := anchored(self.structure, modules, self.updates.free)) is not None:
+            shown, self.trace = self.trace, Trace()
+            others, other_losses = yield from self._from_modules(draft, distinct, 0.5)
+            as_good = np.flatnonzero(other_losses <= losses[:count] * (1 + _SAME_LOSS) + 1e-6)
+            for name in factors:
+                factors[name][as_good] = others[name][as_good]
+            self.trace = shown
+            if 0 in as_good:
+                self.trace.losses.append(float(other_losses[0]))
         return factors
 
+    def finish(self, data: Data, draft: Data, best: Factors) -> Work[Factors]:
+        """Carry one start over from the draft to the data itself."""
+        end = 0.7 if self.poisson else 1.0
+        if len(draft.values) < len(data.values):
+            best, _ = yield from self._from_modules(data, best, end)
+        elif data.gaps or (self.stop.polish and draft.bases):
+            best, _ = yield from self._descend(self._squares_step(data, False), best, end)
+        return (yield from self._refine_for_counts(data, best)) if self.poisson else best
+
     def project(self, data: Data, modules: Factors) -> Work[Factors]:
-        """The coefficients that fit best with these modules, of one start."""
+        """The coefficients that fit best with the modules of one start."""
         held = frozenset(self.structure.modules)
         penalties = {k: v for k, v in self.updates.penalties.items() if k not in held}
         updates = replace(self.updates, fixed=held, penalties=penalties, exact=True)
-        once = not data.gaps and len(self.structure.terms) == 1
-        solver = replace(self, updates=updates, stop=Stopping(1e-7, 1 if once else 200))
-        solver.trace = Trace()
+        solver = replace(self, updates=updates, stop=Stopping(1e-7, 300), trace=Trace())
+        once = not data.gaps and len(self.structure.coefficients) == 1
+        squares = replace(solver, stop=Stopping(0, 1)) if once else solver
+        factors, _ = yield from squares._from_modules(data, modules, 1.0)
+        return (yield from solver._refine_for_counts(data, factors)) if self.poisson else factors
+
+    def squared_error(self, data: Data, factors: Factors) -> Work[float]:
+        """The last loss serves, unless it holds other terms or is too small for float32."""
+        loss = self.trace.losses[-1]
+        if self.poisson or self.updates.penalties or loss < _SMALLEST_RELIABLE_LOSS:
+            return (yield from data.squared_error(self._estimate(data, factors)))
+        return loss * data.observed
+
+    def _from_modules(
+        self, data: Data, modules: Factors, end: float
+    ) -> Work[tuple[Factors, Array]]:
         factors = self.structure.with_zero_coefficients(modules, len(data.values))
-        return (yield from solver._descend(data, factors, (0.0, 1.0), fresh=True))[0]
+        return self._descend(self._squares_step(data, True), factors, end)
+
+    def _refine_for_counts(self, data: Data, factors: Factors) -> Work[Factors]:
+        self.trace.losses = []
+        step = yield from poisson_step(self.structure, data, self.updates)
+        factors = factors | {name: lifted(factors[name]) for name in self._moving}
+        return (yield from self._descend(step, factors, 1.0, floor=0.3))[0]
+
+    @property
+    def _moving(self) -> list[str]:
+        names = self.structure.amplitudes + self.structure.modules
+        return [name for name in names if name not in self.updates.fixed]
 
     def _descend(
-        self, data: Data, factors: Factors, stage: tuple[float, float], *, fresh: bool
+        self, step: Step, factors: Factors, end: float, floor: float = 0.0
     ) -> Work[tuple[Factors, Array]]:
-        self.stage, self.trace.nearness = stage, 0.0
-        floors: dict[str, float | None] = {
-            name: None if name in self.updates.free else 0.0
-            for name in self.structure.axes
-            if name not in self.updates.fixed
-        }
-        return descend(self._squares_step(data, fresh), factors, floors, self.stop, self.trace)
+        self.stage, self.trace.nearness = (self.stage[1], end), 0.0
+        floors = {name: None if name in self.updates.free else floor for name in self._moving}
+        return descend(step, factors, floors, self.stop, self.trace)
+
+    def _estimate(self, data: Data, factors: Factors) -> Callable[[slice], Array]:
+        structure = self.structure
+        return lambda rows: structure.reconstruct(
+            structure.of_trials(factors, rows, 0), data.layout
+        )
 
     def _squares_step(self, data: Data, fresh: bool) -> Step:
         """Gaps take the model's own values before each sweep, so they add nothing to the error."""
-        structure = self.structure
-        opening = replace(self.updates, fresh=frozenset(structure.coefficients))
+        opening = replace(self.updates, fresh=frozenset(self.structure.coefficients))
 
         def step(factors: Factors, first: bool) -> Work[Array]:
             starting = first and fresh
             if data.gaps and not starting:
-                yield from data.fill(
-                    lambda rows: structure.reconstruct(
-                        structure.of_trials(factors, rows, 0), data.layout
-                    )
-                )
+                yield from data.fill(self._estimate(data, factors))
             error = yield from self.sweep(data, factors, opening if starting else self.updates)
             return (data.total + error) / (data.observed or 1.0)
 

@@ -24,13 +24,17 @@ class SpaceByTime(Factorization):
     ----------
     spatial_modules_ : (n_spatial, channel)
     temporal_modules_ : (n_temporal, time), in the order of their peaks
-
-    References
-    ----------
-    Delis, Panzeri, Pozzo and Berret (2014), Journal of Neurophysiology 111, 675–693.
     """
 
     title = "space-by-time"
+    method = (
+        "Trials were factorized into {modules}, paired in each trial by a matrix of coefficients "
+        "(space-by-time factorization; Delis et al., 2014)."
+    )
+    reference = (
+        "Delis I, Panzeri S, Pozzo T, Berret B (2014). A unifying model of concurrent spatial and "
+        "temporal modularity in muscle activity. Journal of Neurophysiology 111:675–693."
+    )
     size_axes = {"n_spatial": "c", "n_temporal": "t"}  # noqa: RUF012
 
     def __init__(

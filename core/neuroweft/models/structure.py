@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from math import prod
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -39,6 +39,11 @@ class Structure:
     def coefficients(self) -> list[str]:
         return [name for name, axes in self.axes.items() if "n" in axes]
 
+    @property
+    def amplitudes(self) -> list[str]:
+        """The coefficients that grow with the data."""
+        return self.coefficients
+
     def shape(self, axes: str, n_trials: int = 1) -> tuple[int, ...]:
         return tuple(n_trials if axis == "n" else self.sizes[axis] for axis in axes)
 
@@ -69,6 +74,9 @@ class Structure:
         term = next(term for term in self.terms if name in term)
         others = {other: axes for other, axes in term.items() if other != name}
         return self._product({"": layout} | others, {"": weights} | factors, term[name])
+
+    def scaled(self, factors: Factors, scale: float) -> Factors:
+        return factors | {name: factors[name].astype(float) * scale for name in self.amplitudes}
 
     def normalised(self, factors: Factors) -> Factors:
         """Modules of unit length in a stable order, with the scale in the coefficients.
@@ -126,9 +134,20 @@ class Structure:
 
     @staticmethod
     def _product(term: Mapping[str, str], factors: Factors, result: str) -> Array:
-        subscripts = f"{','.join(term.values())}->{result}"
-        # The default limit on intermediate sizes can rule out every order that uses BLAS.
-        return np.einsum(subscripts, *(factors[name] for name in term), optimize=("optimal", 2**40))
+        return contract(f"{','.join(term.values())}->{result}", *(factors[name] for name in term))
+
+
+def contract(subscripts: str, *operands: Array) -> Array:
+    """``einsum`` in the cheapest order."""
+    order = _cheapest_order(subscripts, tuple(operand.shape for operand in operands))
+    return np.einsum(subscripts, *operands, optimize=order)
+
+
+@lru_cache(maxsize=1024)
+def _cheapest_order(subscripts: str, shapes: tuple[tuple[int, ...], ...]) -> list[Any]:
+    operands = (np.broadcast_to(0, shape) for shape in shapes)
+    # The default limit on intermediate sizes can rule out every order that uses BLAS.
+    return np.einsum_path(subscripts, *operands, optimize=("optimal", 2**60))[0]
 
 
 def one_start(factors: Factors, start: int) -> Factors:

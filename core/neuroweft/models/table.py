@@ -50,6 +50,7 @@ def saved_arrays(model: Model) -> dict[str, Array]:
         "module_numbers": np.array(list(model.sizes_.values())),
         "signed_coefficients": np.array([model.signed_]),
         "fit_errors": model.errors_,
+        "error_and_r2": np.array([model.error_, model.r2_]),
     }
 
 
@@ -63,5 +64,6 @@ def restore_model(settings: ModelSettings, arrays: Mapping[str, Array]) -> Model
     model.modules_ = {k: arrays[f"{k}_modules"] for k in kinds if f"{k}_modules" in arrays}
     model.coefficients_, model.mean_ = arrays["coefficients"], arrays["mean_trial"]
     model.signed_ = bool(arrays["signed_coefficients"][0])
-    model.errors_, model.error_ = arrays["fit_errors"], float(arrays["fit_errors"][-1])
+    model.errors_ = arrays["fit_errors"]
+    model.error_, model.r2_ = map(float, arrays["error_and_r2"])
     return model

@@ -1,3 +1,3 @@
 """Analyses of the modules themselves, which need no labels."""
 
-ANALYSES: dict[str, str] = {}
+ANALYSES = {"fit": "fit"}

@@ -1,0 +1,201 @@
+"""Time-varying synergies: a trial is Σ aᵣ Mᵣ, each shifted by a delay of its own.
+
+A shifted module stays within the trial, so shifts are circular convolutions that never wrap, and
+the Fourier transform gives the match at every delay at once.
+"""
+
+from numbers import Integral
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import irfft, rfft
+
+from neuroweft.arrays import Array
+from neuroweft.errors import InputError
+from neuroweft.models.data import Data, Work
+from neuroweft.models.factorization import Factorization, Loss
+from neuroweft.models.structure import Factors, Structure
+from neuroweft.models.updates import Updates
+
+
+class TimeVaryingSynergies(Factorization):
+    """Channel × time patterns, each with an amplitude and a delay in every trial.
+
+    ``spatiotemporal_modules_`` is (n_modules, channel, duration). The features are the amplitudes
+    and then the delays in bins; ``activations`` is each module's match at every delay. The other
+    parameters are those of every `Factorization`.
+
+    Parameters
+    ----------
+    duration : a module's length in bins; ``None`` is half a trial
+    """
+
+    title = "time-varying synergies"
+    method = (
+        "Trials were factorized into {modules}, each a channel × time pattern with an amplitude "
+        "and a delay per trial (time-varying synergies; d'Avella et al., 2003)."
+    )
+    reference = (
+        "d'Avella A, Saltiel P, Bizzi E (2003). Combinations of muscle synergies in the "
+        "construction of a natural motor behavior. Nature Neuroscience 6:300–308."
+    )
+    size_axes = {"n_modules": "n"}  # noqa: RUF012
+
+    def __init__(
+        self,
+        n_modules: int | None = None,
+        duration: int | None = None,
+        *,
+        loss: Loss = "squares",
+        sparseness: float = 0.0,
+        smoothness: float = 0.0,
+        n_starts: int = 5,
+        tol: float = 1e-5,
+        max_iter: int = 500,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_modules = n_modules
+        self.duration = duration
+        self.loss = loss
+        self.sparseness = sparseness
+        self.smoothness = smoothness
+        self.n_starts = n_starts
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _default_size(self, axis: str, limit: int) -> int:
+        return min(4, max(1, limit // 2))
+
+    def _structure(self, sizes: dict[str, int], n_channels: int, n_bins: int) -> Structure:
+        duration = (n_bins + 1) // 2 if self.duration is None else self.duration
+        if not isinstance(duration, Integral) or not 1 <= duration <= n_bins:
+            raise InputError(
+                f"A module's length must be from 1 to the trial's {n_bins} bins, not {duration!r}."
+            )
+        return _Shifted(
+            ({"spatiotemporal": "rct", "coefficients": "rn", "delays": "rn"},),
+            {"r": sizes["n_modules"], "c": n_channels, "t": int(duration), "trial": n_bins},
+        )
+
+    def _starts(self, structure: Structure) -> Factors:
+        """A burst in the middle, so that a module grows to both sides of what it first matches."""
+        modules = super()._starts(structure)["spatiotemporal"]
+        return {"spatiotemporal": modules[..., :1] * np.hanning(modules.shape[-1] + 2)[1:-1]}
+
+    def _project(self, trials: Array) -> Array:
+        modules, n_bins = self.spatiotemporal_modules_, trials.shape[2]
+        matches = irfft((rfft(modules, n_bins).conj().T.mT @ rfft(trials).T).T, n_bins)
+        return matches[..., : n_bins - modules.shape[2] + 1].reshape(len(trials), -1)
+
+    @staticmethod
+    def _sweep(data: Data, factors: Factors, updates: Updates) -> Work[Array]:
+        modules, n_bins = factors["spatiotemporal"], data.values.shape[2]
+        starts, rank, n_channels, duration = modules.shape
+        spectra = _spectra(modules, n_bins)
+        overlaps = _courses(spectra.conj() @ spectra.mT, n_bins)
+        lengths = np.einsum(
+            "srr->sr", updates.gram("spatiotemporal", modules.reshape(starts, rank, -1))
+        )
+        sums = np.zeros_like(spectra)
+        scatter = np.zeros((len(spectra), starts, rank, rank), spectra.dtype)
+        stacked = spectra.conj().reshape(len(spectra), -1, n_channels)
+        for rows, block in data.blocks():
+            trials = _spectra(block, n_bins)
+            amplitudes, delays = factors["coefficients"][..., rows], factors["delays"][..., rows]
+            matches = _courses(stacked @ trials.mT, n_bins).reshape(*amplitudes.shape, n_bins)
+            matches = matches[..., : n_bins - duration + 1]
+            signed = "coefficients" in updates.free
+            yield from _place(amplitudes, delays, matches, (overlaps, lengths), signed)
+            onsets = np.zeros((*amplitudes.shape, n_bins), np.float32)
+            np.put_along_axis(onsets, delays.astype(int)[..., None], amplitudes[..., None], -1)
+            onsets = _spectra(onsets, n_bins)
+            sums += onsets.conj() @ trials[:, None]
+            scatter += onsets.conj() @ onsets.mT
+            yield
+
+        energies = np.square(factors["coefficients"]).sum(axis=2)
+        error = np.zeros(starts)
+        for r in range(rank):
+            at = np.s_[:, :, r : r + 1]
+            earlier = sums[at] - scatter[at][..., :r] @ spectra[:, :, :r]
+            later = scatter[at][..., r + 1 :] @ spectra[:, :, r + 1 :]
+            target, rest = (
+                _courses(part, n_bins)[..., :duration].reshape(starts, 1, -1)
+                for part in (earlier, later)
+            )
+            module, gram = modules[:, r].reshape(starts, 1, -1), energies[:, r, None, None]
+            updates.improve("spatiotemporal", module, gram, target - rest)
+            error += updates.error("spatiotemporal", module, gram, target)
+            spectra[:, :, r] = _spectra(modules[:, r], n_bins)
+        return error
+
+
+def _spectra(courses: Array, n_bins: int) -> Array:
+    """Frequency first, so that matrix products run over the other axes."""
+    return np.ascontiguousarray(np.moveaxis(rfft(courses, n_bins), -1, 0))
+
+
+def _courses(spectra: Array, n_bins: int) -> Array:
+    return irfft(np.moveaxis(spectra, 0, -1), n_bins)
+
+
+def _place(
+    amplitudes: Array, delays: Array, matches: Array, modules: tuple[Array, Array], signed: bool
+) -> Work[None]:
+    """Give each module in turn its best delay and amplitude in every trial, the others held.
+
+    ``modules`` holds their overlaps (start, module, module, lag) and their squared lengths.
+    """
+    overlaps, lengths = modules
+    starts, rank, _, n_delays = matches.shape
+    by_lag = overlaps[..., np.arange(1 - n_delays, n_delays)]
+    by_delay = sliding_window_view(by_lag, n_delays, axis=-1)[..., ::-1, :]
+    start = np.arange(starts)[:, None]
+    for r in range(rank):
+        left = matches[:, r].copy()
+        for other in range(rank):
+            if other != r:
+                explained = by_delay[start, r, other, delays[:, other].astype(int)]
+                left -= amplitudes[:, other, :, None] * explained
+        best = (np.abs(left) if signed else left).argmax(axis=2)
+        match = np.take_along_axis(left, best[..., None], 2)[..., 0]
+        amplitudes[:, r] = (match if signed else np.maximum(match, 0)) / (
+            lengths[:, r, None] + 1e-20
+        )
+        delays[:, r] = best
+        yield
+
+
+class _Shifted(Structure):
+    """Here t is time within a module, and ``sizes["trial"]`` the length of a trial."""
+
+    @property
+    def amplitudes(self) -> list[str]:
+        return ["coefficients"]
+
+    def reconstruct(self, factors: Factors, layout: str = "nct") -> Array:
+        modules, amplitudes = factors["spatiotemporal"], factors["coefficients"]
+        trials = np.zeros(self._trial_shape(factors), np.result_type(modules, amplitudes))
+        windows = sliding_window_view(trials, self.sizes["t"], axis=2, writeable=True)
+        for module, amplitude, at in zip(modules, amplitudes, self._places(factors), strict=True):
+            windows[at] += amplitude[:, None, None] * module
+        return trials
+
+    def back_project(self, name: str, weights: Array, factors: Factors, layout: str) -> Array:
+        weights = np.broadcast_to(weights, self._trial_shape(factors))
+        windows = sliding_window_view(weights, self.sizes["t"], axis=2)
+        partner, subscripts = {
+            "coefficients": ("spatiotemporal", "ct,nct->n"),
+            "spatiotemporal": ("coefficients", "n,nct->ct"),
+        }[name]
+        pairs = zip(factors[partner], self._places(factors), strict=True)
+        return np.stack([np.einsum(subscripts, row, windows[at]) for row, at in pairs])
+
+    def _trial_shape(self, factors: Factors) -> tuple[int, int, int]:
+        return factors["delays"].shape[1], self.sizes["c"], self.sizes["trial"]
+
+    def _places(self, factors: Factors) -> list[tuple[Array, slice, Array]]:
+        latest = self.sizes["trial"] - self.sizes["t"]
+        delays = np.rint(factors["delays"]).astype(int).clip(0, latest)
+        return [(np.arange(len(row)), slice(None), row) for row in delays]
