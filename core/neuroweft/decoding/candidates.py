@@ -15,8 +15,8 @@ from neuroweft.trials import Trials
 Sizes: TypeAlias = tuple[tuple[str, int], ...]
 """Module numbers by the name of the model's parameter."""
 
-SHRINKAGES = (0.1, 0.5, 0.9)
-_SCALINGS = {"spikes": ("root", "rate"), "emg": ("log", "root")}
+SHRINKAGES = (0.01, 0.1, 0.5, 0.9)
+_SCALINGS = {"spikes": ("root", "log"), "emg": ("root", "log")}
 _OTHER_SCALINGS = ("root", "standard")
 _TEMPORAL_LADDER = (1, 2, 3, 5, 8, 12)
 _LADDER = (1, 2, 4, 6, 10, 16)
@@ -79,6 +79,8 @@ def candidates_for(
 def _scalings(trials: Trials, settings: DecodingSettings) -> tuple[str | None, ...]:
     if settings.scaling != "auto":
         return (settings.scaling,)
+    if settings.confounds:  # a curved scaling would leave a trace of a confound's linear effect
+        return ("standard",)
     return (None,) if settings.decoder == "poisson" else _SCALINGS.get(trials.kind, _OTHER_SCALINGS)
 
 

@@ -12,7 +12,7 @@ from neuroweft.arrays import Array
 from neuroweft.decoding import reporting, validation
 from neuroweft.decoding.calling import run_call
 from neuroweft.decoding.exploration import explore, explored_sizes
-from neuroweft.decoding.features import spaced
+from neuroweft.decoding.features import hurried, spaced
 from neuroweft.decoding.plan import Plan, make_plan, obstacle, plan_for
 from neuroweft.decoding.result import Choice, Decoding, Exploration, with_exploration
 from neuroweft.decoding.search import Search
@@ -69,9 +69,7 @@ def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
     # Modules come first, so that there is something to watch; with numbers given, they are final.
     settled = None not in plan.model.sizes.values()
     shown = plan.trials if settled else _some_of(plan.trials)
-    first = plan.model.resized({})
-    if not settled and hasattr(first, "n_starts"):
-        first.set_params(n_starts=1, tol=max(first.get_params()["tol"], 1e-4))
+    first = plan.model.resized({}) if settled else hurried(plan.model)
     describe = _describer(plan, shown)
     model = yield from portion(first.fit_task(shown.data, describe), 0, 0.1)
 
@@ -131,10 +129,11 @@ def _pooled(tested: list[Tested]) -> Search:
 
 
 def compact_sizes(plan: Plan, tested: list[Tested]) -> dict[str, int]:
-    """The module numbers that the folds favour, other than keeping every channel on its own."""
+    """The fewest modules within a standard error of the best, on these folds' inner folds."""
     assert plan.model is not None
     complete = np.array([len(each.sizes) == len(plan.model.sizes) for each in plan.candidates])
-    return dict(plan.candidates[_pooled(tested).choose(plan, complete)[0].item()].sizes)
+    index = _pooled(tested).choose(plan, complete, errors=1)[0].item()
+    return dict(plan.candidates[index].sizes)
 
 
 def _result(plan: Plan, tested: list[Tested]) -> Decoding:

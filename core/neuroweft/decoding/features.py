@@ -56,10 +56,8 @@ def _fit(
         return {}
     model, values = plan.model, plan.values[candidates[0].smoothing]
     stride = -(-plan.n_windows // _MOST_FITTED_WINDOWS)
-    if ladder := len(wanted) > 1:  # many fits, of which one start on some of the trials will do
-        model = model.resized({}).set_params(
-            **{"n_starts": 1} if hasattr(model, "n_starts") else {}
-        )
+    if ladder := len(wanted) > 1:  # projections need only the span of the modules, found early
+        model = hurried(model)
         enough = max(_FEWEST_FITTED, _VALUES_PER_FIT * stride // values[0].size)
         train = train[spaced(len(train), enough)]
 
@@ -71,6 +69,13 @@ def _fit(
     sizes = [{name: min(size, limits[name]) for name, size in each} for each in wanted]
     fitted = yield from model.fit_sizes_task(data, sizes, quick=ladder)
     return dict(zip(wanted, fitted, strict=True))
+
+
+def hurried(model: Model) -> Model:
+    """A copy that makes one start and a few dozen iterations."""
+    limits, given = {"n_starts": 1, "max_iter": 25}, model.get_params()
+    changes = {name: min(most, given[name]) for name, most in limits.items() if name in given}
+    return model.resized({}).set_params(**changes)
 
 
 def spaced(count: int, most: int) -> Array:

@@ -147,7 +147,7 @@ def _search(plan: Plan) -> Iterable[str]:
         yield (
             f"Within each training set{' and window' * (plan.windows is not None)}, {inner} chose "
             f"{joined(choices)}: the fewest features whose ridge predictions correlated with the "
-            "labels within one standard error of the best."
+            "labels within half a standard error of the best."
         )
     yield "Nothing was learned from test trials."
 

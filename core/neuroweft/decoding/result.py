@@ -138,7 +138,7 @@ class Decoding:
         if self.null is not None:
             methods.append(self.account.test)
         if self.model is not None:
-            methods += ["The modules shown are a last fit to all trials.", modules.methods]
+            methods += [self._shown_words(), modules.methods]
         pages = with_exploration(modules, design, self.exploration, self.choice.sizes).pages
         arrays = {"confusion": self.confusion} if design.classes else {}
         if self.null is not None:
@@ -157,9 +157,18 @@ class Decoding:
         )
 
     def _notes(self) -> list[str]:
-        if self.auc is None:
-            return [self.choice.note]
-        return [self.choice.note, f"AUC {self.auc:.2f}; information {self.information:.2f} bits."]
+        notes = [self.choice.note, self._shown_words()]
+        if self.auc is not None:
+            notes.append(f"AUC {self.auc:.2f}; information {self.information:.2f} bits.")
+        return notes
+
+    def _shown_words(self) -> str:
+        if self.model is None:
+            return ""
+        words = f"On display is a last fit of {self.model.counted(self.model.sizes_)} to all trials"
+        if self.model.sizes_ == dict(self.choice.sizes):
+            return f"{words}."
+        return f"{words}: the fewest that decode within a standard error of the best module numbers."
 
     def _summary(self, modules: Findings) -> dict[str, Any]:
         key, (low, high) = score_key(self.design), self.interval or (None, None)

@@ -32,16 +32,17 @@ class Search:
     fitness: Array
     n_outcomes: float
 
-    def choose(self, plan: Plan, allowed: Array | None = None) -> tuple[Array, Array]:
-        """The simplest candidate within a standard error of the best, and its best shrinkage.
+    def choose(self, plan: Plan, allowed: Array | None = None, errors: float = 0.5) -> tuple[Array, Array]:
+        """The simplest candidate within ``errors`` standard errors of the best, and its shrinkage.
 
-        Both are (window, labelling) indices.
+        Both are (window, labelling) indices. Candidates are judged on the same trials, so their
+        differences are much surer than each one's fitness, and a whole error would cost accuracy.
         """
         fitness = self.fitness.max(axis=-1)
         if allowed is not None:
             fitness = np.where(allowed, fitness, -np.inf)
         best = fitness.max(axis=-1, keepdims=True)
-        good = fitness >= best - np.maximum(1 - best**2, 0) / np.sqrt(self.n_outcomes)
+        good = fitness >= best - errors * np.maximum(1 - best**2, 0) / np.sqrt(self.n_outcomes)
         sizes = np.where(good, [candidate.size for candidate in plan.candidates], np.inf)
         chosen = np.where(sizes == sizes.min(axis=-1, keepdims=True), fitness, -np.inf).argmax(-1)
         shrinkages = np.take_along_axis(self.fitness.argmax(axis=-1), chosen[..., None], -1)

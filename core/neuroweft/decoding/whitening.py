@@ -66,7 +66,7 @@ class Whitening:
 def whiten(centred: Array, shrinkage: float) -> Task[Whitening]:
     """``centred`` is (trial, window, feature)."""
     n_trials, _, n_features = centred.shape
-    if shrinkage < 0.01:  # single precision would lose the penalty
+    if shrinkage < max(0.01, 1e-5 * n_features):  # single precision would lose the penalty
         centred = centred.astype(float)
     windows = centred.swapaxes(0, 1)
     scatter = np.einsum("twf,twf->wf", centred, centred).mean(axis=1)
