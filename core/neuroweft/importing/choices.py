@@ -37,14 +37,19 @@ class Choices:
     def is_open(self, name: str) -> bool:
         return getattr(self.settings, name) == "auto" and name not in self._guesses
 
+    def is_guess(self, name: str) -> bool:
+        return name in self._guesses
+
     def pick(
         self, name: str, guess: Any = None, options: Iterable[Any] = (), doubt: str = ""
     ) -> Any:
         """The user's value, or else the first guess made, which then holds for every file."""
         if self.is_open(name):
             self._guesses[name] = guess
+        elif name in self.offers:
+            options, doubt = self.offers[name].options or options, self.offers[name].doubt
         else:
-            doubt = self.offers[name].doubt if name in self.offers else ""
+            doubt = ""
         value = self._guesses.get(name, getattr(self.settings, name))
         self.show(name, value, options, doubt)
         return value

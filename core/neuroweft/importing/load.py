@@ -1,60 +1,215 @@
 """The one path from files to trials."""
 
+import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from neuroweft.importing import arrays
-from neuroweft.importing.choices import Choices
-from neuroweft.importing.clocks import spikes_in_seconds
+from neuroweft.errors import InputError
+from neuroweft.figures.spec import Figure
+from neuroweft.importing import finishing
+from neuroweft.importing.choices import Choices, listed, require
+from neuroweft.importing.comparison import before_and_after
+from neuroweft.importing.joining import join, plain
+from neuroweft.importing.labels import with_added_labels, with_own_labels
+from neuroweft.importing.parts import Cache, Part, find_parts
+from neuroweft.importing.presets import choose_preset, chosen_channels, fluorescence
 from neuroweft.importing.settings import ImportSettings
-from neuroweft.prepare.binning import Bins, count_spikes, rebin
-from neuroweft.readers.contents import Block, Nest
-from neuroweft.readers.formats import read
-from neuroweft.tasks import Task, finish
+from neuroweft.importing.shaping import SPIKE_BIN, Shaped, shape
+from neuroweft.readers.formats import recordings_in
+from neuroweft.readers.recording import Continuous, Epochs, Spikes
+from neuroweft.tasks import Progress, Task, finish, portion
 from neuroweft.trials import Trials
+
+PathLike: TypeAlias = str | os.PathLike[str]
+_PROJECT = ".neuroweft"
 
 
 @dataclass(frozen=True)
 class Imported:
+    """``settings`` has every guess filled in. ``comparison`` shows a trial before and after."""
+
     trials: Trials
     settings: ImportSettings
+    comparison: tuple[Figure, ...] = ()
 
 
-def load(files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], **choices: Any) -> Trials:
-    paths = [files] if isinstance(files, str | os.PathLike) else files
-    settings = ImportSettings.checked({"files": [os.fspath(path) for path in paths], **choices})
-    return finish(load_task(settings)).trials
+def load(files: PathLike | Sequence[PathLike], **choices: Any) -> Trials:
+    """Read a file, a folder or several files as trials.
+
+    Nothing is filtered, scaled or dropped unless asked for. ``choices`` are the fields of
+    ``ImportSettings``, such as ``sampling_rate``, ``time_unit``, ``window``, ``bin_width``,
+    ``events`` and ``preset``. What was guessed or found is in the result's ``notes``.
+    """
+    return finish(load_task(ImportSettings.checked({"files": files, **choices}))).trials
 
 
 def load_task(settings: ImportSettings) -> Task[Imported]:
-    choices = Choices(settings.located_from(Path.cwd()))
-    contents = yield from read(Path(settings.files[0]))
-    name, source = next(iter(contents.sources.items()))
-    arrange: Any = {Block: arrays.from_block, Nest: arrays.from_nest}.get(type(source), arrays.from_stack)
-    found = arrange(source, contents.tables, choices)
-    table = found.table.copy()
-    for column in arrays.vectors(contents.tables, "trial"):
-        if len(column) == len(table):
-            table[column.name] = column
-    if isinstance(source, Nest):
-        found = spikes_in_seconds(found, name, choices)
-        start, stop = choices.pick("window", (0.0, found.span()[1] * found.seconds))
-        width, each = choices.pick("bin_width", 0.01), np.ones(len(table))
-        data = yield from count_spikes(found, Bins(start * each, stop * each, width * each))
-        times, counted = start + (np.arange(data.shape[2]) + 0.5) * width, True
-    else:
-        data, times, rate = found.values, found.times, choices.rate()
-        counted = bool(data.min() >= 0 and (data == data.round()).all())
-        if rate:
-            width = choices.pick("bin_width", None) or 1 / rate
-            data = rebin(data, width * rate, summed=counted)
-            times = (np.arange(data.shape[2]) + 0.5) * width
-    trials = Trials(data, times, found.channels, table, notes=choices.notes())
-    if counted:
-        trials = trials.replace(kind="spikes", unit="spikes per bin")
-    return Imported(trials, choices.resolved())
+    return import_task(Choices(settings.located_from(Path.cwd())), {})
+
+
+def import_task(choices: Choices, cache: Cache) -> Task[Imported]:
+    """Import with these choices, which afterwards tell what came up, also if it failed."""
+    settings = choices.settings
+    if len(settings.files) == 1 and settings.files[0].lower().endswith(_PROJECT):
+        return (yield from _from_project(settings))
+    second = settings.table_file or ""
+    paths = recordings_in(settings.files)
+    helpers = {second.replace("{name}", path.stem) for path in paths} | set(settings.mvc_files)
+    paths = [path for path in paths if str(path) not in helpers] or paths
+    if not paths:
+        raise InputError("Name a file or a folder to import.")
+    epochs, part, first = yield from portion(_joined(paths, choices, cache), 0, 0.9)
+    epochs, clean = yield from portion(_adjusted(epochs, choices, cache), 0.9, 0.95)
+    comparison = before_and_after(part.recording, first, epochs) if choices.suggesting else ()
+    kept = clean & finishing.selected(epochs.table, choices)
+    if not kept.any():
+        raise InputError("No trial is left. Choose more trials or classes.")
+    if not kept.all():
+        epochs = replace(epochs, values=epochs.values[kept], table=epochs.table[kept])
+    yield from portion(finishing.report_faults(epochs, choices), 0.95, 1, "Checking")
+    trials = Trials(
+        epochs.values,
+        epochs.times,
+        epochs.channels,
+        epochs.table,
+        kind=epochs.kind,
+        unit=epochs.unit,
+        time_unit=epochs.time_unit,
+        lookahead=first.lookahead,
+        notes=choices.notes(),
+        name=_name(paths),
+    )
+    return Imported(trials, choices.resolved().changed(files=paths), comparison)
+
+
+def _from_project(settings: ImportSettings) -> Task[Imported]:
+    from neuroweft.output.project import open_task
+
+    path = Path(settings.files[0])
+    trials = (yield from open_task(path)).trials
+    if trials is None:
+        raise InputError(f"{path.name} was saved without its data. Import the recording instead.")
+    return Imported(trials, settings)
+
+
+def _name(paths: Sequence[Path]) -> str:
+    if len(paths) == 1:
+        return paths[0].name
+    return f"{Path(os.path.commonpath(paths)).name} ({len(paths)} files)"
+
+
+def _joined(
+    paths: Sequence[Path], choices: Choices, cache: Cache
+) -> Task[tuple[Epochs, Part, Shaped]]:
+    """All parts' trials; and the first part as it was read, with its own trials."""
+    parts = yield from portion(find_parts(paths, choices, cache), 0, 0.7)
+    parts = _narrowed(parts, choices)
+    _choose_spike_window(parts, choices)
+    done: list[tuple[Part, Shaped]] = []
+    for index, part in enumerate(parts):
+        yield Progress(0.7 + 0.25 * index / len(parts), "Preparing")
+        recording = part.recording
+        if not isinstance(recording, Spikes):
+            recording = yield from portion(
+                fluorescence(recording, part.variable, choices), 0.7, 0.7
+            )
+        share = 0.7 + 0.25 * index / len(parts), 0.7 + 0.25 * (index + 1) / len(parts)
+        if shaped := (
+            yield from portion(shape(replace(part, recording=recording), choices), *share)
+        ):
+            done.append((part, shaped))
+    if not done:
+        raise InputError(
+            "No trials were found. Check the marker or the events, or choose another way to cut."
+        )
+    choices.count("Some files gave no trials ({} in all).", len(parts) - len(done))
+    pieces = [shaped.epochs for _, shaped in done]
+    epochs = yield from portion(join([part for part, _ in done], pieces, choices), 0.95, 1)
+    part, first = done[0]
+    if part.added and not all(shaped.labelled for _, shaped in done):
+        table = with_added_labels(epochs.table, part.added)
+        if table is None:
+            raise InputError(
+                f"{Path(choices.settings.table_file or '').name} has {len(part.added[0].frame):,}"
+                f" rows, but there are {len(epochs.values):,} trials. Give it one row per trial."
+            )
+        epochs = replace(epochs, table=table)
+    first = replace(first, lookahead=max(shaped.lookahead for _, shaped in done))
+    return replace(epochs, table=plain(epochs.table)), part, first
+
+
+def _narrowed(parts: Sequence[Part], choices: Choices) -> list[Part]:
+    """Each part with its kind, its own labels and only the chosen channels."""
+    kind = choose_preset(parts[0].recording, parts[0].variable, choices)
+    offered = dict.fromkeys(name for part in parts for name in part.recording.channels)
+    if len(offered) > 1 or choices.settings.channels:
+        wanted = choices.pick("channels", options=offered)
+        require("channel", wanted, offered)
+        if 0 < len(wanted) < len(offered):
+            choices.note(
+                f"Of {len(offered):,} channels, {len(wanted):,} were used: {listed(wanted)}."
+            )
+    narrowed = []
+    for part in parts:
+        recording: Any = replace(part.recording, kind=kind)
+        if not isinstance(recording, Continuous) and len(recording.table):
+            others = (
+                recording.values.shape[1:]
+                if isinstance(recording, Epochs)
+                else [len(recording.trains)]
+            )
+            recording = replace(
+                recording, table=with_own_labels(recording.table, part.tables, others, choices)
+            )
+        narrowed.append(replace(part, recording=chosen_channels(recording, choices)))
+    return narrowed
+
+
+def _choose_spike_window(parts: Sequence[Part], choices: Choices) -> None:
+    """For spike times that come in trials: whole bins that hold every spike of every file."""
+    spikes = [
+        r for part in parts if isinstance(r := part.recording, Spikes) and r.owners is not None
+    ]
+    if not spikes:
+        return
+    ends = np.array([np.array(each.span()) * (each.seconds or 1) for each in spikes])
+    width = choices.pick("bin_width", SPIKE_BIN) or SPIKE_BIN
+    first = math.floor(min(0, ends.min()) / width + 1e-6)
+    last = max(first + 1, math.ceil(ends.max() / width - 1e-6))
+    window = choices.pick("window", (round(first * width, 9), round(last * width, 9)))
+    if window is None:
+        raise InputError("Give a window: from when to when to count each trial's spikes.")
+    if window[0] > ends.max() or window[1] < ends.min():
+        raise InputError(
+            f"The window holds no spike: they lie from {ends.min():g} to {ends.max():g} s. Check"
+            " the window, which is in seconds, and the unit of the times."
+        )
+
+
+def _adjusted(epochs: Epochs, choices: Choices, cache: Cache) -> Task[tuple[Epochs, Any]]:
+    """The trials after the steps that see them all, and which of them are free of artefacts."""
+    epochs = finishing.equal_lengths(epochs, choices)
+    yield from finishing.subtract_baseline(epochs, choices)
+    clean = yield from finishing.within_limit(epochs, choices)
+    scaling = finishing.scaling_wanted(epochs, choices)
+    if scaling == "peak":
+        epochs = yield from finishing.scale_to_peaks(epochs, clean, choices)
+    elif scaling == "mvc":
+        if not (files := choices.pick("mvc_files")):
+            raise InputError("Choose the files with the maximal contractions (“mvc_files”).")
+        uncut = {
+            "cut": "whole",
+            "window": None,
+            "unequal": "pad",
+            "combine": "trials",
+            "table_file": None,
+        }
+        same = Choices(choices.resolved().changed(**uncut), suggesting=True)
+        efforts, _, _ = yield from _joined(recordings_in(files), same, cache)
+        epochs = yield from finishing.scale_to_contraction(epochs, efforts, choices)
+    return epochs, clean

@@ -1,15 +1,37 @@
 """Every choice on the way from files to trials. What is left on "auto" is guessed or asked."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from neuroweft.settings import Auto, Settings, Shown
 
 Role = Literal["trial", "channel", "time", "condition"]
 Pair = tuple[float, float]
-Names = tuple[str, ...]
+
+
+def _as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_names(value: Any) -> Any:
+    """One name may stand for a list of one, and a path or a number for its text."""
+    if isinstance(value, str | os.PathLike | int):
+        return value if value == "auto" else (str(value),)
+    return tuple(map(str, value)) if isinstance(value, Iterable) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 
 _LAYOUTS = {
     "continuous": "A column per channel",
@@ -68,6 +90,7 @@ class ImportSettings(Settings):
     ] = 0.0
     table_file: Annotated[
         str | None,
+        BeforeValidator(_as_text),
         Shown("Labels or events", "A second file. {name} stands for each recording's name."),
     ] = None
     combine: Annotated[
@@ -171,7 +194,7 @@ class ImportSettings(Settings):
         PositiveFloat | Auto | None,
         Shown("Reject above", "Drop trials whose peak-to-peak range, in the data's unit, is more."),
     ] = "auto"
-    scaling: Annotated[
+    amplitude: Annotated[
         Literal["auto", "peak", "mvc"] | None,
         Shown(
             "Scale channels",

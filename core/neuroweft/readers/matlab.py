@@ -9,11 +9,9 @@ from scipy import io, sparse
 
 from neuroweft.readers.contents import Contents
 from neuroweft.readers.limits import check_variable
-from neuroweft.readers.tree import Unreadable, cell, survey
+from neuroweft.readers.tree import cell, matlab_object, survey
 from neuroweft.readers.watching import watched
 from neuroweft.tasks import Task
-
-_CURES = {"table": "table2struct", "timetable": "timetable2table and table2struct"}
 
 
 def read_mat(path: Path) -> Task[Contents]:
@@ -28,13 +26,6 @@ def variables(path: Path) -> Task[dict[str, Any]]:
 
         return (yield from matlab_variables(path))
     return (yield from watched(path, _variables))
-
-
-def matlab_object(kind: str) -> Unreadable:
-    cure = _CURES.get(kind, "cellstr" if kind in ("string", "categorical") else "struct")
-    return Unreadable(
-        f"is a MATLAB {kind}, which only MATLAB can read. Convert it with {cure} and save again."
-    )
 
 
 def _variables(file: IO[bytes]) -> dict[str, Any]:

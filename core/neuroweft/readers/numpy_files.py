@@ -45,7 +45,9 @@ def _archive(file: IO[bytes]) -> Contents:
                 shape, dtype = _header(stream)
                 check_variable(name, shape)
                 stream.seek(0)
-                tree[name] = _PICKLED if dtype.hasobject else _plain(np.lib.format.read_array(stream))
+                tree[name] = (
+                    _PICKLED if dtype.hasobject else _plain(np.lib.format.read_array(stream))
+                )
                 stream.read(1)  # the checksum is tested only at the end
     return survey(tree)
 
@@ -53,7 +55,9 @@ def _archive(file: IO[bytes]) -> Contents:
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
     formats = np.lib.format
     old = formats.read_magic(file) == (1, 0)
-    shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(file)
+    shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(
+        file
+    )
     return shape, dtype
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
-from neuroweft.readers.limits import check_trials
+from neuroweft.readers.limits import VALUES_PER_STEP, check_trials
+from neuroweft.tasks import Progress, Task
 from neuroweft.trials import Kind
 
 Stretch: TypeAlias = Callable[[int, int], Array]
@@ -31,7 +32,7 @@ class Continuous(Channels):
     """Evenly sampled signals, which may stay on disk until a stretch of them is read.
 
     ``start`` is the time of the first sample, and ``clock`` that of every sample where the file
-    gives it, in seconds. ``marker`` is a column with a label for each sample.
+    gives it, in seconds. ``marker`` has a row for each sample; its first column marks events.
     """
 
     read: Stretch
@@ -39,7 +40,7 @@ class Continuous(Channels):
     rate: float | None = None
     start: float = 0.0
     clock: Array | None = None
-    marker: pd.Series | None = None
+    marker: pd.DataFrame | None = None
     neuropil: Stretch | None = None
 
     def __str__(self) -> str:
@@ -122,11 +123,18 @@ def padded(trials: Sequence[Array]) -> tuple[Array, Array | None]:
     return values, lengths if np.ptp(lengths) else None
 
 
-def by_unit(units: Array, count: int, *columns: Array) -> list[list[Array]]:
+def by_unit(units: Array, count: int, *columns: Array) -> Task[list[list[Array]]]:
     """Split each column of a list of spikes into one array for each unit number, in order."""
-    order = np.argsort(units.astype(np.min_scalar_type(count)), kind="stable")
-    ends = np.cumsum(np.bincount(units, minlength=count))[:-1]
-    return [np.split(column[order], ends) for column in columns]
+    pieces: list[list[list[Array]]] = [[] for _ in columns]
+    for start in range(0, len(units), VALUES_PER_STEP):
+        part = slice(start, start + VALUES_PER_STEP)
+        numbers = units[part].astype(np.min_scalar_type(count))  # small integers sort fastest
+        order = np.argsort(numbers, kind="stable")
+        ends = np.cumsum(np.bincount(numbers, minlength=count))[:-1]
+        for found, column in zip(pieces, columns, strict=True):
+            found.append(np.split(column[part][order], ends))
+        yield Progress(start / len(units))
+    return [[np.concatenate(unit) for unit in zip(*found, strict=True)] for found in pieces]
 
 
 def in_order(train: Array) -> Array:

@@ -19,6 +19,7 @@ from neuroweft.readers.toolboxes import recognised
 
 _LEAST_SAMPLES = 200
 """A shorter vector on its own is no recording."""
+_CURES = {"table": "table2struct", "timetable": "timetable2table and table2struct"}
 _DATA_WORDS = ("data", "spike", "emg", "eeg", "lfp", "signal")
 
 
@@ -27,6 +28,13 @@ class Unreadable:
     """``reason`` finishes a sentence that starts with the variable's name."""
 
     reason: str
+
+
+def matlab_object(kind: str) -> Unreadable:
+    cure = _CURES.get(kind, "cellstr" if kind in ("string", "categorical") else "struct")
+    return Unreadable(
+        f"is a MATLAB {kind}, which only MATLAB can read. Convert it with {cure} and save again."
+    )
 
 
 def survey(tree: Mapping[str, Any]) -> Contents:

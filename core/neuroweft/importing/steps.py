@@ -1,0 +1,123 @@
+"""The steps that signals share, whether they come in trials or not: filters and bins."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.errors import InputError
+from neuroweft.importing.choices import Choices
+from neuroweft.importing.presets import holds_counts, usual
+from neuroweft.prepare.binning import bin_count, rebin, resample
+from neuroweft.readers.recording import Continuous, Epochs
+
+if TYPE_CHECKING:
+    from neuroweft.prepare.filters import Filters
+
+_EEG_RATE = 100
+
+
+@dataclass(frozen=True)
+class Steps:
+    """``per_bin`` samples make a bin, unless each phase is resampled to ``points``."""
+
+    rate: float | None
+    filters: Filters | None
+    summed: bool
+    per_bin: float = 1.0
+    points: int | None = None
+
+    def shape(self, values: Array, edges: Array) -> Array:
+        """Bin one trial, whose phases lie between these edges."""
+        if self.points:
+            phases = (values[:, start:stop] for start, stop in pairwise(edges))
+            return np.hstack([resample(p, self.points, summed=self.summed) for p in phases])
+        return values if self.per_bin == 1 else rebin(values, self.per_bin, summed=self.summed)
+
+    def bins(self, n_samples: int) -> int:
+        return bin_count(n_samples, self.per_bin)
+
+    def centres(self, n_bins: int, first: float) -> Array | None:
+        """The times of bins, from that of the first sample."""
+        if self.rate is None:
+            return None
+        return first + ((np.arange(n_bins) + 0.5) * self.per_bin - 0.5) / self.rate
+
+    def lookahead(self, edges: Array) -> float:
+        """The filters' reach in seconds or, in the briefest phase, as a percentage of a trial."""
+        reach = self.filters.reach if self.filters else 0.0
+        if not (self.points and reach and self.rate):
+            return reach
+        return 100 * reach * self.rate / float(np.diff(edges).min()) / (edges.shape[1] - 1)
+
+
+def choose_steps(
+    recording: Continuous | Epochs, known: float | None, choices: Choices, *, phased: bool
+) -> Steps:
+    summed = recording.kind == "spikes" and holds_counts(recording)
+    filters = _filters(recording, known, choices, summed)
+    rate = choices.rate(known)
+    if phased:
+        return Steps(rate, filters, summed, points=points_per_phase(choices))
+    width = choices.pick("bin_width", _usual_width(rate, filters, choices) if rate else None)
+    if width is None:
+        return Steps(rate, filters, summed)
+    rate = choices.rate(known, needed_for="to make bins") or 1.0
+    per_bin = width * rate
+    per_bin = round(per_bin) if abs(per_bin - round(per_bin)) < 1e-3 else per_bin
+    if per_bin < 1 or (summed and per_bin % 1):
+        need = "a whole number of" if per_bin >= 1 else "at least one of"
+        raise InputError(
+            f"A bin of {width:g} s must hold {need} the file's samples, which last {1 / rate:g} s."
+            " The bin width is in seconds."
+        )
+    if per_bin > 1:
+        verb = "Counts were summed" if summed else "Samples were averaged"
+        choices.note(f"{verb} in bins of {1000 * width:.4g} ms.")
+    return Steps(rate, filters, summed, per_bin)
+
+
+def points_per_phase(choices: Choices) -> int:
+    points: int = choices.pick("points")
+    choices.note(f"Time was normalised by resampling each phase of a trial to {points} points.")
+    return points
+
+
+def percentages(n_points: int) -> Array:
+    return (np.arange(n_points) + 0.5) * 100 / n_points
+
+
+def _usual_width(rate: float, filters: Filters | None, choices: Choices) -> float | None:
+    """Whole samples, and for signals never so wide that what the low-pass leaves would alias."""
+    preset = choices.pick("preset")
+    if preset == "spikes":
+        samples = round(0.01 * rate)
+    elif preset in ("eeg", "emg") and filters and filters.low_pass:
+        samples = int(rate / max(_EEG_RATE, 3 * filters.low_pass) + 1e-6)
+    else:
+        return None
+    return samples / rate if samples > 1 else None
+
+
+def _filters(
+    recording: Continuous | Epochs, known: float | None, choices: Choices, counted: bool
+) -> Filters | None:
+    names = "notch", "high_pass", "rectify", "low_pass"
+    if counted and not any(
+        getattr(choices.settings, n) not in ("auto", None, False) for n in names
+    ):
+        return None
+    wanted = {name: usual(choices, name, False if name == "rectify" else None) for name in names}
+    if not any(wanted.values()):
+        return None
+    from neuroweft.prepare.filters import Filters  # scipy.signal takes a second to import
+
+    needed = "to filter" if any(wanted[name] for name in names if name != "rectify") else ""
+    rate = choices.rate(known, needed_for=needed) or 1.0
+    filters = Filters(rate, **wanted, two_way=recording.kind == "emg")
+    choices.note(filters.sentence())
+    return filters

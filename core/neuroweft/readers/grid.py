@@ -1,0 +1,175 @@
+"""Rows of cells as people save them: titles above the header, units below it, stray blanks."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from neuroweft.errors import InputError
+from neuroweft.readers.contents import Contents, Sheet, Table
+from neuroweft.readers.recording import distinct
+
+SAMPLE_ROWS = 200
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
+_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_UNITS = {"V", "mV", "uV", "µV", "μV", "mm", "N"}
+
+
+@dataclass(frozen=True)
+class Head:
+    """What the first rows say: where the data starts, and what its columns are called."""
+
+    start: int
+    names: list[str] | None
+    numeric: frozenset[int]
+    rate: float | None = None
+    unit: str = ""
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def as_number(cell: str) -> float:
+    return float(cell.replace(",", ".").replace("−", "-"))
+
+
+def find_head(rows: list[list[str]]) -> Head:
+    """Read the first rows, given as stripped text."""
+    used = [index for index, row in enumerate(rows) if any(row)]
+    if not used:
+        raise InputError("It has no rows. Export it again.")
+    body = [rows[index] for index in used[len(used) // 2 :]]
+    votes: Counter[int] = Counter()
+    for row in body[-30:]:
+        votes.update({c: 1 if is_number(v) else -1 for c, v in enumerate(row) if v not in MISSING})
+    numeric = frozenset(column for column, lead in votes.items() if lead > 0)
+    usual, width = np.median([_filled(row) for row in body]), max(map(len, body))
+    full = [i for i in used if _filled(rows[i]) > usual / 2] or used
+    pairs = zip(full, [*full[1:], full[-1]], strict=True)
+    first = next((i for i, j in pairs if _starts_data(rows[i], rows[j], numeric)), full[-1] + 1)
+    above = [i for i in full if i < first and _filled(rows[i]) <= width + 1 and _names(rows[i])]
+    if not numeric and not any(row[:1] == rows[full[0]][:1] for row in rows[full[0] + 1 :]):
+        above = full[:1]  # a table of words: its header is the row that never recurs
+    if not above:
+        return Head(full[0], None, numeric)
+    header = max(above, key=lambda i: (len(set(rows[i]) - {""}), -((i - first) ** 2)))
+    start = header + 1
+    while numeric and start < first and not any(map(is_number, rows[start])):
+        start += 1
+    units = {cell for row in rows[header + 1 : start] for cell in row} & _UNITS
+    unit = units.pop() if len(units) == 1 else ""
+    return Head(start, rows[header], numeric, _stated_rate(rows[:header], rows[header]), unit)
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _starts_data(row: list[str], following: list[str], numeric: frozenset[int]) -> bool:
+    def fits(cells: list[str]) -> bool:
+        return all(is_number(v) or v in MISSING for c, v in enumerate(cells) if c in numeric)
+
+    return fits(row) and fits(following) and (_is_ruler(following) or not _is_ruler(row))
+
+
+def _is_ruler(row: list[str]) -> bool:
+    """Whether a row's numbers rise evenly, as the times in the header of a wide table do."""
+    steps = np.diff([as_number(cell) for cell in row if is_number(cell)])
+    least = 2 if not is_number(row[0]) else 4
+    return len(steps) >= least and steps.min() > 0 and np.ptp(steps) < 0.35 * steps.max()
+
+
+def _names(row: list[str]) -> bool:
+    """Whether a row could be a header, rather than data with a slip in it."""
+    numbers = [cell for cell in row if is_number(cell)]
+    return _is_ruler(row) or (
+        len(numbers) < _filled(row)
+        and len(set(numbers)) == len(numbers)
+        and all(map(str.isdigit, numbers))
+    )
+
+
+def _stated_rate(above: list[list[str]], header: list[str]) -> float | None:
+    """Vicon puts the rate alone on a row; other programs name it."""
+    for row in above:
+        if header[:2] == ["Frame", "Sub Frame"] and _filled(row) == 1 and is_number(row[0]):
+            return as_number(row[0]) or None
+        named = r"sampl\w*[ _]?(?:rate|freq\w*)\W*(?:hz\W*)?(\d+(?:\.\d+)?)\s*(?:hz)?\s*$"
+        if found := re.search(named, " ".join(row).lower()):
+            return float(found[1]) or None
+    return None
+
+
+def tidy(frame: pd.DataFrame, head: Head) -> Sheet:
+    """Name the columns of the rows below the head, and make each all numbers or all text."""
+    names = head.names or []
+    if frame.iloc[:, len(names) :].notna().any(axis=None) and names:
+        if frame.shape[1] > len(names) + 1 or not frame[0].is_unique:
+            raise InputError(
+                f"Its header has {len(names)} names, but rows have {frame.shape[1]} values. Name"
+                " every column, and use a separator that no value contains."
+            )
+        names = ["", *names]  # R leaves its row names without a heading
+    if names and len(frame) and (again := frame[len(names) - 1] == names[-1]).any():
+        frame = frame[~(again & (frame[0] == names[0]))]  # the header again, from joined files
+    titles = [*names, *[""] * (frame.shape[1] - len(names))]
+    columns = [
+        (title, _uniform(column, title or str(index + 1)))
+        for index, (title, (_, column)) in enumerate(zip(titles, frame.items(), strict=True))
+    ]
+    columns = [(title, column) for title, column in columns if title or column.notna().any()]
+    if not columns or frame.empty:
+        raise InputError("It has no rows of data. Export it again.")
+    blank = "column {}" if names else "{}"
+    named = distinct([title or blank.format(n) for n, (title, _) in enumerate(columns, 1)])
+    frame = pd.DataFrame(dict(zip(named, (c for _, c in columns), strict=True)), copy=False)
+    if frame.iloc[:, -1].hasnans or frame.iloc[:, 0].hasnans:
+        frame = frame.dropna(how="all")
+    return Sheet(frame.reset_index(drop=True), bool(names), head.rate, head.unit)
+
+
+def _uniform(column: pd.Series, title: str) -> pd.Series:
+    if column.dtype.kind in "biuf":
+        return column
+    codes, values = column.factorize()
+    cells = [" ".join(str(value).split()) for value in values]
+    present = [cell for cell in cells if cell not in MISSING]
+    strays = [cell for cell in present if not is_number(cell)]
+    if not strays:
+        commas = [cell for cell in present if "," in cell]
+        if commas and all(map(_GROUPED.fullmatch, commas)):
+            raise InputError(
+                f"In the column “{title}”, the comma of “{commas[0]}” could mark decimals or"
+                " thousands. Save the numbers with a decimal point and no thousands separator."
+            )
+        numbers = [np.nan if cell in MISSING else as_number(cell) for cell in cells]
+        return pd.Series(np.array([*numbers, np.nan])[codes], column.index)
+    odd = np.isin(codes, [code for code, cell in enumerate(cells) if cell in set(strays[:50])])
+    if len(strays) < 50 and len(present) > len(strays) + 1 and odd.mean() < 0.05:
+        raise InputError(
+            f"The column “{title}” holds numbers, but row {odd.argmax() + 1:,} of the data has"
+            f" “{strays[0]}”. Correct it, empty the cell or remove the row."
+        )
+    return pd.Series(_spelled_alike(cells, codes), column.index)
+
+
+def _spelled_alike(cells: list[str], codes: np.ndarray) -> pd.Categorical:
+    """Words that differ only in case are one class. Single letters may well be two."""
+    counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
+    keys = [cell.casefold() if len(cell) > 2 else cell for cell in cells]
+    usual = {keys[code]: cells[code] for code in np.argsort(counts, kind="stable")}
+    spelled = pd.Categorical(
+        [None if c in MISSING else usual[k] for c, k in zip(cells, keys, strict=True)]
+    )
+    return spelled.take(codes, allow_fill=True)
+
+
+def contents_of(sheets: dict[str, Sheet]) -> Contents:
+    """Each sheet may be the data, or the labels or events of other data."""
+    ranked = sorted(sheets, key=lambda name: -sheets[name].frame.size)
+    tables = [Table(name if len(sheets) > 1 else "", sheets[name].frame) for name in sheets]
+    return Contents({name: sheets[name] for name in ranked}, tables)

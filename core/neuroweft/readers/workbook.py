@@ -1,0 +1,38 @@
+"""Spreadsheets: Excel's and OpenDocument's."""
+
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+from python_calamine import CalamineWorkbook
+
+from neuroweft.errors import InputError
+from neuroweft.readers.contents import Contents
+from neuroweft.readers.grid import SAMPLE_ROWS, contents_of, find_head, tidy
+from neuroweft.readers.limits import check_variable
+from neuroweft.readers.watching import watched
+from neuroweft.tasks import Task
+from neuroweft.trials import class_name
+
+
+def read_workbook(path: Path) -> Task[Contents]:
+    return watched(path, _sheets)
+
+
+def _sheets(file: IO[bytes]) -> Contents:
+    sheets, problems = {}, []
+    with CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
+        for name in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(name)
+            check_variable(name, (sheet.height, sheet.width))
+            rows = sheet.to_python()
+            try:
+                head = find_head([[class_name(c).strip() for c in r] for r in rows[:SAMPLE_ROWS]])
+                frame = pd.DataFrame(rows[head.start :], columns=range(len(rows[0])), dtype=object)
+                sheets[name] = tidy(frame.mask(frame == "").infer_objects(), head)
+            except InputError as error:
+                problems.append((sheet.height * sheet.width, f"Sheet “{name}”: {error}"))
+    size, problem = max(problems, default=(0, "It has no sheets."))
+    if not sheets or size > max(sheet.frame.size for sheet in sheets.values()):
+        raise InputError(problem)  # notes on a small sheet may be as untidy as they like
+    return contents_of(sheets)
