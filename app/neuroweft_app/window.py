@@ -26,6 +26,7 @@ from neuroweft_app.widgets import ActionButton, column
 from neuroweft_app.worker import Worker
 
 _Area = Qt.DockWidgetArea
+_Feature = QDockWidget.DockWidgetFeature
 _NOTE_MS = 10_000
 
 
@@ -109,7 +110,9 @@ class MainWindow(QMainWindow):
             dock = QDockWidget(title, self)
             dock.setObjectName(title)
             dock.setWidget(panel)
+            dock.setFeatures(_Feature.DockWidgetClosable | _Feature.DockWidgetMovable)
             self.addDockWidget(area, dock)
+        dock.setTitleBarWidget(self.runs.title_bar)
         self.parameters.setMinimumWidth(self.fontMetrics().averageCharWidth() * 48)
 
     def _connect(self) -> None:

@@ -62,7 +62,7 @@ class AnalysisActions(Actions):
         from neuroweft_app.dialogs.study import StudyDialog
 
         def start(dialog: StudyDialog, recipe: Recipe) -> None:
-            task = batch_task(recipe, dialog.files, dialog.folder)
+            task = batch_task(recipe, dialog.files, dialog.folder, overwrite=dialog.overwrite)
             recipe = recipe.changed(data=recipe.data.changed(files=tuple(map(str, dialog.files))))
             self._start(task, "Study", recipe, None, "study")
 

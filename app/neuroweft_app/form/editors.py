@@ -214,4 +214,6 @@ def _number(typed: str) -> str:
 def _text(value: Any) -> str:
     if isinstance(value, tuple | list):
         return ", ".join(map(_text, value))
-    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "" if value is None else str(value)

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
-from neuroweft.settings import Settings, shown
+from neuroweft.settings import Settings, Shown, shown
 from neuroweft.trials import Trials
 from neuroweft_app.field_types import field_type
 from neuroweft_app.form.editors import Editor, editor_for
@@ -35,6 +35,7 @@ class SettingsForm(QWidget, Generic[S]):
             for name, info in kind.model_fields.items()
         }
         self._labels: dict[str, QLabel] = {}
+        self._untouched: dict[str, Any] = {}
         self._relevant: Collection[str] | None = None
         self._basic, self.advanced = QWidget(), QWidget()
         self._rows = {False: _rows(self._basic), True: _rows(self.advanced)}
@@ -52,7 +53,8 @@ class SettingsForm(QWidget, Generic[S]):
     def values(self) -> dict[str, Any]:
         """What is entered, unchecked. Hidden rows keep the values that they were last given."""
         entered = {name: self.editors[name].value() for name in self._visible_rows}
-        return {**self._values, **entered}
+        # What the user has not touched does not go through text, which could alter it.
+        return self._values | {n: v for n, v in entered.items() if v != self._untouched[n]}
 
     def settings(self) -> S:
         """The entered settings, or an ``InputError``."""
@@ -66,6 +68,7 @@ class SettingsForm(QWidget, Generic[S]):
         for name, editor in self.editors.items():
             if name in values:
                 editor.set_value(values[name])
+                self._untouched[name] = editor.value()
         self._update_rows()
 
     def offer(
@@ -123,8 +126,7 @@ class SettingsForm(QWidget, Generic[S]):
         self._visible_rows = [
             name
             for name, editor in self.editors.items()
-            if (self._relevant is None or name in self._relevant)
-            and all(now[sibling] in wanted for sibling, wanted in editor.shown.when.items())
+            if (self._relevant is None or name in self._relevant) and _applies(editor.shown, now)
         ]
         for name, editor in self.editors.items():
             self._rows[editor.shown.advanced].setRowVisible(editor, name in self._visible_rows)
@@ -133,6 +135,12 @@ class SettingsForm(QWidget, Generic[S]):
         self._advanced_part.setVisible(True in depths)
         if self._advanced_part is self.advanced and self.parent() is not None:
             self.setVisible(False in depths)  # or an empty form leaves a gap among the others
+
+
+def _applies(how: Shown, values: Mapping[str, Any]) -> bool:
+    if how.choices.startswith("values:") and not values[how.choices.removeprefix("values:")]:
+        return False
+    return all(values[sibling] in wanted for sibling, wanted in how.when.items())
 
 
 def _rows(parent: QWidget) -> QFormLayout:

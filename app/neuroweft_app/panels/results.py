@@ -12,7 +12,7 @@ from neuroweft_app.panels.summary import Summary
 from neuroweft_app.panels.trials_view import TrialsView
 from neuroweft_app.plots.grid import FigureGrid
 from neuroweft_app.session import Session
-from neuroweft_app.widgets import column
+from neuroweft_app.widgets import column, plain_label, row
 
 
 class ResultsPanel(QWidget):
@@ -22,7 +22,6 @@ class ResultsPanel(QWidget):
     def __init__(self, session: Session, analysis_job: Job) -> None:
         super().__init__()
         self._session, self._job = session, analysis_job
-        self._live_title = ""
         self._following = True
         self.summary = Summary()
         self.tabs = QTabWidget(documentMode=True)
@@ -38,7 +37,12 @@ class ResultsPanel(QWidget):
         self.switch = QPushButton()
         self.switch.setProperty("role", "link")
         self.switch.clicked.connect(self._switch)
-        self.tabs.setCornerWidget(self.switch, Qt.Corner.TopRightCorner)
+        self.caption = plain_label(role="hint", wrap=False)
+        self.caption.setMaximumWidth(360)
+        corner = QWidget()
+        corner.setLayout(beside_tabs := row(self.caption, self.switch))
+        beside_tabs.setContentsMargins(0, 0, 0, 2)
+        self.tabs.setCornerWidget(corner, Qt.Corner.TopRightCorner)
         self.tabs.currentChanged.connect(self._show_switch)
         self.tabs.tabBarClicked.connect(self._stop_following)
         column(self.summary, parent=self, margin=6).addWidget(self.tabs, 1)
@@ -58,12 +62,13 @@ class ResultsPanel(QWidget):
         return view.grid
 
     def _begin(self, title: str) -> None:
-        self._live_title, self._following = title, True
+        self.caption.setText(title)
+        self._following = True
         self._clear()
         self._show_live(Findings())
 
     def _show_live(self, findings: Findings) -> None:
-        self.summary.show_text(self._live_title, findings.sentence or "Working…", findings.notes)
+        self.summary.show_text(findings.sentence or "Working…", findings.notes)
         self._show_pages(findings, turn=self._following)
 
     def _end(self) -> None:
@@ -76,14 +81,15 @@ class ResultsPanel(QWidget):
         run, trials = self._session.selected, self._session.trials
         self._clear()
         if run is not None:
-            caption = f"{run.name} · {run.trials.name}" if run.trials else run.name
-            self.summary.show_text(caption, run.findings.sentence, run.findings.notes)
+            self.caption.setText(f"{run.name} · {run.trials.name}" if run.trials else run.name)
+            self.summary.show_text(run.findings.sentence, run.findings.notes)
             tab = self.tabs.tabText(self.tabs.currentIndex())
             turn = turn or tab not in [page.tab for page in run.findings.pages]
             self._show_pages(run.findings, turn=turn)
         elif trials is not None:
             invitation = "Check the trials and the settings, then press Run."
-            self.summary.show_text(trials.name, invitation, trials.notes)
+            self.caption.clear()
+            self.summary.show_text(invitation, trials.notes)
             self.tabs.setCurrentWidget(self.trials_view)
 
     def _show_trials(self) -> None:

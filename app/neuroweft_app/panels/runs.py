@@ -23,7 +23,7 @@ class ProgressRow(QWidget):
         self.bar = QProgressBar(maximum=1000, textVisible=False)
         self.bar.setFixedSize(200, 12)
         self._row = row(self.title, self.bar, self.status)
-        self._row.setContentsMargins(4, 0, 4, 0)
+        self._row.setContentsMargins(16, 0, 4, 0)
         self.setLayout(self._row)
         job.began.connect(self._begin)
         job.progressed.connect(self._advance)
@@ -62,11 +62,11 @@ class RunsPanel(QWidget):
         self.list.setMinimumHeight(40)
         self.list.setColumnWidth(0, 260)
         self.list.setColumnWidth(1, 160)
-        self._head = row(self.progress, None)
-        layout = column(parent=self, margin=4)
-        layout.setSpacing(3)
-        layout.addLayout(self._head)
-        layout.addWidget(self.list)
+        self._head = row(plain_label("Runs", role="heading"), self.progress, None)
+        self._head.setContentsMargins(4, 0, 6, 2)
+        self.title_bar = QWidget()
+        self.title_bar.setLayout(self._head)
+        column(self.list, parent=self).setContentsMargins(4, 0, 6, 0)
         self.list.itemSelectionChanged.connect(self._select)
         self.list.itemDoubleClicked.connect(self.rename)
         # Queued, since renaming rebuilds the list, and with it the item that is being edited.
@@ -88,7 +88,7 @@ class RunsPanel(QWidget):
             self.list.editItem(items[0], 0)
 
     def sizeHint(self) -> QSize:
-        return QSize(600, 100)
+        return QSize(600, 3 * self.fontMetrics().lineSpacing() + 6)
 
     def _fill(self) -> None:
         self._items = {}

@@ -1,4 +1,4 @@
-"""The lines above the figures: whose result it is, the sentence, and the notes."""
+"""The lines above the figures: the result in a sentence, and its notes."""
 
 from collections.abc import Sequence
 
@@ -11,12 +11,13 @@ _NOTE_LINES = 2
 
 
 class Summary(QWidget):
-    """Its height is steady, so that the figures do not jump as snapshots arrive."""
+    """Its height is steady, so that the figures do not jump as snapshots arrive.
+
+    Notes that do not fit can be scrolled to.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.caption = plain_label(role="hint", wrap=False)
-        self.caption.setMinimumWidth(1)
         self.sentence = plain_label(role="sentence")
         self.notes = plain_label(role="hint")
         content = QWidget()
@@ -26,10 +27,9 @@ class Summary(QWidget):
         for label in (self.sentence, self.notes):
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         area = scrolling(content)
-        area.setFixedHeight(round(self.fontMetrics().lineSpacing() * (2.8 + _NOTE_LINES)))
-        column(self.caption, area, parent=self).setSpacing(0)
+        area.setFixedHeight(round(self.fontMetrics().lineSpacing() * (2.7 + _NOTE_LINES)))
+        column(area, parent=self)
 
-    def show_text(self, caption: str, sentence: str, notes: Sequence[str]) -> None:
-        self.caption.setText(caption)
+    def show_text(self, sentence: str, notes: Sequence[str]) -> None:
         self.sentence.setText(sentence)
         self.notes.setText(" ".join(notes))

@@ -22,6 +22,7 @@ class TrialsView(QWidget):
         self.trial_box = QSpinBox(minimum=1)
         self.class_box, self.channel_box = SteadyComboBox(), SteadyComboBox()
         controls = row()
+        controls.setSpacing(6)
         controls.setContentsMargins(8, 6, 8, 6)
         boxes = {"Trial": self.trial_box, "Class": self.class_box, "Channel": self.channel_box}
         for name, box in boxes.items():

@@ -40,7 +40,7 @@ class WelcomePanel(QWidget):
         self.example_buttons = [ActionButton(action, role="link") for action in examples]
         self._recent_heading = plain_label("Recent", role="heading")
         self._recent = column()
-        left = column(plain_label("Try an example", role="heading"), *self.example_buttons)
+        left = column(plain_label("Get started", role="heading"), *self.example_buttons)
         right = column(self._recent_heading)
         right.addLayout(self._recent)
         lists = QHBoxLayout()

@@ -13,14 +13,18 @@ from neuroweft.figures.spec import Axis
 
 _LONGEST_NAME = 16
 _SLANT = 45
+_GAP = "<div style='font-size: 4px'>&nbsp;</div>"
 
 
 class NamedAxis(pg.AxisItem):
     def __init__(self, orientation: str) -> None:
         self._names: list[str] = []
         self._slanted = False
-        super().__init__(orientation)
         self._axis: Axis | None = None
+        super().__init__(orientation)
+        font = self.font()
+        font.setPointSizeF(font.pointSizeF() * 0.92)
+        self.setFont(font)
         self._widest = 0.0
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTextLevel=0, maxTickLevel=0, tickLength=4, tickTextOffset=3)
@@ -34,13 +38,17 @@ class NamedAxis(pg.AxisItem):
         longest = max(self._names, key=len, default="")
         self._widest = QFontMetricsF(self.font()).horizontalAdvance(longest + "n")
         self.logMode = axis.log
+        self.label.setFont(self.font())
+        self.setTickFont(self.font())
+        self.label.setTextWidth(-1)
         self.setLabel(html.escape(axis.label))
-        self._fit_names()
+        self.resizeEvent()
 
     def resizeEvent(self, event: Any = None) -> None:
-        super().resizeEvent(event)
-        if self._names:
+        if self._axis is not None:
             self._fit_names()
+            self._fit_label(self._axis.label)
+        super().resizeEvent(event)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
@@ -56,9 +64,7 @@ class NamedAxis(pg.AxisItem):
             return [(1, [first + i for i in thinned(last - first + 1, int(size / need))])]
         if self.logMode and high - low > 0.8:
             return [(1, _log_ticks(low, high))]
-        step = _round_step((high - low) / max(2.0, size / (line * (2.2 if upright else 4.2))))
-        places = range(math.ceil(low / step), math.floor(high / step) + 1)
-        return [(step, [place * step for place in places])]
+        return [(1, _round_ticks(low, high, size / (line * (1.6 if upright else 4.0))))]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self._slanted:  # pyqtgraph would drop long names at the ends; ``drawPicture`` has them
@@ -78,6 +84,21 @@ class NamedAxis(pg.AxisItem):
             painter.drawText(place, Qt.AlignmentFlag.AlignRight | Qt.TextFlag.TextDontClip, text)
             painter.restore()
 
+    def _fit_label(self, text: str) -> None:
+        """An upright label that is longer than its axis takes two lines."""
+        if self.orientation == "bottom":
+            return
+        length = self.height() + 24
+        too_long = QFontMetricsF(self.font()).horizontalAdvance(text) > length
+        lines = _halves(text) if too_long else [text]
+        wanted = f"<div align='center'>{'<br>'.join(map(html.escape, lines))}</div>"
+        if len(lines) > 1:
+            wanted = wanted + _GAP if self.orientation == "left" else _GAP + wanted
+        if wanted != self.labelText:
+            self.setLabel(wanted)
+            self.label.setTextWidth(-1)
+            self.label.setTextWidth(self.label.document().idealWidth())
+
     def _fit_names(self) -> None:
         """Slant names where that lets more of them show; short ones are only thinned out."""
         if self.orientation == "bottom":
@@ -90,14 +111,33 @@ class NamedAxis(pg.AxisItem):
         self.update()
 
 
+def _halves(text: str) -> list[str]:
+    """Break before the unit, or else at the space nearest the middle."""
+    name, bracket, unit = text.partition(" (")
+    if bracket and len(name) < 2 * len(unit) + 8:
+        return [name, f"({unit}"]
+    spaces = [index for index, letter in enumerate(text) if letter == " "]
+    middle = min(spaces, key=lambda index: abs(index - len(text) / 2), default=None)
+    return [text] if middle is None else [text[:middle], text[middle + 1 :]]
+
+
 def _shortened(name: str) -> str:
     half = _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
 
 
-def _round_step(least: float) -> float:
-    power = 10.0 ** math.floor(math.log10(least)) if least > 0 else 1.0
-    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+def _round_ticks(low: float, high: float, room: float) -> list[float]:
+    """As many round values as there is room for, and two at least."""
+    if not high > low:
+        return []
+    power = 10.0 ** math.ceil(math.log10(high - low))
+    ticks: list[float] = []
+    for step in (power * factor for factor in (0.5, 0.2, 0.1, 0.05, 0.02, 0.01)):
+        places = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+        if len(ticks) >= 2 and (high - low) / step > min(room, 10):
+            break
+        ticks = [place * step for place in places]
+    return ticks
 
 
 def _log_ticks(low: float, high: float) -> list[float]:

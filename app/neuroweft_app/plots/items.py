@@ -70,7 +70,7 @@ class ItemMaker:
     def _line(self, line: Line) -> Any:
         pen = self._pen(line.colour, 1.8 if self._smooth else 1.0, line.dashed)
         x, y = self._xy(line.x, line.y)
-        if len(x) == 1:
+        if np.isfinite(x + y).sum() < 2:
             return self._points(Points(line.x, line.y, colour=line.colour))
         return pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=self._smooth)
 
@@ -86,7 +86,10 @@ class ItemMaker:
         size = 9 if points.frames else 7 if len(points.x) < 200 else 4
         brush = pg.mkBrush(self.colour(points.colour, 1.0 if len(points.x) < 200 else 0.6))
         x, y = self._xy(points.x, points.y)
-        return pg.ScatterPlotItem(x, y, size=size, pen=None, brush=brush, antialias=True)
+        known = np.isfinite(x + y)
+        return pg.ScatterPlotItem(
+            x[known], y[known], size=size, pen=None, brush=brush, antialias=True
+        )
 
     def _bars(self, bars: Bars) -> Any:
         x, y = self._xy(bars.x, bars.y)

@@ -34,7 +34,7 @@ class FigureView(QWidget):
         self.canvas.setBackground(None)
         self.canvas.setStyleSheet("background: transparent")
         self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.canvas.setMinimumSize(220, 150)
+        self.canvas.setMinimumSize(220, 135)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         layout = column(self.title, self.legend, parent=self)
         layout.setSpacing(0)

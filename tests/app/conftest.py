@@ -1,0 +1,37 @@
+import gc
+import threading
+
+import pytest
+
+from tests.app.user import User
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("NEUROWEFT_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def new_user(qapp):
+    """Opens windows, and fails the test if a thread outlives them."""
+    from neuroweft_app.worker import Worker
+
+    threads = set(threading.enumerate())
+    users = []
+
+    def create():
+        users.append(User())
+        return users[-1]
+
+    yield create
+    for each in reversed(users):
+        each.leave()
+    assert not Worker.running
+    assert gc.isenabled()
+    left = [t.name for t in set(threading.enumerate()) - threads if not t.name.startswith("Dummy")]
+    assert not left
+
+
+@pytest.fixture
+def user(new_user):
+    return new_user()

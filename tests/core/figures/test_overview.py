@@ -1,0 +1,26 @@
+import numpy as np
+from scipy import stats
+
+import neuroweft as nw
+from neuroweft.figures import overview
+from neuroweft.figures.palette import colours
+from neuroweft.tasks import finish
+
+
+def test_class_averages_agree_with_scipy_where_values_are_missing():
+    rng = np.random.default_rng(0)
+    data, side = rng.normal(5, 2, (60, 3, 4)), np.tile(["left", "right"], 30)
+    data[rng.random(data.shape) < 0.2] = np.nan
+    averages = finish(overview.class_averages(nw.Trials(data, table={"side": side}), "side"))
+    right = data[side == "right"]
+    np.testing.assert_allclose(averages.means[1], np.nanmean(right, axis=0))
+    np.testing.assert_allclose(averages.errors[1], stats.sem(right, nan_policy="omit"))
+
+
+def test_a_measurement_is_not_averaged_by():
+    trials = nw.Trials(np.ones((20, 2, 2)), table={"speed": np.linspace(0, 1, 20)})
+    assert finish(overview.class_averages(trials, "speed")).names == ("All trials",)
+
+
+def test_every_class_has_its_own_colour():
+    assert all(len(set(colours(count))) == count for count in (2, 8, 9, 81))
