@@ -10,7 +10,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from neuroweft.figures.export_text import BLACK, TEXT_SIZE, text_width, wrapped
 from neuroweft.figures.layout import colour_limits, edges, thinned
-from neuroweft.figures.palette import INK, SCALES
+from neuroweft.figures.palette import INK, MUTED, SCALES
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Rule, Span
 
 _LONGEST_NAME = 90.0
@@ -30,7 +30,7 @@ def draw_layer(axes: Axes, layer: Layer, crowded: bool) -> Any:
                 y,
                 color=colour,
                 linestyle=_DASHES if layer.dashed else "-",
-                linewidth=0.7 if crowded else 1.2,
+                linewidth=0.6 if crowded or colour == MUTED else 1.2,
                 marker="o" if len(x) == 1 else "",
                 markersize=3,
             )[0]
@@ -101,7 +101,8 @@ def dress_axes(axes: Axes, figure: Figure, width: float, height: float) -> None:
         if axis.limits is not None and axis.limits[0] != axis.limits[1]:
             set_limits(*axis.limits)
         elif axis.names and not has_image and not axis.log:
-            set_limits(-0.6, len(axis.names) - 0.4)
+            pad = max(0.6, 1.1 - 0.125 * len(axis.names))  # two bars need not fill the plot
+            set_limits(-pad, len(axis.names) - 1 + pad)
         ruler = getattr(axes, f"{name}axis")
         ruler.set_label_text(wrapped(axis.label, length + 20))
         if axis.names:
@@ -147,12 +148,22 @@ def _mark_decades(ruler: Any) -> None:
     ruler.set_minor_locator(NullLocator())
 
 
+def _sample(names: tuple[str, ...], room: int) -> range:
+    """The indices of the names to show. Of 1, 2, 3 …, those are round numbers."""
+    shown = thinned(len(names), room)
+    if shown.step == 1 or names != tuple(map(str, range(1, len(names) + 1))):
+        return shown
+    power = 10 ** (len(str(shown.step)) - 1)
+    step = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= shown.step)
+    return range(step - 1, len(names), step) or shown
+
+
 def _mark_names(ruler: Any, names: tuple[str, ...], length: float, upright: bool) -> None:
     widest = min(text_width(max(names, key=len)), _LONGEST_NAME)
     if upright:
-        shown = thinned(len(names), int(length / _NAME_PITCH))
+        shown = _sample(names, int(length / _NAME_PITCH))
         if len(shown) < len(names):  # a sample needs air, or it looks like the whole
-            shown = thinned(len(names), int(length / _NAME_PITCH / 1.7))
+            shown = _sample(names, int(length / _NAME_PITCH / 1.7))
         ruler.set_ticks(shown, [wrapped(names[index], _LONGEST_NAME) for index in shown])
         return
     pitch = length / len(names)
@@ -160,9 +171,9 @@ def _mark_names(ruler: Any, names: tuple[str, ...], length: float, upright: bool
     if len(names) <= 8 and widest < 3 * pitch and text_width(longest_word) + 4 < pitch:
         ruler.set_ticks(range(len(names)), [wrapped(name, pitch - 3) for name in names])
     elif widest + 3 < pitch or widest < 20:
-        shown = thinned(len(names), int(length / (widest + (3 if widest + 3 < pitch else 9))))
+        shown = _sample(names, int(length / (widest + (3 if widest + 3 < pitch else 9))))
         ruler.set_ticks(shown, [names[index] for index in shown])
     else:
-        shown = thinned(len(names), int(length / (_NAME_PITCH * 1.2)))
+        shown = _sample(names, int(length / (_NAME_PITCH * 1.2)))
         labels = [wrapped(names[index], _LONGEST_NAME) for index in shown]
         ruler.set_ticks(shown, labels, rotation=50, ha="right", rotation_mode="anchor")

@@ -148,7 +148,10 @@ def _write_mat(numbers: Numbers, path: Path) -> None:
     from scipy.io import savemat
 
     structs = [
-        (name, _for_matlab([("column_names", np.array(list(table), str)), *table.items()]))
+        (
+            f"{name}_table" if name in numbers.arrays else name,
+            _for_matlab([("column_names", np.array(list(table), str)), *table.items()]),
+        )
         for name, table in _with_summary(numbers).items()
     ]
     with replacing(path) as stream:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from neuroweft.arrays import Array
 from neuroweft.figures.spec import Figure
 from neuroweft.findings import Page
 from neuroweft.output.methods import methods_paragraph, references
@@ -15,6 +16,7 @@ from neuroweft.output.sheets import Table, summary_table
 _WHOLE_ROWS, _FIRST_ROWS, _MOST_COLUMNS = 40, 6, 9
 _STUDY_ROWS = 500
 _LONGEST_CELL = 400
+_MOST_FRAME_FIGURES = 24
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def report_content(run: Run) -> Report:
     software = ", ".join(f"{name} {version}" for name, version in run.versions.items())
     settings = TextTable(("Section", "Setting", "Value"), run.settings, (False,) * 3)
     sections = [
-        *(_page_section(page) for page in findings.pages),
+        *(_page_section(page, run.origin != "analysis") for page in findings.pages),
         Section("Methods", (methods_paragraph(run),), tuple(references(run))),
         Section("Tables", tables=tuple(tables)),
         Section("Settings", tables=(settings,) if run.settings else ()),
@@ -72,22 +74,29 @@ def report_content(run: Run) -> Report:
     return Report(run.name, byline, findings.sentence, findings.notes, filled)
 
 
-def _page_section(page: Page) -> Section:
-    if (frames := page.frames) is None or not frames.figures:
+def _page_section(page: Page, whole: bool) -> Section:
+    """An analysis's frames are alternatives. Those of a study or comparison are its modules."""
+    if (frames := page.frames) is None or not (frames.figures and frames.figures[frames.shown]):
         return Section(page.tab, figures=page.figures)
+    every = tuple(figure for figures in frames.figures for figure in figures)
+    if whole and len(every) <= _MOST_FRAME_FIGURES:
+        return Section(page.tab, figures=page.figures + every)
     shown = f"{frames.name} shown: {frames.labels[frames.shown]}."
     return Section(page.tab, (), (shown,), page.figures + frames.figures[frames.shown])
 
 
 def _text_table(name: str, table: Table, whole: int) -> TextTable:
     """A long table, such as one of trials, is sampled: a report is for reading."""
-    heads = list(table)[:_MOST_COLUMNS]
+    heads = list(table)
+    if len(heads) > _MOST_COLUMNS:  # those that say the same in every row are the first to go
+        heads[1:] = sorted(heads[1:], key=lambda head: _is_constant(table[head]))
+        del heads[_MOST_COLUMNS:]
     length = len(table[heads[0]])
     columns = [
         np.asarray(table[head])[: length if length <= whole else _FIRST_ROWS] for head in heads
     ]
     cuts = [
-        f"the first {shown} of {total:,} {things}"
+        f"{shown} of {total:,} {things}"
         for shown, total, things in (
             (len(columns[0]), length, "rows"),
             (len(heads), len(table), "columns"),
@@ -102,6 +111,10 @@ def _text_table(name: str, table: Table, whole: int) -> TextTable:
         title=title[:1].upper() + title[1:],
         footnote=f"Showing {' and '.join(cuts)}. Export the numbers for all." if cuts else "",
     )
+
+
+def _is_constant(column: Array) -> bool:
+    return len(set(map(_cell_text, np.asarray(column)[:_STUDY_ROWS].tolist())) - {"–", ""}) <= 1
 
 
 def _cell_text(value: Any) -> str:

@@ -8,59 +8,51 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Axis, Figure, Image, Layer, Rule, Span
 from neuroweft.output.files import distinct
 from neuroweft.output.project import Run
 
 Table: TypeAlias = Mapping[str, Array]
-_RULER_ARRAYS = ("channel_names", "bin_times")  # a sheet has them as its first column
+# Sheets have these in their first column or in the summary.
+_NOT_SHEETS = (
+    "channel_names",
+    "bin_times",
+    "module_numbers",
+    "signed_coefficients",
+    "error_and_r2",
+)
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """``rulers`` gives, by array and axis, that axis's title and what stands along it."""
-
     tables: Mapping[str, Table]
     arrays: Mapping[str, Array] = field(default_factory=dict)
-    rulers: Mapping[tuple[str, int], tuple[str, Array]] = field(default_factory=dict)
     summary: Mapping[str, Any] = field(default_factory=dict)
 
     def sheets(self) -> dict[str, Table]:
-        """Everything as tables, for formats that know nothing else."""
+        """Everything as tables. An array gives way to a table of its name, which has headings."""
         sheets = {"summary": summary_table(self.summary)} if self.summary else {}
         sheets |= self.tables
-        taken = {name.casefold().replace(" ", "_") for name in (*sheets, *_RULER_ARRAYS)}
-        return sheets | {name: self._unfolded(name) for name in self.arrays if name not in taken}
-
-    def _unfolded(self, name: str) -> Table:
-        """One row for each step along the first axis that has a ruler, or else the first axis."""
-        values = np.atleast_1d(self.arrays[name])
-        axis = next((axis for axis in range(values.ndim) if (name, axis) in self.rulers), 0)
-        title, marks = self.rulers.get((name, axis), ("Row", np.arange(values.shape[axis]) + 1))
-        values = np.moveaxis(values, axis, 0)
-        return {title: marks} | {
-            " ".join([name, *(str(index + 1) for index in place)]): values[:, *place]
-            for place in np.ndindex(values.shape[1:])
+        return sheets | {
+            name: _unfolded(name, np.atleast_1d(values))
+            for name, values in self.arrays.items()
+            if name not in (*sheets, *_NOT_SHEETS)
         }
 
 
+def _unfolded(name: str, values: Array) -> Table:
+    """A row for each step along the first axis, and a column for each place along the others."""
+    return {"row": np.arange(len(values)) + 1} | {
+        " ".join([name, *(str(index + 1) for index in place)]): values[:, *place]
+        for place in np.ndindex(values.shape[1:])
+    }
+
+
 def run_numbers(run: Run) -> Numbers:
-    findings, trials = run.findings, run.trials
-    arrays, rulers = dict(findings.arrays), {}
-    if trials is not None:
-        channels, times = np.array(trials.channels), trials.times
-        for name, axis, title, marks in (
-            ("spatial_modules", 1, channel_axis(trials).label, channels),
-            ("temporal_modules", 1, time_axis(trials).label, times),
-            ("coefficients", 0, "Trial", np.arange(len(trials)) + 1),
-        ):
-            if name in arrays and arrays[name].shape[axis : axis + 1] == marks.shape:
-                rulers[name, axis] = title, marks
-        arrays |= dict(zip(_RULER_ARRAYS, (channels, times), strict=True))
-    return Numbers(
-        findings.tables, arrays, rulers, {"result": findings.sentence, **findings.summary}
-    )
+    findings, arrays = run.findings, dict(run.findings.arrays)
+    if run.trials is not None and run.origin == "analysis":
+        arrays |= {"channel_names": np.array(run.trials.channels), "bin_times": run.trials.times}
+    return Numbers(findings.tables, arrays, {"result": findings.sentence, **findings.summary})
 
 
 def summary_table(summary: Mapping[str, Any]) -> Table:

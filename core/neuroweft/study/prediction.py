@@ -60,7 +60,7 @@ def prediction_task(recipe: Recipe, shared: Overlap) -> Task[Findings]:
         sentence = f"the decoder predicted {design.label} for {counted(len(new), 'trial')}"
         score = Findings(sentence, notes=(f"The predictions could not be scored. {error}",))
     return combined(
-        [score, Findings(notes=tuple(notes), tables={"predictions": table}, methods=_METHODS)]
+        [Findings(notes=tuple(notes), tables={"predictions": table}, methods=_METHODS), score]
     )
 
 

@@ -53,6 +53,9 @@ class Study:
             parts.append(_scores(scores))
         if (curves := curves_of(members)) is not None:
             parts.append(_curves(curves))
+        for first in members[:1]:
+            example = f"The details follow for {first.name}. {first.methods}"
+            parts.append(Findings(methods=example, references=first.references))
         return finished(combined(parts))
 
     def _files(self) -> Findings:
@@ -62,14 +65,12 @@ class Study:
             for name, each in self.outcomes.items()
         }
         failed = f" and left out {len(problems)}" if problems else ""
-        example = f" For {members[0].name}: {members[0].methods}" if members else ""
         return Findings(
             sentence=f"Analysed {counted(len(members), 'file')}{failed}",
             notes=tuple(f"{name} was left out. {problem}" for name, problem in problems.items()),
             summary={"n_files": len(members), "n_left_out": len(problems)},
             tables={"files": summary_rows("file", rows)},
-            methods=f"Each recording was analysed on its own with the same settings.{example}",
-            references=members[0].references if members else (),
+            methods="Each recording was analysed on its own with the same settings.",
         )
 
 

@@ -30,7 +30,6 @@ def test_a_workbook_holds_names_as_text_and_no_formula(tmp_path):
     assert book.sheetnames == ["summary", "predictions", "spatial_modules", "coefficients"]
     assert all(cell.data_type != "f" for sheet in book for row in sheet for cell in row)
     assert [cell.value for cell in book["predictions"]["B"]] == ["=name", *ODD_NAMES]
-    assert [cell.value for cell in book["spatial_modules"]["A"]] == ["Muscle", *ODD_NAMES]
     sheets = read_excel(tmp_path / "n.xlsx", sheet_name=None, index_col=0)
     np.testing.assert_allclose(sheets["predictions"]["score"], SCORES, rtol=1e-15)
     np.testing.assert_array_equal(sheets["coefficients"], COEFFICIENTS.reshape(200, 6))

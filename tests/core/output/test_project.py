@@ -177,6 +177,20 @@ def test_a_disk_that_fails_loses_nothing(project, saved, monkeypatch, code):
     assert list(saved.parent.iterdir()) == [saved]
 
 
+def test_a_disk_that_fills_at_any_point_loses_nothing(project, saved):
+    resource = pytest.importorskip("resource")
+    before, usual = saved.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    for room in np.linspace(0, len(before) - 50, 12, dtype=int).tolist():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
+        try:
+            with pytest.raises(InputError, match="Cannot write"):
+                save_project(project, saved)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        assert saved.read_bytes() == before
+        assert list(saved.parent.iterdir()) == [saved]
+
+
 def test_the_draft_of_a_crash_is_cleared_later(saved):
     old, recent = (saved.with_name(f".{saved.name}.{token * 8}.part") for token in "ab")
     old.touch()

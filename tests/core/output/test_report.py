@@ -106,7 +106,7 @@ def test_a_stopped_report_writes_nothing(tmp_path, name):
 def test_a_long_table_says_what_it_leaves_out():
     sections = report_content(run_with(tables={"trials": {"a": np.arange(1800)}})).sections
     table = next(section for section in sections if section.title == "Tables").tables[-1]
-    assert table.footnote.startswith(f"Showing the first {len(table.rows)} of 1,800 rows")
+    assert table.footnote.startswith(f"Showing {len(table.rows)} of 1,800 rows")
 
 
 def test_the_methods_describe_the_data_the_analysis_and_the_software():

@@ -48,7 +48,7 @@ def run(request, tmp_path):
 
 
 def python(*arguments):
-    subprocess.run([sys.executable, "-X", "utf8", *arguments], check=True, capture_output=True)
+    subprocess.run([sys.executable, "-X", "utf8", *arguments], check=True)
 
 
 def assert_same_numbers(left, right):
