@@ -28,7 +28,7 @@ def equal_lengths(epochs: Epochs, choices: Choices) -> Epochs:
             choices.pick("unequal")
         return epochs
     shortest, longest = int(epochs.lengths[epochs.lengths > 0].min()), int(epochs.lengths.max())
-    eager = choices.suggesting or choices.pick("preset")
+    eager = choices.pick("preset")
     doubt = f"The trials last from {shortest:,} to {longest:,} bins."
     way = choices.pick(
         "unequal", "crop" if eager and shortest > 0.8 * longest else "pad", doubt=doubt

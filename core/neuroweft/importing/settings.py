@@ -237,3 +237,24 @@ class ImportSettings(Settings):
             mvc_files=tuple(map(located, self.mvc_files)),
             table_file=self.table_file and located(self.table_file),
         )
+
+
+def dependents(name: str) -> list[str]:
+    """The choices that lose their meaning when this one changes."""
+    fields = list(ImportSettings.model_fields)
+    columns = [field for field in fields[: fields.index("labels")] if field.endswith("_column")]
+    cutting = ["cut", "events", "phases", "event_unit"]
+    naming = ["labels", "match_by", "quality", "scale_within", "channels", "keep_column"]
+    shape = [*columns, *cutting, *naming, "keep_values", "time_unit"]
+    return {
+        "files": fields[1:],
+        "variable": ["axes", "layout", *shape, "trials"],
+        "layout": shape,
+        "axes": ["labels", "channels", "keep_column", "keep_values", "trials"],
+        "marker_column": [*cutting, "keep_column", "keep_values"],
+        "table_file": [*cutting, "keep_column", "keep_values"],
+        "cut": ["events", "phases", "window", "unequal", "trials"],
+        "preset": ["bin_width", *fields[fields.index("kind") : fields.index("channels")]],
+        "amplitude": ["mvc_files"],
+        "keep_column": ["keep_values"],
+    }.get(name, [])

@@ -21,9 +21,9 @@ def read_workbook(path: Path) -> Task[Contents]:
 
 def _sheets(file: IO[bytes]) -> Contents:
     sheets, problems = {}, []
-    with CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
+    with CalamineWorkbook.from_filelike(file) as workbook:
         for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             check_variable(name, (sheet.height, sheet.width))
             rows = sheet.to_python()
             try:

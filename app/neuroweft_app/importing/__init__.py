@@ -1,0 +1,1 @@
+"""The import dialog: the choices that matter for a file, beside a preview of its trials."""

@@ -1,0 +1,197 @@
+"""A row for each choice that came up in an import, showing the value that was used."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QSizePolicy, QToolButton, QWidget
+
+from neuroweft.importing.choices import Offer
+from neuroweft.importing.settings import ImportSettings
+from neuroweft.settings import Shown, shown
+from neuroweft_app.dialogs import ask
+from neuroweft_app.field_types import FieldType, field_type
+from neuroweft_app.form.editors import ChoiceEditor, Editor, SubsetEditor, editor_for
+from neuroweft_app.widgets import Fold, column, plain_label, tooltip
+
+_SECTIONS = {"variable": "In the file", "cut": "Trials", "preset": "Preparation"}
+_FIRST_SELECTION = "channels"
+_RARE = {
+    *("kind", "start_time", "labels", "notch", "high_pass", "rectify", "low_pass"),
+    *("baseline", "reject", "amplitude"),
+}
+"""Folded away while they do nothing."""
+_TITLE_CHARACTERS = 19
+
+
+class FileEditor(Editor):
+    def __init__(self, kind: FieldType, how: Shown) -> None:
+        super().__init__(kind, how)
+        self.files: tuple[str, ...] = ()
+        self.button = QPushButton(autoDefault=False)
+        self.button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.button.clicked.connect(lambda: self._choose(ask.files(self, how.title) or self.files))
+        self.add(self.button)
+        self.remove = QToolButton()
+        self.remove.setText("Remove")
+        self.remove.clicked.connect(lambda: self._choose(()))
+        self.row.addWidget(self.remove)
+
+    def value(self) -> Any:
+        return self.files if self.kind.free == "list" else next(iter(self.files), None)
+
+    def set_value(self, value: Any) -> None:
+        self.files = (value,) if isinstance(value, str) else tuple(value or ())
+        names = [Path(file).name.replace("&", "&&") for file in self.files]
+        self.button.setText(
+            f"{len(names)} files" if names[1:] else "".join(names) or "Choose file…"
+        )
+        self.remove.setVisible(bool(names))
+
+    def _choose(self, files: Any) -> None:
+        if tuple(files) != self.files:
+            self.set_value(files)
+            self.edited.emit()
+
+
+def _editor(name: str, options: Mapping[Any, str], how: Shown) -> Editor:
+    kind = field_type(ImportSettings.model_fields[name].annotation)
+    words = tuple(word for word in kind.words if word != "auto")
+    if name.endswith(("_file", "_files")):
+        return FileEditor(kind, how)
+    if name == "sampling_rate":
+        labels = {"auto": "Unknown", **{rate: str(rate) for rate in options}}
+        return ChoiceEditor(FieldType(tuple(labels), "number"), replace(how, labels=labels))
+    if kind.free == "list" and name != "axes":
+        editor = SubsetEditor(FieldType((), "list"), replace(how, labels={None: "All"}))
+        editor.offer(list(options), {})
+        return editor
+    if options:
+        labels = {None: "None"} if None in words else {}
+        labels |= {value: text or how.labels.get(value, value) for value, text in options.items()}
+        return ChoiceEditor(FieldType(tuple(labels), ""), replace(how, labels=labels))
+    blank = {None: {"window": "All", "bin_width": "As recorded"}.get(name, "Off")}
+    return editor_for(FieldType(words, kind.free), replace(how, labels=blank | dict(how.labels)))
+
+
+class _Row(QWidget):
+    def __init__(self, name: str, offer: Offer, how: Shown) -> None:
+        super().__init__()
+        self.options = offer.options
+        self.editor = _editor(name, offer.options, how)
+        self.title, self.doubt = plain_label(how.title), plain_label(role="hint")
+        self.title.setFixedWidth(self.title.fontMetrics().averageCharWidth() * _TITLE_CHARACTERS)
+        self.title.setBuddy(self.editor)
+        if how.unit:
+            self.editor.row.addWidget(plain_label(how.unit, role="hint", wrap=False))
+        self.setToolTip(tooltip(how.help))
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(1)
+        grid.addWidget(self.title, 0, 0)
+        grid.addWidget(self.editor, 0, 1)
+        grid.addWidget(self.doubt, 1, 1)
+
+    def show_offer(self, name: str, offer: Offer) -> None:
+        lines = self.editor.findChildren(QLineEdit)
+        if not any(line.hasFocus() and line.isModified() for line in lines):  # still being typed
+            value = offer.value
+            if name == "sampling_rate":
+                value = "auto" if value is None else float(f"{value:.7g}")
+            self.editor.set_value(value)
+        self.doubt.setText(offer.doubt)
+        self.doubt.setVisible(bool(offer.doubt))
+        self.title.setProperty("role", "asked" if offer.doubt else "")
+        self.title.style().polish(self.title)
+
+
+class ImportForm(QWidget):
+    """``edited`` gives a field's name and its new value."""
+
+    edited = Signal(str, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: dict[str, _Row] = {}
+        self.fold = Fold("More choices")
+        self._headings = {
+            name: plain_label(text, role="heading") for name, text in _SECTIONS.items()
+        }
+        self._main = column()
+        outer = column(parent=self)
+        outer.setContentsMargins(0, 0, 8, 0)
+        outer.addLayout(self._main)
+        outer.addWidget(self.fold)
+        outer.addStretch()
+        self._unfolded: set[str] = set()
+        self.show_offers({})
+
+    def show_offers(self, offers: Mapping[str, Offer]) -> None:
+        for name in [
+            n
+            for n, row in self.rows.items()
+            if n not in offers or list(row.options) != list(offers[n].options)
+        ]:
+            stale = self.rows.pop(name)
+            stale.hide()
+            stale.deleteLater()
+        placed: dict[bool, list[QWidget]] = {False: [], True: []}
+        heading, selecting = None, False
+        for name, info in ImportSettings.model_fields.items():
+            heading = self._headings.get(name, heading)
+            selecting = selecting or name == _FIRST_SELECTION
+            if name not in offers or (how := shown(info)) is None:
+                continue
+            row = self._row(name, offers[name], how)
+            folded = self._is_folded(name, offers[name], selecting)
+            if heading is not None and not folded and heading not in placed[False]:
+                placed[False].append(heading)
+            placed[folded].append(row)
+        self._arrange(placed[False], placed[True])
+
+    def _is_folded(self, name: str, offer: Offer, selecting: bool) -> bool:
+        """A row that has once been out of the fold stays out, so that it never slips away."""
+        acts = bool(offer.value) and name not in ("kind", "labels")
+        if (
+            offer.doubt
+            or not (selecting or name in _RARE or name == "mvc_files")
+            or (acts and not selecting and not self.fold.button.isChecked())
+        ):
+            self._unfolded.add(name)
+        return name not in self._unfolded
+
+    def _row(self, name: str, offer: Offer, how: Shown) -> _Row:
+        if name not in self.rows:
+            self.rows[name] = _Row(name, offer, how)
+            self.rows[name].editor.edited.connect(partial(self._note_edit, name))
+        self.rows[name].show_offer(name, offer)
+        return self.rows[name]
+
+    def _arrange(self, plain: list[QWidget], folded: list[QWidget]) -> None:
+        for heading in self._headings.values():
+            if heading not in plain:
+                heading.hide()
+        for layout, widgets in (self._main, plain), (self.fold.content, folded):
+            for index, widget in enumerate(widgets):
+                if layout.indexOf(widget) != index:
+                    layout.insertWidget(index, widget)
+                widget.show()
+        self.fold.setVisible(bool(folded))
+        order = [*plain, self.fold.button, *folded]
+        controls = [
+            w.editor if isinstance(w, _Row) else w
+            for w in order
+            if w not in self._headings.values()
+        ]
+        for first, second in zip(controls, controls[1:], strict=False):
+            if self.isAncestorOf(first) and self.isAncestorOf(second):
+                QWidget.setTabOrder(first, second)
+
+    def _note_edit(self, name: str) -> None:
+        editor = self.rows[name].editor
+        for line in editor.findChildren(QLineEdit):
+            line.setModified(False)
+        self.edited.emit(name, editor.value())
