@@ -11,6 +11,7 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import reporting, validation
 from neuroweft.decoding.calling import run_call
+from neuroweft.decoding.design import Design
 from neuroweft.decoding.exploration import explore, explored_sizes
 from neuroweft.decoding.features import hurried, spaced
 from neuroweft.decoding.plan import Plan, make_plan, obstacle, plan_for
@@ -70,35 +71,47 @@ def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
     settled = None not in plan.model.sizes.values()
     shown = plan.trials if settled else _some_of(plan.trials)
     first = plan.model.resized({}) if settled else hurried(plan.model)
-    describe = _describer(plan, shown)
-    model = yield from portion(first.fit_task(shown.data, describe), 0, 0.1)
+    model, modules = yield from portion(fit_for_display(first, shown, plan.design), 0, 0.1)
+    if not settled:
+        modules = Findings(pages=modules.pages)
 
     def growing(done: Mapping[int, tuple[Tested, Array]]) -> Findings:
         explored = _exploration(plan, list(done.values()))
-        return Findings(pages=with_exploration(describe(model), plan.design, explored).pages)
+        return Findings(pages=with_exploration(modules, plan.design, explored).pages)
 
     tasks = [_run_and_explore(plan, index) for index in range(len(plan.design.folds))]
     folds = gather(tasks, "Fold", parallel=plan.parallel, describe=growing)
     done = yield from portion(folds, 0.1, 0.65)
     tested = [each for each, _ in done]
-    result = replace(_result(plan, tested), exploration=_exploration(plan, done))
-
-    def showing(fitted: Model, trials: Trials) -> Decoding:
-        modules = partial(_describer(plan, trials), fitted)
-        return replace(result, model=fitted, describe_modules=modules)
-
-    yield Progress(0.65, "Scored", showing(model, shown).findings)
+    scored = replace(_result(plan, tested), exploration=_exploration(plan, done))
+    yield Progress(0.65, "Scored", replace(scored, modules=modules).findings)
     if not settled:
         last = plan.model.resized(compact_sizes(plan, tested))
-        fit = last.fit_task(plan.trials.data, lambda m: showing(m, plan.trials).findings())
-        model = yield from portion(fit, 0.65, 0.8)
-    final = showing(model, plan.trials)
+        fit = fit_for_display(
+            last,
+            plan.trials,
+            plan.design,
+            lambda forming: replace(scored, modules=forming).findings(),
+        )
+        model, modules = yield from portion(fit, 0.65, 0.8)
+    result = replace(scored, model=model, modules=modules)
+    yield Progress(0.8, "Scored", result.findings)
     baseline = yield from portion(_without_modules(plan), 0.8, 1, "Decoding without modules")
-    return replace(final, baseline=validation.outcome_of(plan.design, baseline)), tested
+    return replace(result, baseline=validation.outcome_of(plan.design, baseline)), tested
 
 
-def _describer(plan: Plan, trials: Trials) -> Callable[[Model], Findings]:
-    return partial(describe_model, trials=trials, label=plan.design.class_label)
+def fit_for_display(
+    model: Model,
+    trials: Trials,
+    design: Design,
+    embed: Callable[[Findings], Findings] = lambda findings: findings,
+) -> Task[tuple[Model, Findings]]:
+    """Fit to all the trials, live. ``embed`` puts the forming modules into a larger snapshot."""
+    describe = partial(describe_model, trials=trials, label=design.class_label)
+    fit = model.fit_task(trials.data, lambda forming: embed(describe(forming)))
+    model = yield from portion(fit, 0, 0.9)
+    features = yield from portion(model.transform_task(trials.data), 0.9, 1, "Fitting modules")
+    return model, describe(model, features=features)
 
 
 def _some_of(trials: Trials) -> Trials:

@@ -79,11 +79,12 @@ class Design:
         return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
 
     def permuted(self, count: int) -> Array:
-        """(labelling, trial): ``values`` under the null hypothesis."""
+        """(labelling, trial): ``values`` under the null; fewer if there are no more."""
         kind = np.min_scalar_type(-len(self.classes)) if self.classes else float
-        labellings = np.zeros((count, len(self.values)), kind)
         rng = np.random.default_rng([self.random_state, 1])
-        labellings[:, self.used] = self.shuffling.draw(self.values[self.used], count, rng)
+        drawn = self.shuffling.draw(self.values[self.used].astype(kind), count, rng)
+        labellings = np.zeros((len(drawn), len(self.values)), kind)
+        labellings[:, self.used] = drawn
         return labellings
 
 

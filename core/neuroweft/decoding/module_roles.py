@@ -8,7 +8,7 @@ import numpy as np
 from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import plots, sweep, validation
-from neuroweft.decoding.decode import compact_sizes
+from neuroweft.decoding.decode import compact_sizes, fit_for_display
 from neuroweft.decoding.design import Fold
 from neuroweft.decoding.plan import obstacle, plan_for
 from neuroweft.decoding.reporting import Account, chance_words
@@ -19,7 +19,6 @@ from neuroweft.figures.spec import Axis, Figure, Layer, Rule
 from neuroweft.findings import Findings
 from neuroweft.models.base import Model
 from neuroweft.models.matching import best_pairs, cosines
-from neuroweft.modules.describe import describe_model
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
@@ -98,9 +97,8 @@ def module_roles_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Modul
         tested = yield from portion(validation.run_folds(plan), 0, start, "Choosing module numbers")
         overall = {**compact_sizes(plan, tested)}
         by_fold = [{**compact_sizes(plan, [each])} for each in tested]
-    describe = partial(describe_model, trials=trials, label=plan.design.class_label)
-    fit = plan.model.resized(overall).fit_task(trials.data, describe)
-    named = yield from portion(fit, start, start + 0.1)
+    fit = fit_for_display(plan.model.resized(overall), trials, plan.design)
+    named, description = yield from portion(fit, start, start + 0.1)
     modules = tuple((kind, i) for kind, each in named.modules_.items() for i in range(len(each)))
     models = dict(zip(plan.design.folds, map(plan.model.resized, by_fold), strict=True))
 
@@ -118,7 +116,7 @@ def module_roles_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Modul
         return np.column_stack(predicted)
 
     account = Account.of((yield from plan_features(plan, named.coefficients_)))
-    build = partial(ModuleRoles, account, model=named, modules=modules, description=describe(named))
+    build = partial(ModuleRoles, account, model=named, modules=modules, description=description)
     return (yield from portion(sweep.run_sweep(plan, [predict], build), start + 0.1, 1))
 
 

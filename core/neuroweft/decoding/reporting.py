@@ -14,6 +14,7 @@ from neuroweft.decoding.scaling import SCALINGS
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.wording import counted, joined, percent
 from neuroweft.models.base import Model
+from neuroweft.trials import Trials
 
 CLUSTER_REFERENCE = (
     "Maris E, Oostenveld R (2007). Nonparametric statistical testing of EEG- and MEG-data. "
@@ -41,6 +42,13 @@ def spread_words(design: Design, outcome: Outcome, at: Any = 0) -> str:
 
 def chance_words(design: Design) -> str:
     return f"chance {percent(design.chance)}%" if design.classes else "chance 0"
+
+
+def duration(bins: float, trials: Trials) -> str:
+    length, unit = bins * trials.bin_width, trials.time_unit
+    if unit == "s" and length < 1:
+        length, unit = 1000 * length, "ms"
+    return f"{length:.2g} {unit}" if length < 99.5 else f"{length:.0f} {unit}"
 
 
 def design_notes(design: Design) -> tuple[str, ...]:
@@ -81,18 +89,19 @@ class Account:
 
     design: Design
     methods: str
-    test: str
 
     @classmethod
     def of(cls, plan: Plan) -> "Account":
         design = plan.design
         sentences = [_task(plan), design.split, *_features(plan), *_search(plan), _score(design)]
-        test = (
+        return cls(design, " ".join([*sentences, *design.notes]))
+
+    def test(self, count: int) -> str:
+        return (
             f"The p-value is (1 + null scores at least as high) / (1 + permutations), from "
-            f"{counted(plan.settings.permutations, 'permutation')} of the labels "
-            f"{design.shuffling.words}, within folds, each put through every step that uses labels."
+            f"{counted(count, 'permutation')} of the labels {self.design.shuffling.words}, within "
+            "folds, each put through every step that uses labels."
         )
-        return cls(design, " ".join([*sentences, *design.notes]), test)
 
 
 def _task(plan: Plan) -> str:
@@ -109,9 +118,9 @@ def _task(plan: Plan) -> str:
 def _features(plan: Plan) -> Iterable[str]:
     smoothings = sorted({candidate.smoothing.bins for candidate in plan.candidates})
     if any(smoothings):
-        widths = joined([f"{bins * plan.trials.bin_width:.3g}" for bins in smoothings], "or")
+        widths = joined([duration(bins, plan.trials) for bins in smoothings], "or")
         kernel = "a Gaussian" if plan.windows is None else "a half-Gaussian that looks backwards"
-        yield f"Trials were smoothed with {kernel} (SD {widths} {plan.trials.time_unit})."
+        yield f"Trials were smoothed with {kernel} (SD {widths})."
     scalings = dict.fromkeys(candidate.scaling for candidate in plan.candidates)
     if names := [SCALINGS[scaling].words for scaling in scalings if scaling]:
         yield f"Values were scaled by {joined(names, 'or')}."
@@ -171,8 +180,7 @@ def choice_words(plan: Plan, candidate: int, shrinkage: int) -> str:
     chosen = plan.candidates[candidate]
     parts = [feature_words(plan.model, chosen)]
     if chosen.smoothing.bins:
-        width = chosen.smoothing.bins * plan.trials.bin_width
-        parts.append(f"smoothing of {width:.3g} {plan.trials.time_unit}")
+        parts.append(f"smoothing of {duration(chosen.smoothing.bins, plan.trials)}")
     if chosen.scaling:
         parts.append(f"scaling by {SCALINGS[chosen.scaling].words}")
     if plan.decoder.shrinks:

@@ -1,7 +1,6 @@
 """The result of decoding whole trials."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,7 +40,7 @@ class Decoding:
     """Scores are fractions. For a quantity, every accuracy is an R².
 
     outcome : held-out predictions, (trial, 1), for the rows ``design.tested``
-    model : modules fitted to all trials, for display
+    model, modules : a fit to all trials, for display, and its description
     null : the score of each permutation
     """
 
@@ -52,7 +51,7 @@ class Decoding:
     exploration: Exploration | None = None
     baseline: Outcome | None = None
     model: Model | None = None
-    describe_modules: Callable[[], Findings] = Findings
+    modules: Findings = field(default_factory=Findings)
     null: Array | None = None
 
     def __repr__(self) -> str:
@@ -132,11 +131,11 @@ class Decoding:
         return f"{sentence}."
 
     def findings(self) -> Findings:
-        design, modules = self.design, self.describe_modules()
+        design, modules = self.design, self.modules
         figures = result_plots.result_figures(design, self.outcome, self.baseline, self.null)
         methods = [self.account.methods, self.choice.note]
         if self.null is not None:
-            methods.append(self.account.test)
+            methods.append(self.account.test(len(self.null)))
         if self.model is not None:
             methods += [self._shown_words(), modules.methods]
         pages = with_exploration(modules, design, self.exploration, self.choice.sizes).pages
@@ -168,7 +167,9 @@ class Decoding:
         words = f"On display is a last fit of {self.model.counted(self.model.sizes_)} to all trials"
         if self.model.sizes_ == dict(self.choice.sizes):
             return f"{words}."
-        return f"{words}: the fewest that decode within a standard error of the best module numbers."
+        return (
+            f"{words}: the fewest that decode within a standard error of the best module numbers."
+        )
 
     def _summary(self, modules: Findings) -> dict[str, Any]:
         key, (low, high) = score_key(self.design), self.interval or (None, None)

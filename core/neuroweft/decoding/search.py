@@ -32,7 +32,9 @@ class Search:
     fitness: Array
     n_outcomes: float
 
-    def choose(self, plan: Plan, allowed: Array | None = None, errors: float = 0.5) -> tuple[Array, Array]:
+    def choose(
+        self, plan: Plan, allowed: Array | None = None, errors: float = 0.5
+    ) -> tuple[Array, Array]:
         """The simplest candidate within ``errors`` standard errors of the best, and its shrinkage.
 
         Both are (window, labelling) indices. Candidates are judged on the same trials, so their

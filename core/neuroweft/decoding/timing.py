@@ -122,7 +122,7 @@ class Timed:
         key, methods = reporting.score_key(self.design), [self.account.methods, self.window_words]
         if self.null is not None:
             methods += [
-                self.account.test,
+                self.account.test(len(self.null)),
                 "It was corrected over time by cluster mass, the summed excess of neighbouring "
                 "points over the 95th percentile of each (Maris and Oostenveld, 2007).",
             ]
@@ -176,10 +176,8 @@ def _window_words(trials: Trials, windows: Windows) -> str:
     if windows.kind == "growing":
         words = f"Each point reads all bins up to its time, averaged in {windows.n_parts} parts."
     else:
-        width = windows.width * trials.bin_width
-        words = (
-            f"Each point reads the mean of a window of {width:.3g} {unit} that ends at its time."
-        )
+        width = reporting.duration(windows.width, trials)
+        words = f"Each point reads the mean of a window of {width} that ends at its time."
     if trials.lookahead:
         words += (
             f" Times were moved {trials.lookahead:.3g} {unit} later, the reach of the filter that "

@@ -54,8 +54,7 @@ def whole_trial_weights(n_bins: int, smoothing: float, step: int) -> Array | Non
 
 def magnitude(data: Array) -> float:
     """A power of two that brings extreme units within single precision, and changes no digit."""
-    peak = max(np.fmax.reduce(data[:: 1 + data.size // 4_000_000], None, initial=0), 0)
-    peak = max(peak, -np.fmin.reduce(data[:: 1 + data.size // 4_000_000], None, initial=0))
+    peak = np.fmax.reduce(np.abs(data[:: 1 + data.size // 200_000]), None, initial=0)
     return 1.0 if not peak or 1e-4 < peak < 1e4 else 2.0 ** -round(np.log2(peak))
 
 
@@ -73,7 +72,7 @@ def _windowed(data: Array, weights: Array | None, factor: float) -> Array:
     if np.count_nonzero(rows) == len(rows):
         means = data[:, rows.argmax(axis=1)]
     elif (missing := np.isnan(data)).any():
-        present = rows @ ~missing
+        present = np.where(rows @ missing > 0, rows @ ~missing, 1)
         means = rows @ np.where(missing, 0, data) / np.where(present > 0, present, np.nan)
     else:
         means = rows @ data
