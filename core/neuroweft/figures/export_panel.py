@@ -16,7 +16,7 @@ from neuroweft.figures.export_text import TEXT_SIZE, text_width, wrapped
 from neuroweft.figures.layout import legend_layers
 from neuroweft.figures.spec import Figure, Image
 
-GAP = 14.0
+GAP = 17.0
 _TITLE_SIZE = 8.0
 _BAR_WIDTH = _BAR_GAP = 5.0
 

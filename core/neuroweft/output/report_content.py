@@ -1,5 +1,6 @@
 """What a report says, whether it is then set as HTML or as PDF."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -55,7 +56,7 @@ def report_content(run: Run) -> Report:
     software = ", ".join(f"{name} {version}" for name, version in run.versions.items())
     settings = TextTable(("Section", "Setting", "Value"), run.settings, (False,) * 3)
     sections = [
-        *(_page_section(page, run.origin != "analysis") for page in findings.pages),
+        *(section for page in findings.pages for section in _page_sections(page)),
         Section("Methods", (methods_paragraph(run),), tuple(references(run))),
         Section("Tables", tables=tuple(tables)),
         Section("Settings", tables=(settings,) if run.settings else ()),
@@ -74,15 +75,17 @@ def report_content(run: Run) -> Report:
     return Report(run.name, byline, findings.sentence, findings.notes, filled)
 
 
-def _page_section(page: Page, whole: bool) -> Section:
-    """An analysis's frames are alternatives. Those of a study or comparison are its modules."""
-    if (frames := page.frames) is None or not (frames.figures and frames.figures[frames.shown]):
-        return Section(page.tab, figures=page.figures)
+def _page_sections(page: Page) -> Iterator[Section]:
+    """Frames that are few and tell themselves apart, such as one for each module, are all shown."""
+    yield Section(page.tab, figures=page.figures)
+    if (frames := page.frames) is None or not frames.figures:
+        return
+    title = "" if page.figures else page.tab
     every = tuple(figure for figures in frames.figures for figure in figures)
-    if whole and len(every) <= _MOST_FRAME_FIGURES:
-        return Section(page.tab, figures=page.figures + every)
-    shown = f"{frames.name} shown: {frames.labels[frames.shown]}."
-    return Section(page.tab, (), (shown,), page.figures + frames.figures[frames.shown])
+    if len({figure.title for figure in every}) == len(every) <= _MOST_FRAME_FIGURES:
+        yield Section(title, figures=every)
+    elif figures := frames.figures[frames.shown]:
+        yield Section(title, (), (f"{frames.name} shown: {frames.labels[frames.shown]}.",), figures)
 
 
 def _text_table(name: str, table: Table, whole: int) -> TextTable:

@@ -57,7 +57,9 @@ def _steps(report: Report, pages: "_Pages") -> Iterator[Callable[[], None]]:
     for note in report.notes:
         yield partial(pages.note, note)
     for section in report.sections:
-        yield partial(pages.heading, section.title, 260 if section.figures else 90)
+        if section.title:
+            room = 280 if section.figures else 150 if section.tables else 60
+            yield partial(pages.heading, section.title, room)
         for paragraph in section.paragraphs:
             yield partial(pages.paragraph, paragraph)
         for line in section.small_print:

@@ -14,6 +14,8 @@ from neuroweft.study.members import Aligned
 
 LEAST_COSINE = 0.7
 _NEVER = 1e12
+_WEIGHT = Axis("Weight (a.u.)")
+_PALE = colours(5)[4]
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Clusters:
 
     def overview(self) -> tuple[Figure, ...]:
         source, count = self.source, len(self.means)
-        names = [f"{label + 1} (n = {np.sum(self.labels == label)})" for label in range(count)]
+        names = [f"{label + 1} ({np.sum(self.labels == label)})" for label in range(count)]
         if source.kind == "spatiotemporal" or not count:
             return ()
         if source.kind == "spatial":
@@ -72,31 +74,41 @@ class Clusters:
             error = inside.std(axis=0, ddof=1) / np.sqrt(len(inside))
             layers.append(Band(source.times, mean - error, mean + error, colour=colour))
             layers.append(Line(source.times, mean, names[label], colour))
-        return (Figure("Temporal clusters, mean ± SEM", source.time_axis, _WEIGHT, tuple(layers)),)
+        return (
+            Figure(
+                "Temporal clusters (files), mean ± SEM", source.time_axis, _WEIGHT, tuple(layers)
+            ),
+        )
 
-    def figure(self, label: int) -> Figure:
+    def figures(self, label: int) -> tuple[Figure, ...]:
         source, mean, inside = self.source, self.means[label], self.modules[self.labels == label]
         title = f"{source.kind.capitalize()} cluster {label + 1}"
         title += f": {len(inside)} of {len(source.names)} files"
         places = np.arange(len(mean))
         if source.kind == "spatiotemporal":
-            return Figure(
-                title, source.time_axis, source.channel_axis, (_image(source.times, places, mean),)
-            )
-        if source.kind == "spatial":
-            spread = np.add.outer(np.linspace(-0.25, 0.25, len(inside)), places)
-            dots = Points(spread.ravel(), inside.ravel(), "Each file", MUTED)
-            return Figure(
-                title, source.channel_axis, _WEIGHT, (Bars(places, mean, "Mean", ACCENT), dots)
-            )
-        lines = (
-            *(Line(source.times, each, "Each file", MUTED) for each in inside),
-            Line(source.times, mean, "Mean", ACCENT),
+            image = _image(source.times, places, mean)
+            return (Figure(title, source.time_axis, source.channel_axis, (image,)),)
+        if source.kind == "temporal":
+            return (Figure(title, source.time_axis, _WEIGHT, _courses(source.times, inside)),)
+        spread = np.add.outer(np.linspace(-0.25, 0.25, len(inside)), places)
+        layers = (
+            Bars(places, mean, "Mean", _PALE),
+            Points(spread.ravel(), inside.ravel(), "Each file"),
         )
-        return Figure(title, source.time_axis, _WEIGHT, lines)
+        return Figure(title, source.channel_axis, _WEIGHT, layers), *self._activations(label)
 
-
-_WEIGHT = Axis("Weight (a.u.)")
+    def _activations(self, label: int) -> tuple[Figure, ...]:
+        """When a cluster of synergies is active, if its files share their time bins."""
+        source, courses = self.source, []
+        for index in np.flatnonzero(self.labels == label):
+            member, number = source.members[self.owners[index]], self.numbers[index]
+            if member.activations is None or not np.array_equal(member.times, source.times):
+                return ()
+            sign = np.sign(self.modules[index] @ source.modules[self.owners[index]][number])
+            course = member.activations[number]
+            courses.append(sign * course / (abs(course).max() or 1))
+        y, lines = Axis("Activation (share of its peak)"), _courses(source.times, np.array(courses))
+        return (Figure(f"Activation of cluster {label + 1}", source.time_axis, y, lines),)
 
 
 def cluster_modules(source: Aligned) -> Clusters:
@@ -125,3 +137,8 @@ def _image(x: Array, y: Array, values: Array) -> Image:
     return Image(
         x, y, values, "Mean weight (a.u.)", "diverging" if values.min() < 0 else "sequential"
     )
+
+
+def _courses(times: Array, rows: Array) -> tuple[Layer, ...]:
+    each = (Line(times, row, "Each file", MUTED) for row in rows)
+    return (*each, Line(times, rows.mean(axis=0), "Mean", ACCENT))

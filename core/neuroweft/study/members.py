@@ -30,11 +30,15 @@ class Curve:
 
 @dataclass(frozen=True)
 class Member:
-    """A run without its trials, so that hundreds fit in memory."""
+    """A run without its trials, so that hundreds fit in memory.
+
+    activations : (module, time), the trials' mean, if its modules are spatial with free courses
+    """
 
     name: str
     summary: Mapping[str, Any]
     modules: Mapping[str, Array]
+    activations: Array | None
     curve: Curve | None
     kind: Kind
     channel_axis: Axis
@@ -50,11 +54,15 @@ class Aligned:
     """One kind of modules from several members, at unit length on the axes that all share."""
 
     kind: str
-    names: tuple[str, ...]
+    members: tuple[Member, ...]
     modules: tuple[Array, ...]
     channel_axis: Axis
     time_axis: Axis
     times: Array
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(member.name for member in self.members)
 
 
 def member_of(name: str, trials: Trials, findings: Findings) -> Member:
@@ -69,6 +77,7 @@ def member_of(name: str, trials: Trials, findings: Findings) -> Member:
         name=name,
         summary={"trials": len(trials), "channels": len(trials.channels)} | plain(findings.summary),
         modules={kind: found for kind, found in modules.items() if len(found)},
+        activations=_mean_activations(arrays, len(trials.times)),
         curve=next(curves, None),
         kind=trials.kind,
         channel_axis=channel_axis(trials),
@@ -78,6 +87,13 @@ def member_of(name: str, trials: Trials, findings: Findings) -> Member:
         methods=account(trials, findings),
         references=findings.references,
     )
+
+
+def _mean_activations(arrays: Mapping[str, Array], n_bins: int) -> Array | None:
+    kinds = [kind for kind in KINDS if len(arrays.get(f"{kind}_modules", ()))]
+    if kinds != ["spatial"] or "coefficients" not in arrays:
+        return None
+    return np.nan_to_num(arrays["coefficients"]).mean(axis=0).reshape(-1, n_bins)
 
 
 def aligned(members: Sequence[Member], kind: str) -> Aligned | str:
@@ -105,7 +121,7 @@ def aligned(members: Sequence[Member], kind: str) -> Aligned | str:
         modules = [_resampled(*pair, times) for pair in zip(modules, courses, strict=True)]
     return Aligned(
         kind,
-        tuple(member.name for member in members),
+        tuple(members),
         tuple(map(unit_length, modules)),
         replace(first.channel_axis, names=channels),
         first.time_axis,

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.wording import joined
 from neuroweft.figures.palette import colours
 from neuroweft.figures.spec import Axis, Bars, Figure, Image, Layer, Line
 from neuroweft.findings import Findings, Frames, Page
-from neuroweft.models.matching import best_pairs, cosines
+from neuroweft.models.matching import cosines
 from neuroweft.output.sheets import Table
 from neuroweft.study.members import KINDS, Aligned, Member, aligned
 
@@ -110,8 +111,8 @@ def _match(source: Aligned) -> Matching:
     similarity = np.full(partners.shape, np.nan)
     for run, modules in enumerate(others):
         signed = cosines(first, modules)
-        rows, columns, values = best_pairs(abs(signed))
-        partners[run, rows], similarity[run, rows] = columns, values
+        rows, columns = linear_sum_assignment(abs(signed), maximize=True)
+        partners[run, rows], similarity[run, rows] = columns, abs(signed[rows, columns])
         modules[columns[signed[rows, columns] < 0]] *= -1
     return Matching(source, partners, similarity)
 

@@ -83,7 +83,7 @@ def _modules(members: Sequence[Member]) -> Findings:
         notes.append("Spatial modules were not clustered, since each file has its own cells.")
     found = {each.kind: cluster_modules(each) for each in sources if isinstance(each, Aligned)}
     frames = {
-        f"{kind.capitalize()} {label + 1}": (clusters.figure(label),)
+        f"{kind.capitalize()} {label + 1}": clusters.figures(label)
         for kind, clusters in found.items()
         for label in range(len(clusters.means))
     }

@@ -17,7 +17,7 @@ from neuroweft.output.report import export_report, report_task
 from neuroweft.output.report_content import report_content
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import finish
-from tests.core.figures.gallery import ODD_NAMES
+from tests.core.figures.gallery import ODD_NAMES, gallery
 from tests.core.output.examples import assert_identical, odd_run
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph")  # a machine may have no Japanese font
@@ -59,11 +59,7 @@ def test_the_page_stands_alone_and_shows_text_as_typed(folder):
     pictures = [
         base64.b64decode(link.removeprefix("data:image/svg+xml;base64,")) for link in page.links
     ]
-    titles = (
-        b"Decoding over time",
-        b"Odd names",
-        b"Signed and missing",
-    )  # the last is the frame shown
+    titles = [figure.title.encode()[:10] for figure in gallery()]
     assert all(title in picture for title, picture in zip(titles, pictures, strict=True))
 
 
