@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from PySide6.QtCore import QThread, QTimer, Signal
 
+from neuroweft.errors import InputError
 from neuroweft.findings import Findings
 from neuroweft.tasks import Progress, Snapshot, Task, finish
 from neuroweft_app.messages import explain, time_left
@@ -86,7 +87,8 @@ class Worker(QThread):
         except CancelledError:
             pass
         except Exception as error:
-            log.exception("A task failed")
+            if not isinstance(error, InputError):
+                log.exception("A task failed")
             self._error = explain(error)
 
     def _watch(self, progress: Progress) -> None:
