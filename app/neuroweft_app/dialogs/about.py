@@ -34,7 +34,8 @@ class AboutDialog(QDialog):
         found = versions()
         icon = QLabel(pixmap=QApplication.windowIcon().pixmap(56))
         table = QFormLayout(labelAlignment=Qt.AlignmentFlag.AlignLeft)
-        table.setSpacing(4)
+        table.setVerticalSpacing(4)
+        table.setHorizontalSpacing(16)
         for name, number in found.items():
             table.addRow(plain_label(name, role="hint", wrap=False), plain_label(number))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)

@@ -72,10 +72,11 @@ class _PageView(QTextBrowser):
         self.anchorClicked.connect(self.follow)
 
     def follow(self, link: QUrl) -> None:
-        target = self.source().resolved(link)
         if link.scheme() in ("http", "https"):
             QDesktopServices.openUrl(link)
-        elif target.path().removesuffix(".md") in self._pages:
+        elif (page := link.path() or self.source().path()).removesuffix(".md") in self._pages:
+            target = QUrl(link)
+            target.setPath(page)
             self.setSource(target, self.document().ResourceType.HtmlResource)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
@@ -94,10 +95,11 @@ class ManualDialog(QDialog):
     def __init__(self, parent: QWidget | None, page: str = "tutorial") -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Neuroweft manual")
-        folder = manual_folder()
+        self.page, folder = page, manual_folder()
         self._pages = read_pages(folder)
         self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
-        self.contents = QListWidget(spacing=2)
+        self.contents = QListWidget()
+        self.contents.setSpacing(2)
         self.contents.setWordWrap(True)
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.addItems([_title(text) for text in self._pages.values()])
@@ -118,16 +120,13 @@ class ManualDialog(QDialog):
         self.view.follow(QUrl(f"{page}.md"))
         self.view.setFocus()
 
-    @property
-    def page(self) -> str:
-        return self.view.source().path().removesuffix(".md")
-
     def _turn_to(self, row: int) -> None:
         if row >= 0 and (page := list(self._pages)[row]) != self.page:
             self.view.follow(QUrl(f"{page}.md"))
             self._find_next()
 
-    def _mark_page(self) -> None:
+    def _mark_page(self, source: QUrl) -> None:
+        self.page = source.path().removesuffix(".md")
         self.contents.setCurrentRow(list(self._pages).index(self.page))
 
     def _narrow(self, words: str) -> None:

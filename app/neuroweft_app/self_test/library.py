@@ -1,0 +1,134 @@
+"""The checks that need no window. Each is a task that raises if something is wrong."""
+
+import pkgutil
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from neuroweft.analysis import ANALYSES, analysis_task
+from neuroweft.arrays import Array
+from neuroweft.decoding.settings import DECODER_NAMES
+from neuroweft.figures import export
+from neuroweft.models.settings import MODELS
+from neuroweft.models.table import build_model
+from neuroweft.output import numbers, report
+from neuroweft.output.project import SUFFIX, Project, Run, open_task, save_task
+from neuroweft.output.script import script_task
+from neuroweft.readers.contents import Block, Sheet, Source
+from neuroweft.readers.formats import read
+from neuroweft.readers.recording import Continuous, Spikes
+from neuroweft.recipe import Recipe
+from neuroweft.simulate import simulate
+from neuroweft.tasks import Progress, Task
+from neuroweft_app.self_test.samples import SAMPLES, SIGNAL
+
+Checks = Iterator[tuple[str, Task[None]]]
+
+TRIALS = simulate("emg", shape=(60, 8, 12), n_spatial=2, n_temporal=2, n_classes=2).trials
+RECIPE = Recipe.checked(
+    {
+        "model": {"n_spatial": 2, "n_temporal": 2, "n_modules": 2, "n_starts": 1},
+        "decoding": {"label": "direction", "permutations": 19, "smoothing": 0, "scaling": None},
+    }
+)
+_MARKS = {
+    **dict.fromkeys(("xlsx", "npz"), b"PK"),
+    "pdf": b"%PDF",
+    "png": b"PNG",
+    "svg": b"<svg",
+    "html": b"<img",
+    "mat": b"MATLAB",
+    "csv": b",",
+    "py": b"neuroweft",
+}
+
+
+def expect(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise AssertionError(otherwise)
+
+
+def library_checks(folder: Path) -> Checks:
+    yield "load every module", _load_modules()
+    for name in SAMPLES:
+        yield f"read {name}", _read(folder / name)
+    for kind, row in MODELS.items():
+        yield f"fit {row.label}", _fit(kind)
+    for decoder, title in DECODER_NAMES.items():
+        yield f"decode with {title}", _analyse(_with_decoder(decoder))
+    for name in ANALYSES:
+        yield f"analyse: {name}", _analyse(RECIPE.changed(analysis=name))
+
+
+def export_checks(run: Run, folder: Path) -> Checks:
+    figures = run.findings.pages[-1].figures
+    for kind in export.FORMATS:
+        path = folder / f"figure.{kind}"
+        yield f"write {path.name}", _written(export.export_task(figures, path, width_mm=183), path)
+    for stem, writer, kinds in (
+        ("numbers", numbers.numbers_task, numbers.FORMATS),
+        ("report", report.report_task, report.FORMATS),
+        ("script", script_task, ("py",)),
+    ):
+        for path in (folder / f"{stem}.{kind}" for kind in kinds):
+            yield f"write {path.name}", _written(writer(run, path), path)
+    yield "save and open a project", _save_and_open(run, folder / f"project{SUFFIX}")
+
+
+def _load_modules() -> Task[None]:
+    for package in map(import_module, ("neuroweft", "neuroweft_app")):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            yield Progress(0.0)
+            if not module.name.endswith("__main__"):
+                import_module(module.name)
+
+
+def _read(path: Path) -> Task[None]:
+    SAMPLES[path.name](path)
+    contents = yield from read(path)
+    values = _values(next(iter(contents.sources.values())))
+    np.testing.assert_allclose(values, SIGNAL, atol=1e-3)
+
+
+def _values(source: Source) -> Array:
+    match source:
+        case Block():
+            return np.asarray(source.values)
+        case Sheet():
+            return source.frame.to_numpy().T
+        case Continuous():
+            return source.read(0, source.length)
+        case Spikes():
+            return np.array(source.trains)
+    raise AssertionError(f"The signal was read as {source}.")
+
+
+def _fit(kind: str) -> Task[None]:
+    model = build_model(RECIPE.model.changed(kind=kind))
+    assert model is not None
+    yield from model.fit_task(TRIALS.data)
+    expect(model.r2_ > 0.3, f"The modules explain only {model.r2_:.0%} of the variance.")
+
+
+def _with_decoder(decoder: str) -> Recipe:
+    """Without modules, which Poisson naive Bayes does not take."""
+    return RECIPE.changed(model={"kind": None}, decoding=RECIPE.decoding.changed(decoder=decoder))
+
+
+def _analyse(recipe: Recipe) -> Task[None]:
+    findings = (yield from analysis_task(TRIALS, recipe)).findings()
+    expect(findings.sentence and findings.pages, "The result is empty.")
+
+
+def _written(task: Task[object], path: Path) -> Task[None]:
+    yield from task
+    expect(_MARKS[path.suffix[1:]] in path.read_bytes(), "The file is not of its kind.")
+
+
+def _save_and_open(run: Run, path: Path) -> Task[None]:
+    for _ in range(2):  # the second replaces a file that has been open, which Windows may refuse
+        yield from save_task(Project(run.trials, run.recipe, (run,)), path)
+        (opened,) = (yield from open_task(path)).runs
+        expect(opened.findings.sentence == run.findings.sentence, "The run came back changed.")

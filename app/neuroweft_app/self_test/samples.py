@@ -1,0 +1,129 @@
+"""One tiny recording, written in each format. SAMPLES maps a file's name to its writer."""
+
+import struct
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import h5py
+import mne
+import numpy as np
+import pandas as pd
+import rdata
+import scipy.io
+
+from neuroweft.arrays import Array
+
+RATE = 100
+CHANNELS = ["C3", "Cz", "C4"]
+SIGNAL = np.arange(3.0 * RATE).reshape(3, RATE)
+"""(channel, time), for one second. The rows rise, so that they also serve as spike times."""
+
+_TABLE = pd.DataFrame(SIGNAL.T, columns=CHANNELS)
+
+
+def _hdf5(path: Path) -> None:
+    with h5py.File(path, "w") as file:
+        file["data"] = SIGNAL
+
+
+def _mat_73(path: Path) -> None:
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file["data"] = SIGNAL.T
+        file["data"].attrs["MATLAB_class"] = np.bytes_("double")
+    with path.open("r+b") as stream:
+        stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
+def _nwb(path: Path) -> None:
+    with h5py.File(path, "w") as file:
+        file.attrs["nwb_version"] = "2.7.0"
+        file["acquisition/signal/data"] = SIGNAL.T
+        file["acquisition/signal/starting_time"] = 0.0
+        file["acquisition/signal/starting_time"].attrs["rate"] = float(RATE)
+
+
+def _fif(path: Path) -> None:
+    info = mne.create_info(CHANNELS, RATE, "eeg")
+    mne.io.RawArray(SIGNAL, info, verbose="error").save(path, verbose="error")
+
+
+def _eeglab(path: Path) -> None:
+    places = np.array([(name,) for name in CHANNELS], dtype=[("labels", object)])
+    sizes = {"nbchan": 3.0, "trials": 1.0, "pnts": float(RATE), "srate": float(RATE)}
+    fields = {"data": SIGNAL * 1e6, "chanlocs": places, "event": [], "xmin": 0.0, **sizes}
+    scipy.io.savemat(path, {"EEG": fields}, appendmat=False)
+
+
+def _brainvision(path: Path) -> None:
+    SIGNAL.T.astype("<f4").tofile(path.with_suffix(".eeg"))
+    lines = (
+        "Brain Vision Data Exchange Header File Version 1.0",
+        *("[Common Infos]", f"DataFile={path.stem}.eeg", "DataFormat=BINARY"),
+        *("DataOrientation=MULTIPLEXED", "NumberOfChannels=3", f"SamplingInterval={1e6 / RATE}"),
+        *("[Binary Infos]", "BinaryFormat=IEEE_FLOAT_32", "[Channel Infos]"),
+        *(f"Ch{number}={name},,1,V" for number, name in enumerate(CHANNELS, 1)),
+    )
+    path.write_text("\n".join(lines), encoding="ascii")
+
+
+def _edf(path: Path) -> None:
+    """Also BDF, which has another first byte and three bytes to a sample."""
+    first, width = ("\xffBIOSEMI", 3) if path.suffix == ".bdf" else ("0", 2)
+    fields = [(first, 8), ("X", 80), ("X", 80), ("01.01.20", 8), ("00.00.00", 8), (1024, 8)]
+    fields += [("", 44), (1, 8), (1, 8), (3, 4), *((name, 16) for name in CHANNELS)]
+    for field in (("", 80), ("V", 8), *[(-999, 8), (999, 8)] * 2, ("", 80), (RATE, 8), ("", 32)):
+        fields += [field] * 3
+    header = "".join(str(value).ljust(length) for value, length in fields)
+    samples = SIGNAL.astype("<i4").view(np.uint8).reshape(-1, 4)[:, :width]
+    path.write_bytes(header.encode("latin-1") + samples.tobytes())
+
+
+def _c3d(path: Path) -> None:
+    def record(name: str, group: int, body: bytes) -> bytes:
+        link = struct.pack("<h", len(body) + 3)
+        return struct.pack("bb", len(name), group) + name.encode("ascii") + link + body + b"\0"
+
+    def parameter(name: str, values: Array) -> bytes:
+        return record(name, 1, bytes([values.itemsize, 1, len(values)]) + values.tobytes())
+
+    header = struct.pack("<BB5Hf2Hf", 2, 0x50, 0, 3, 1, RATE, 0, -1.0, 3, 1, RATE)
+    parameters = (
+        bytes([1, 0x50, 1, 84]),
+        record("ANALOG", -1, b""),
+        parameter("USED", np.array([3], "<i2")),
+        parameter("OFFSET", np.zeros(3, "<i2")),
+        parameter("SCALE", np.ones(3, "<f4")),
+        parameter("GEN_SCALE", np.ones(1, "<f4")),
+    )
+    blocks = header.ljust(512, b"\0") + b"".join(parameters).ljust(512, b"\0")
+    path.write_bytes(blocks + SIGNAL.T.astype("<f4").tobytes())
+
+
+def _folder(path: Path, **arrays: Array) -> None:
+    path.mkdir()
+    for name, array in arrays.items():
+        np.save(path / name, array)
+
+
+SAMPLES: dict[str, Callable[[Path], Any]] = {
+    "signal.npy": lambda path: np.save(path, SIGNAL),
+    "signal.npz": lambda path: np.savez_compressed(path, data=SIGNAL),
+    "signal.mat": lambda path: scipy.io.savemat(path, {"data": SIGNAL}, do_compression=True),
+    "signal-v7.3.mat": _mat_73,
+    "signal.h5": _hdf5,
+    "signal.nwb": _nwb,
+    "signal.csv": lambda path: _TABLE.to_csv(path, index=False),
+    "signal.xlsx": lambda path: _TABLE.to_excel(path, index=False, engine="xlsxwriter"),
+    "signal.RData": lambda path: rdata.write_rda(path, {"data": _TABLE}, compression="xz"),
+    "signal.fif": _fif,
+    "signal.set": _eeglab,
+    "signal.vhdr": _brainvision,
+    "signal.edf": _edf,
+    "signal.bdf": _edf,
+    "signal.c3d": _c3d,
+    "suite2p": lambda path: _folder(path, F=SIGNAL),
+    "phy": lambda path: _folder(
+        path, spike_times=SIGNAL.ravel().astype(int), spike_clusters=np.repeat([0, 1, 2], RATE)
+    ),
+}

@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+
+from neuroweft.readers.formats import FOLDER_READERS, READERS
+from neuroweft_app.self_test.samples import SAMPLES
+from tests.benchmarks import startup
+
+SABOTAGE = """
+import scipy.io
+from neuroweft_app.cli import main
+from neuroweft_app.self_test import library
+
+def missing(*_, **__):
+    raise ImportError("a hook missed me")
+
+scipy.io.loadmat = missing
+library.ANALYSES = library.MODELS = library.DECODER_NAMES = {}
+library.export_checks = lambda *_: ()
+main()
+"""
+
+
+def self_test(home, *program):
+    return subprocess.run(
+        [sys.executable, *program, "self-test"],
+        env=os.environ | {"NEUROWEFT_HOME": str(home)},
+        capture_output=True,
+        encoding="utf-8",
+    )
+
+
+def test_it_passes_and_leaves_the_preferences_alone(tmp_path):
+    done = self_test(tmp_path, "-m", "neuroweft_app")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "ok      write report.pdf" in done.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_broken_library_fails_it_by_name(tmp_path):
+    done = self_test(tmp_path, "-c", SABOTAGE)
+    assert done.returncode == 1
+    assert done.stdout.splitlines()[-1] == "Failed: read signal.mat; read signal.set."
+    assert "a hook missed me" in done.stdout
+
+
+def test_every_reader_has_a_sample():
+    suffixes = {name[name.rfind(".") :].lower() for name in SAMPLES}
+    assert {READERS[suffix] for suffix in suffixes & set(READERS)} == set(READERS.values())
+    assert {reader.partition(".")[0] for reader in FOLDER_READERS.values()} <= set(SAMPLES)
+
+
+def test_the_window_is_drawn_before_any_heavy_library_loads(tmp_path):
+    assert startup.start(startup.PROGRAMS["Neuroweft"], tmp_path)[1] == []
