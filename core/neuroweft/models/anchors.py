@@ -32,7 +32,7 @@ def anchored(structure: Structure, modules: Factors, free: frozenset[str]) -> Fa
 
 def _unblended(rows: Array) -> Array | None:
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    if len(rows) == 1 or not lengths.all():
+    if not 1 < len(rows) <= rows.shape[1] or not lengths.all():
         return None
     basis = np.linalg.qr((rows / lengths).T.astype(float))[0].T
     anchors = qr(basis, mode="r", pivoting=True, check_finite=False)[1][: len(rows)]

@@ -54,6 +54,7 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     """How a trial is built, for a methods paragraph; ``{modules}`` stands for their numbers."""
     reference: ClassVar[str]
 
+    random_state: int | None
     sizes_: dict[str, int]
     modules_: Factors
     coefficients_: Array
@@ -125,6 +126,10 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         ``quick`` gives up the last digits of the fit, which decoding does not need.
         """
         return gather([self.resized(each).fit_task(X) for each in sizes], "Model", parallel=False)
+
+    def refit_task(self, X: ArrayLike) -> Task[Self]:
+        """A copy fitted to other trials, starting from these modules where the method can."""
+        return self.resized(self.sizes_).fit_task(X)
 
     def resized(self, sizes: Mapping[str, int | None]) -> Self:
         """An unfitted copy with other module numbers."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -60,20 +61,42 @@ class Data:
     def expand(self, axis: str, reduced: Array) -> Array:
         return reduced @ self.bases[axis].T if axis in self.bases else reduced
 
-    def fill(self, estimate: Callable[[slice], Array]) -> Work[None]:
-        """Set the missing entries to a model's ``estimate`` of each block."""
+    def fill(self, estimate: Callable[[slice], Array], pull: float = 0.0) -> Work[None]:
+        """Set the missing entries to a model's ``estimate`` of each block.
+
+        With a ``pull`` (see `prior_weight`) they lean that far towards the mean trial.
+        """
         self.total = self.observed
         for rows, block in self.blocks():
             if (gaps := self.gaps.get(rows.start)) is not None:
                 gaps = gaps.astype(np.intp)
                 guesses = estimate(rows).ravel().take(gaps)
+                if pull:
+                    departures = guesses - self.mean_block.ravel().take(gaps)
+                    guesses -= pull * departures
+                    self.total += pull * (1 - pull) * _sum_of_squares(departures)
                 block.ravel()[gaps] = guesses
                 self.total += _sum_of_squares(guesses)
                 yield
 
     def fill_with_mean(self) -> Work[None]:
-        mean = arrange(self.mean[None], self.layout).astype(np.float32)
-        return self.fill(lambda rows: np.repeat(mean, rows.stop - rows.start, axis=0))
+        return self.fill(lambda rows: self.mean_block)
+
+    @cached_property
+    def mean_block(self) -> Array:
+        """The mean trial, repeated to cover the longest block."""
+        longest = max(rows.stop - rows.start for rows in self._rows)
+        return np.repeat(arrange(self.mean[None], self.layout).astype(np.float32), longest, axis=0)
+
+    def prior_weight(self, loss: float, n_coefficients: int) -> float:
+        """The noise in one entry over the variance of one coefficient, at a relative ``loss``.
+
+        A coefficient whose module lies mostly in a trial's gaps would otherwise be set by noise,
+        to any size. Weighting the mean trial this much there is the shrinkage that such noise
+        calls for. It is nil without noise, and slight for coefficients that the data determines.
+        """
+        loss = min(max(loss, 0.0), 0.9)
+        return min(0.5, 2 * loss / (1 - loss) * n_coefficients / self.mean.size)
 
     def squared_error(self, estimate: Callable[[slice], Array]) -> Work[float]:
         """Of the entries that are not missing."""

@@ -1,6 +1,7 @@
 """The estimator behind every non-negative model. A model adds only its form and its sweep."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import ClassVar, Literal, Self
 
@@ -84,9 +85,9 @@ class Factorization(Model):
     def fit_task(self, X: ArrayLike, describe: Describe | None = None) -> Task[Self]:
         trials = as_trial_array(X)
         sizes = self.checked_sizes(trials.shape)
-        data, draft = yield from reported(self._prepare(trials, sizes), lambda: Progress(0.0))
+        prepared = yield from reported(self._prepare(trials, sizes), lambda: Progress(0.0))
         stop = Stopping(self.tol, self.max_iter, _RACE_ITERATIONS)
-        return (yield from self._fit(data, draft, sizes, stop, describe))
+        return (yield from self._fit(prepared, sizes, stop, describe))
 
     def fit_sizes_task(
         self, X: ArrayLike, sizes: Sequence[Mapping[str, int]], *, quick: bool = False
@@ -101,9 +102,18 @@ class Factorization(Model):
             stop = Stopping(max(self.tol, _QUICK_TOL), self.max_iter, _RACE_ITERATIONS, False)
         for index, (model, each) in enumerate(zip(models, checked, strict=True)):
             start, end = index / len(models), (index + 1) / len(models)
-            yield from portion(model._fit(data, draft, each, stop), start, end)
+            yield from portion(model._fit((data, draft), each, stop), start, end)
             yield from portion(reported(data.fill_with_mean(), lambda: Progress(1.0)), start, end)
         return models
+
+    def refit_task(self, X: ArrayLike) -> Task[Self]:
+        data = yield from reported(
+            self._load(self._matching(X), self.layout), lambda: Progress(0.0)
+        )
+        draft = replace(data, observed=data.total, gaps={})
+        start = {name: modules[None] for name, modules in self.modules_.items()}
+        stop = Stopping(self.tol, self.max_iter)
+        return (yield from self.resized({})._fit((data, draft), self.sizes_, stop, start=start))
 
     def transform_task(self, X: ArrayLike) -> Task[Array]:
         return reported(self._transform(self._matching(X)), lambda: Progress(0.0))
@@ -115,21 +125,22 @@ class Factorization(Model):
 
     def _fit(
         self,
-        data: Data,
-        draft: Data,
+        prepared: tuple[Data, Data],
         sizes: dict[str, int],
         stop: Stopping,
         describe: Describe | None = None,
+        start: Factors | None = None,
     ) -> Task[Self]:
+        data, draft = prepared
         structure = self._structure(sizes, *data.mean.shape)
         solver = self._solver(structure, data.signed, stop)
 
         def work() -> Work[Self]:
-            starts = yield from solver.race(draft, self._starts(structure))
+            starts = yield from solver.race(draft, start or self._starts(structure))
             self.start_modules_ = {name: starts[name] for name in structure.modules}
             best = yield from solver.finish(data, draft, some_starts(starts, [0]))
             if solver.updates.penalties:  # they shrink the coefficients of the modules they shape
-                best = yield from solver.project(data, best)
+                best = yield from solver.project(data, best, solver.trace.losses[-1])
             error = yield from solver.squared_error(data, best)
             self.converged_ = solver.trace.converged
             factors = self._settled(one_start(best, 0), modules_too=True)
@@ -157,7 +168,7 @@ class Factorization(Model):
             raise InputError(POISSON_NEEDS_COUNTS)
         solver = self._solver(structure, self.signed_, Stopping(self.tol, self.max_iter))
         modules = {name: part[None] for name, part in self.modules_.items()}
-        factors = one_start((yield from solver.project(data, modules)), 0)
+        factors = one_start((yield from solver.project(data, modules, self.error_**2)), 0)
         factors = self._settled(factors, modules_too=False)
         return structure.features(structure.scaled(factors, data.scale))
 

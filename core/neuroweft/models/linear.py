@@ -80,7 +80,7 @@ class _LinearModel(Model):
         centre, modules = data.mean.mean(axis=1), self.spatial_modules_
         errors: list[float] = []
         while data.gaps and not _settled(errors):
-            errors.append((yield from _fill(data, centre, modules)))
+            errors.append((yield from _fill(data, centre, modules, self.error_**2)))
         scores = _scores(data.values, centre, modules).astype(float) * data.scale
         return self.structure_.features({"coefficients": scores})
 
@@ -166,7 +166,7 @@ class FactorAnalysis(_LinearModel):
 
 def _settled(errors: list[float]) -> bool:
     return len(errors) >= _MOST_ROUNDS or (
-        len(errors) > 1 and errors[-2] - errors[-1] <= _SAME_ERROR * errors[-1]
+        len(errors) > 1 and abs(errors[-2] - errors[-1]) <= _SAME_ERROR * errors[-1]
     )
 
 
@@ -186,14 +186,18 @@ def _scores(values: Array, centre: Array, modules: Array) -> Array:
     return np.moveaxis(values @ unmixing.astype(np.float32) - centre @ unmixing, 2, 0)
 
 
-def _fill(data: Data, centre: Array, modules: Array) -> Work[float]:
-    """Fill the gaps from these modules, and return the squared error of the rest."""
+def _fill(data: Data, centre: Array, modules: Array, loss: float | None = None) -> Work[float]:
+    """Fill the gaps from these modules, and return the squared error of the rest.
+
+    ``loss`` is that of a finished fit, which then sets how far the gaps lean towards the mean.
+    """
 
     def estimate(rows: slice) -> Array:
         return np.moveaxis(_scores(data.values[rows], centre, modules), 0, 2) @ modules + centre
 
     error = yield from data.squared_error(estimate)
-    yield from data.fill(estimate)
+    loss = error / data.observed if loss is None else loss
+    yield from data.fill(estimate, data.prior_weight(loss, len(modules) * data.mean.shape[1]))
     return error
 
 

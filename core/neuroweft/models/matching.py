@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from neuroweft.arrays import Array
+from neuroweft.models.structure import Factors, Structure
 
 
 def cosines(first: ArrayLike, second: ArrayLike) -> Array:
@@ -19,6 +20,31 @@ def match_modules(first: ArrayLike, second: ArrayLike) -> tuple[Array, Array, Ar
     If the sets differ in size, the larger one's spare modules are left out.
     """
     return best_pairs(cosines(first, second))
+
+
+def match_fits(structure: Structure, first: Factors, second: Factors) -> tuple[Factors, float]:
+    """The modules of a second fit in the order and sign of the first's, and their mean cosine.
+
+    Modules that come in pairs are matched as pairs, and those that shift at their best shift.
+    """
+    compare = _best_shifted if "delays" in structure.axes else cosines
+    matched, found = {}, []
+    for letter in dict.fromkeys(structure.axes[name][0] for name in structure.modules):
+        names = [name for name in structure.modules if structure.axes[name][0] == letter]
+        tables = [compare(first[name], second[name]) for name in names]
+        rows, order, best = best_pairs(np.abs(tables).mean(axis=0))
+        found.extend(best)
+        for name, table in zip(names, tables, strict=True):
+            matched[name] = (second[name][order].T * np.where(table[rows, order] < 0, -1, 1)).T
+    return matched, min(float(np.mean(found)), 1.0)
+
+
+def _best_shifted(first: Array, second: Array) -> Array:
+    length = 2 * first.shape[2]
+    spectra = [
+        np.fft.rfft(_unit_rows(each).reshape(each.shape), length) for each in (first, second)
+    ]
+    return np.fft.irfft(np.einsum("acf,bcf->abf", spectra[0].conj(), spectra[1])).max(axis=2)
 
 
 def best_pairs(similarity: Array) -> tuple[Array, Array, Array]:

@@ -14,7 +14,7 @@ _SAMPLED_ROWS = 4000
 
 
 class _MatrixFactorization(Factorization):
-    """``term`` names the modules and then the coefficients; ``layout`` ends in the modules' axes."""
+    """``term`` names the modules, then the coefficients. ``layout`` ends in the modules' axes."""
 
     term: ClassVar[dict[str, str]]
     reference = (

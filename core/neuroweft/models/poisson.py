@@ -18,21 +18,10 @@ def lifted(factor: Array) -> Array:
     return np.maximum(factor, 0.02 * factor.mean() + _TINY)
 
 
-def poisson_step(structure: Structure, data: Data, updates: Updates) -> Work[Step]:
+def poisson_step(structure: Structure, data: Data, updates: Updates, pull: float) -> Work[Step]:
     """A step for one start. Its loss is the deviance over that of one constant rate."""
-    everywhere = np.ones((1, 1, 1), np.float32)
-
-    def observed() -> Iterator[tuple[slice, Array, Array]]:
-        for rows, block in data.blocks():
-            if (gaps := data.gaps.get(rows.start)) is None:
-                yield rows, block, everywhere
-            else:
-                present = np.ones_like(block)
-                present.ravel()[gaps] = 0
-                yield rows, block * present, present
-
     total = entropy = count = 0.0
-    for _, counts, present in observed():
+    for _, counts, present in _weighted(data, 0.0):
         total += counts.sum(dtype=float)
         entropy += (counts * np.log(counts + _TINY)).sum(dtype=float)
         count += present.mean(dtype=float) * counts.size
@@ -50,12 +39,16 @@ def poisson_step(structure: Structure, data: Data, updates: Updates) -> Work[Ste
         deviance = 0.0
         for name in names:
             gains, costs = np.zeros((2, 1), np.float32)
-            for rows, counts, present in observed():
+            for rows, counts, present in _weighted(data, pull):
                 part = structure.of_trials(factors, rows, 0)
                 rates = structure.reconstruct(part, data.layout) + _TINY
                 ratios = counts / rates
                 if name == names[-1]:
-                    terms = counts * np.log(ratios + _TINY) + rates * present - counts
+                    terms = (
+                        counts * np.log(ratios / (present + _TINY) + _TINY)
+                        + rates * present
+                        - counts
+                    )
                     deviance += terms.sum(dtype=float)
                 gain = structure.back_project(name, ratios, part, data.layout)
                 cost = structure.back_project(name, present, part, data.layout)
@@ -69,3 +62,15 @@ def poisson_step(structure: Structure, data: Data, updates: Updates) -> Work[Ste
         return np.array([deviance / null])
 
     return step
+
+
+def _weighted(data: Data, pull: float) -> Iterator[tuple[slice, Array, Array]]:
+    """Each block's rows, weighted counts and weights. Gaps hold the mean, weighted by ``pull``."""
+    for rows, block in data.blocks():
+        if (gaps := data.gaps.get(rows.start)) is None:
+            yield rows, block, np.ones((1, 1, 1), np.float32)
+        else:
+            counts, present = block.copy(), np.ones_like(block)
+            counts.ravel()[gaps] = pull * data.mean_block.ravel()[gaps]
+            present.ravel()[gaps] = pull
+            yield rows, counts, present

@@ -129,7 +129,4 @@ class ModelSettings(Settings):
     ] = 500
 
     def ruled_out(self, trials: "Trials") -> Mapping[str, Mapping[Any, str]]:
-        # The form asks at every change, so a sample has to do; the fit checks every value.
-        if (trials.data[:: max(1, trials.data.size // 10**6)] < 0).any():
-            return {"loss": {"poisson": POISSON_NEEDS_COUNTS}}
-        return {}
+        return {"loss": {"poisson": POISSON_NEEDS_COUNTS}} if trials.signed else {}

@@ -23,13 +23,18 @@ _SMALLEST_RELIABLE_LOSS = 1e-2
 
 @dataclass
 class Solver:
-    """``stage`` is the part of the whole fit that the present descent stands for."""
+    """Fits one model.
+
+    settled_loss : that of the finished fit, once modules are held
+    stage : the part of the whole fit that the present descent stands for
+    """
 
     structure: Structure
     sweep: Sweep
     updates: Updates
     stop: Stopping
     poisson: bool = False
+    settled_loss: float | None = None
     trace: Trace = field(default_factory=Trace)
     stage: tuple[float, float] = (0.0, 0.0)
 
@@ -46,12 +51,11 @@ class Solver:
         count = len(losses) if self.stop.race is None else 1
         modules = {name: factors[name][:count] for name in self.structure.modules}
         if (distinct := anchored(self.structure, modules, self.updates.free)) is not None:
-            shown, self.trace = self.trace, Trace()
-            others, other_losses = yield from self._from_modules(draft, distinct, 0.5)
+            unseen = replace(self, trace=Trace())
+            others, other_losses = yield from unseen._from_modules(draft, distinct, 1.0)
             as_good = np.flatnonzero(other_losses <= losses[:count] * (1 + _SAME_LOSS) + 1e-6)
             for name in factors:
                 factors[name][as_good] = others[name][as_good]
-            self.trace = shown
             if 0 in as_good:
                 self.trace.losses.append(float(other_losses[0]))
         return factors
@@ -65,12 +69,13 @@ class Solver:
             best, _ = yield from self._descend(self._squares_step(data, False), best, end)
         return (yield from self._refine_for_counts(data, best)) if self.poisson else best
 
-    def project(self, data: Data, modules: Factors) -> Work[Factors]:
-        """The coefficients that fit best with the modules of one start."""
+    def project(self, data: Data, modules: Factors, loss: float) -> Work[Factors]:
+        """The coefficients that fit best with the modules of one start, fitted at this ``loss``."""
         held = frozenset(self.structure.modules)
         penalties = {k: v for k, v in self.updates.penalties.items() if k not in held}
         updates = replace(self.updates, fixed=held, penalties=penalties, exact=True)
         solver = replace(self, updates=updates, stop=Stopping(1e-7, 300), trace=Trace())
+        solver.settled_loss = loss
         once = not data.gaps and len(self.structure.coefficients) == 1
         squares = replace(solver, stop=Stopping(0, 1)) if once else solver
         factors, _ = yield from squares._from_modules(data, modules, 1.0)
@@ -79,7 +84,7 @@ class Solver:
     def squared_error(self, data: Data, factors: Factors) -> Work[float]:
         """The last loss serves, unless it holds other terms or is too small for float32."""
         loss = self.trace.losses[-1]
-        if self.poisson or self.updates.penalties or loss < _SMALLEST_RELIABLE_LOSS:
+        if self.poisson or self.updates.penalties or data.gaps or loss < _SMALLEST_RELIABLE_LOSS:
             return (yield from data.squared_error(self._estimate(data, factors)))
         return loss * data.observed
 
@@ -90,8 +95,8 @@ class Solver:
         return self._descend(self._squares_step(data, True), factors, end)
 
     def _refine_for_counts(self, data: Data, factors: Factors) -> Work[Factors]:
+        step = yield from poisson_step(self.structure, data, self.updates, self._pull(data))
         self.trace.losses = []
-        step = yield from poisson_step(self.structure, data, self.updates)
         factors = factors | {name: lifted(factors[name]) for name in self._moving}
         return (yield from self._descend(step, factors, 1.0, floor=0.3))[0]
 
@@ -107,6 +112,10 @@ class Solver:
         floors = {name: None if name in self.updates.free else floor for name in self._moving}
         return descend(step, factors, floors, self.stop, self.trace)
 
+    def _pull(self, data: Data) -> float:
+        loss = self.trace.losses[-1] if self.settled_loss is None else self.settled_loss
+        return data.prior_weight(loss, self.structure.count(self.structure.amplitudes))
+
     def _estimate(self, data: Data, factors: Factors) -> Callable[[slice], Array]:
         structure = self.structure
         return lambda rows: structure.reconstruct(
@@ -120,7 +129,7 @@ class Solver:
         def step(factors: Factors, first: bool) -> Work[Array]:
             starting = first and fresh
             if data.gaps and not starting:
-                yield from data.fill(self._estimate(data, factors))
+                yield from data.fill(self._estimate(data, factors), self._pull(data))
             error = yield from self.sweep(data, factors, opening if starting else self.updates)
             return (data.total + error) / (data.observed or 1.0)
 

@@ -16,7 +16,7 @@ from neuroweft.models.base import Model
 from neuroweft.models.structure import Factors
 from neuroweft.trials import Trials
 
-_MOST_LINES = 8
+MOST_LINES = 8
 _MOST_BARS = 100
 _MOST_FRAMES = 40
 _MOST_ROWS = 500
@@ -57,6 +57,10 @@ class ModelView:
                 part = part * self.trials.bin_width
             parts[name] = part
         return parts
+
+    @property
+    def _label_title(self) -> str:
+        return str(self.label)[:1].upper() + str(self.label)[1:]
 
     def module_names(self, name: str) -> tuple[str, ...]:
         """For the modules of a factor; "S2·T1" is spatial module 2 with temporal module 1."""
@@ -106,7 +110,7 @@ class ModelView:
         values, names, trials = self.coefficients[name], self.module_names(name), self.trials
         if "t" in self.model.structure_.axes[name]:
             mean, spread = mean_and_spread(values)
-            title = "Mean activation" + " ± SD" * (len(values) > 1 and len(names) <= _MOST_LINES)
+            title = "Mean activation" + " ± SD" * (len(values) > 1 and len(names) <= MOST_LINES)
             bounds = (mean - spread, mean + spread)
             return courses_figure(
                 title, trials, mean, names, bounds, value_label(trials, "Activation")
@@ -122,7 +126,7 @@ class ModelView:
         means = np.array([values[codes == code].mean(axis=0) for code in range(len(classes))])
         image = Image(np.arange(len(classes)), x, means.T, unit, _scale(means))
         return Figure(
-            "Mean coefficients by class", Axis(str(self.label), classes), modules, (image,)
+            "Mean coefficients by class", Axis(self._label_title, classes), modules, (image,)
         )
 
     def _single(self, name: str, index: int, module: str) -> Figure:
@@ -148,11 +152,11 @@ class ModelView:
         names, suffix = classes or ("",), f" by {self.label}" * bool(classes)
         if "c" in axes:
             title = f"Mean weights of {module}{suffix}"
-            return weights_figure(title, trials, mean, names, rows=str(self.label))
+            return weights_figure(title, trials, mean, names, rows=self._label_title)
         title = f"Activation of {module}{suffix or ' ± SD' * (len(values) > 1)}"
         bounds = None if classes else (mean - spread, mean + spread)
         y_label = value_label(trials, "Activation")
-        return courses_figure(title, trials, mean, names, bounds, y_label, str(self.label))
+        return courses_figure(title, trials, mean, names, bounds, y_label, self._label_title)
 
     def trial_points(self, values: Array) -> tuple[Layer, ...]:
         """A value for each trial in their order, coloured by class."""
@@ -175,7 +179,7 @@ def weights_figure(
 ) -> Figure:
     """(row, channel) as bars by channel name, or as an image where they would be too many."""
     x, count = np.arange(weights.shape[1]), len(weights)
-    if count > 1 and (weights.size > _MOST_BARS or count > _MOST_LINES):
+    if count > 1 and (weights.size > _MOST_BARS or count > MOST_LINES):
         image = Image(x, np.arange(count), weights, WEIGHT, _scale(weights))
         return Figure(title, channel_axis(trials), Axis(rows, names), (image,))
     width, bars = 0.8 / count, []
@@ -196,7 +200,7 @@ def courses_figure(
     rows: str = "Module",
 ) -> Figure:
     """(row, time) as lines, or as an image where they would be too many."""
-    if len(courses) > _MOST_LINES:
+    if len(courses) > MOST_LINES:
         image = Image(trials.times, np.arange(len(courses)), courses, y_label, _scale(courses))
         return Figure(title, time_axis(trials), Axis(rows, names), (image,))
     layers: list[Layer] = []

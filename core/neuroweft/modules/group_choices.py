@@ -1,0 +1,88 @@
+"""The number of modules of each person, day or other group of trials."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.figures.palette import ACCENT, MUTED
+from neuroweft.figures.spec import Axis, Bars, Figure, Line, Points
+from neuroweft.findings import Findings, Frames, Page
+from neuroweft.modules.choice import Choice
+from neuroweft.modules.choice_settings import RULES
+from neuroweft.modules.factors import ModelView
+
+
+@dataclass(frozen=True)
+class GroupChoices:
+    """``choices`` has a `Choice` for each value of ``column``."""
+
+    column: str
+    choices: Mapping[str, Choice]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_modules(self) -> dict[str, int]:
+        return {name: choice.n_modules for name, choice in self.choices.items()}
+
+    def findings(self) -> Findings:
+        choices, numbers = list(self.choices.values()), list(self.n_modules.values())
+        first, r2 = choices[0], np.array([choice.model.r2_ for choice in choices])
+        span = "–".join(map(str, sorted({min(numbers), max(numbers)})))
+        most = max(sum(choice.models[-1].sizes_.values()) for choice in choices)
+        chosen = {self.column: np.array(list(self.choices))}
+        chosen |= {name: np.array([each.sizes[name] for each in choices]) for name in first.sizes}
+        cautions = [f"{name}: {note}" for name, c in self.choices.items() for note in c.cautions()]
+        return Findings(
+            f"{span} modules by {RULES[first.rule].lower()} (median {np.median(numbers):g}) for "
+            f"the {len(choices)} values of “{self.column}” ({first.model.title}, R² {r2.min():.3f} to "
+            f"{r2.max():.3f}, tried up to {most}).",
+            (self._page(r2),),
+            notes=(*self.notes, *cautions),
+            summary={
+                "model": first.model.title,
+                "rule": first.rule,
+                "median_modules": float(np.median(numbers)),
+                "mean_r2": float(r2.mean()),
+            },
+            tables={"chosen_numbers": chosen | {"r2": r2}, "number_of_modules": self._curves()},
+            arrays={
+                f"{kind}_modules_of_{name}": modules
+                for name, choice in self.choices.items()
+                for kind, modules in choice.model.modules_.items()
+            },
+            methods=f"{first.model.method.format(modules='modules')} This was done separately for "
+            f"each value of “{self.column}”. {first.methods()}",
+            references=(first.model.reference,),
+        )
+
+    def _curves(self) -> dict[str, Array]:
+        tables = [
+            {self.column: np.full(len(choice.rungs), name), **choice.table()}
+            for name, choice in self.choices.items()
+        ]
+        shared = [name for name in tables[0] if all(name in table for table in tables)]
+        return {name: np.concatenate([table[name] for table in tables]) for name in shared}
+
+    def _page(self, r2: Array) -> Page:
+        names, numbers = tuple(self.choices), np.array(list(self.n_modules.values()))
+        x, frames, figures, curves = np.arange(len(names)), tuple(range(len(names))), [], []
+        for choice in self.choices.values():
+            totals = np.array([sum(model.sizes_.values()) for model in choice.models])
+            curves.append(Line(totals, choice.r2, f"Each {self.column}", MUTED))
+            figures.append(
+                ModelView(choice.model, choice.trials, choice.model.coefficients_).overview()
+            )
+        bars = (Bars(x, numbers, colour=ACCENT), Points(x, numbers, frames=frames))
+        chosen = Points(numbers, r2, "Chosen", ACCENT, frames=frames)
+        overview = (
+            Figure("Chosen number", Axis(self.column, names), Axis("Modules"), bars),
+            Figure(
+                "Variance explained",
+                Axis("Modules"),
+                Axis("R² (about the mean)"),
+                (*curves, chosen),
+            ),
+        )
+        return Page("Number of modules", overview, Frames(self.column, names, tuple(figures)))

@@ -1,0 +1,34 @@
+"""Rules for the number of modules. Each picks an index into models that go from few to many."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neuroweft.arrays import Array
+
+KNEE_ERROR = 1e-4
+
+
+def knee(r2: Array) -> int:
+    """The first model from which a straight line fits the rest of the curve."""
+    for start in range(len(r2) - 2):
+        rest, x = r2[start:], np.arange(len(r2) - start)
+        if np.mean((np.polyval(np.polyfit(x, rest, 1), x) - rest) ** 2) <= KNEE_ERROR:
+            return start
+    return max(len(r2) - 2, 0)
+
+
+def first_within_one_error(errors: Sequence[Array]) -> int:
+    """The first model whose total is within a standard error of the lowest.
+
+    All were scored on the same units, so it is the standard error of the paired differences.
+    """
+    best = min(errors, key=np.sum)
+    excesses = (each - best for each in errors)
+    # Fits stop short of their optimum by about this much, which is no reason for another module.
+    slack = 1e-4
+    return next(i for i, e in enumerate(excesses) if e.sum() <= e.std() * len(e) ** 0.5 + slack)
+
+
+def first_reaching(reached: Array) -> int | None:
+    return int(np.argmax(reached)) if reached.any() else None
