@@ -1,0 +1,207 @@
+"""How many dimensions are there? Cross-validated factor analysis, and PCA against the noise edge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuroweft.analysis import Analysis
+from neuroweft.arrays import Array
+from neuroweft.decoding.chunks import TICK
+from neuroweft.decoding.wording import counted
+from neuroweft.errors import InputError
+from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
+from neuroweft.figures.spec import Axis, Band, Figure, Line, Points, Rule
+from neuroweft.findings import Findings, Page
+from neuroweft.parallel import gather
+from neuroweft.probes.common import Answer, channel_noun, trial_folds
+from neuroweft.probes.covariance import Covariances, SampleOptions, covariances, varying
+from neuroweft.recipe import Recipe
+from neuroweft.tasks import Progress, Task, portion
+from neuroweft.trials import Trials
+
+_MOST_FACTORS = 64
+_PATIENCE = 4
+_MOST_ROUNDS = 50
+_LEAST_NOISE = 1e-4
+"""As a share of a channel's variance. It keeps the likelihood of noiseless data finite."""
+_LEAST_GAIN = 0.002
+_TRACY_WIDOM_99 = 2.02
+
+
+@dataclass(frozen=True, repr=False)
+class Dimensions(Answer):
+    """``likelihoods`` is (fold, number of factors from 0), per held-out sample.
+
+    variances : along the principal axes, as shares of the whole
+    """
+
+    likelihoods: Array
+    variances: Array
+    n_samples: int
+    n_windows: int
+    noun: str
+
+    @property
+    def n_dimensions(self) -> int:
+        """The fewest factors whose held-out likelihood is within a standard error of the best."""
+        behind = self.likelihoods[:, [self.likelihoods.mean(axis=0).argmax()]] - self.likelihoods
+        return int(np.argmax(behind.mean(axis=0) <= _standard_error(behind) + _LEAST_GAIN))
+
+    @property
+    def noise_edge(self) -> float:
+        """The variance that noise alone passes once in a hundred times."""
+        root_n, root_d = np.sqrt([self.n_samples, len(self.variances)])
+        scatter = (root_n + root_d) * np.cbrt(1 / root_n + 1 / root_d)
+        ratio = ((root_n + root_d) ** 2 + _TRACY_WIDOM_99 * scatter) / self.n_samples
+        count = 0
+        while True:  # probabilistic PCA takes the mean of the rest for the noise variance
+            edge = max(ratio * self.variances[count:].mean(), 1e-9 * self.variances[0])
+            if (passing := np.count_nonzero(self.variances > edge)) <= count:
+                return float(edge)
+            count = passing
+
+    @property
+    def n_above_noise(self) -> int:
+        return int(np.count_nonzero(self.variances > self.noise_edge))
+
+    def findings(self) -> Findings:
+        count, n_channels = self.n_dimensions, len(self.variances)
+        found = counted(count, "dimension") if count else "no dimension"
+        found = f"at least {found}" if count == _MOST_FACTORS else found
+        criterion = (
+            "The count is the fewest factors whose likelihood on held-out trials is within a "
+            "standard error of the best."
+        )
+        notes = [
+            criterion,
+            "The noise edge assumes independent samples and the same noise in every channel. "
+            "Otherwise it counts too many.",
+        ]
+        if count and (n_channels - count - 1) ** 2 < n_channels + count + 1:
+            notes.append(
+                f"{n_channels} {self.noun}s cannot reveal more factors: there may be more."
+            )
+        gains = self.likelihoods - self.likelihoods[:, :1]
+        factors, axes = np.arange(gains.shape[1]), np.arange(1, n_channels + 1)
+        return Findings(
+            sentence=(
+                f"The {n_channels} {self.noun}s share {found} by cross-validated factor analysis; "
+                f"PCA finds {self.n_above_noise or 'none'} above the noise edge."
+            ),
+            pages=(Page("Probes", (self._factor_figure(gains), self._axis_figure())),),
+            notes=tuple(notes),
+            summary={"n_dimensions": count, "n_above_noise": self.n_above_noise},
+            tables={
+                "factors": {"factors": factors, "log_likelihood_gain": gains.mean(axis=0)},
+                "principal_axes": {"axis": axes, "share_of_variance": self.variances},
+            },
+            methods=(
+                f"Each trial gave {counted(self.n_windows, 'sample')} of the channels, one for each "
+                "time window. Factor analysis was fitted with growing numbers of factors and "
+                f"scored by {len(gains)}-fold cross-validation over whole trials. {criterion} "
+                "Principal axes were counted if their variance passed the noise edge "
+                "σ²(1 + √(d/n))² by more than the 99th percentile of its Tracy–Widom scatter, with "
+                "σ² as in probabilistic PCA."
+            ),
+            references=("Variational autoencoders in the presence of low-dimensional data.",),
+        )
+
+    def _factor_figure(self, gains: Array) -> Figure:
+        x, y, error = np.arange(gains.shape[1]), gains.mean(axis=0), _standard_error(gains)
+        layers = (
+            Band(x, y - error, y + error, "± SEM over folds", ACCENT),
+            Line(x, y, colour=ACCENT),
+            Points(x, y, colour=ACCENT),
+            Rule(self.n_dimensions, "Chosen", "x", CONTRAST),
+        )
+        across = Axis("Factors", tuple(map(str, x)))
+        return Figure("Factor analysis", across, Axis("Held-out gain (nats per sample)"), layers)
+
+    def _axis_figure(self) -> Figure:
+        x, y = np.arange(1, len(self.variances) + 1), 100 * np.maximum(self.variances, 1e-12)
+        count = self.n_above_noise
+        layers = (
+            Points(x[:count], y[:count], "Above the edge", ACCENT),
+            Points(x[count:], y[count:], "Noise", MUTED),
+            Rule(100 * self.noise_edge, "Noise edge", colour=CONTRAST),
+        )
+        return Figure("PCA", Axis("Principal axis"), Axis("Variance (%)", log=True), layers)
+
+
+def _standard_error(values: Array) -> Array:
+    return values.std(axis=0, ddof=1) / np.sqrt(len(values))
+
+
+class Factors:
+    """Factor analysis of one fold's correlations, each fit starting from the last."""
+
+    def __init__(self, moments: Covariances, channels: Array) -> None:
+        spreads, part = np.sqrt(np.diag(moments.train)[channels]), np.ix_(channels, channels)
+        self._train = moments.train[part] / np.outer(spreads, spreads)
+        self._test = moments.test[part] / np.outer(spreads, spreads)
+        self._noise = np.ones(len(channels))
+        self._axes = np.random.default_rng(0).normal(size=(len(channels), _MOST_FACTORS + 8))
+
+    def likelihood(self, count: int) -> Task[float]:
+        """Per held-out sample, up to a constant. Eight spare axes speed the search for the rest."""
+        axes = self._axes[:, : min(count + 8, len(self._noise))]
+        for done in range(_MOST_ROUNDS):
+            root = np.sqrt(self._noise)[:, None]
+            axes[:] = np.linalg.qr(self._train @ (axes / root) / root)[0]
+            spreads, turn = np.linalg.eigh((axes / root).T @ self._train @ (axes / root))
+            axes[:] = axes @ turn[:, ::-1]
+            excess, whitened = np.maximum(spreads[::-1][:count] - 1, 0), axes[:, :count] / root
+            noise = np.maximum(1 - (axes[:, :count] * root) ** 2 @ excess, _LEAST_NOISE)
+            yield TICK
+            if done == _MOST_ROUNDS - 1 or (done > 1 and np.allclose(noise, self._noise, 3e-3, 0)):
+                break
+            self._noise = noise
+        along = np.vecdot(whitened, self._test @ whitened, axis=0)
+        distance = np.diag(self._test) @ (1 / self._noise) - along @ (excess / (1 + excess))
+        return -0.5 * (np.log(self._noise).sum() + np.log1p(excess).sum() + distance)
+
+
+def dimensions_task(trials: Trials, recipe: Recipe, options: SampleOptions) -> Task[Dimensions]:
+    samples = yield from options.samples(trials)
+    rows, numbers = np.arange(len(trials)), trial_folds(len(trials), recipe.random_state)
+    splits = [(rows[numbers != fold], rows[numbers == fold]) for fold in np.unique(numbers)]
+    tasks = [covariances(samples, *split) for split in [(rows, rows[:0]), *splits]]
+    whole, *moments = yield from portion(gather(tasks, "Covariance", parallel=False), 0, 0.2)
+    channels = varying(np.min([each.train for each in moments], axis=0))
+    if len(channels) < 2:
+        raise InputError("Fewer than two channels vary, so there are no dimensions to count.")
+    variances = np.maximum(np.linalg.eigvalsh(whole.train[np.ix_(channels, channels)])[::-1], 0)
+    folds, columns = [Factors(each, channels) for each in moments], list[list[float]]()
+    most = min(len(channels) - 1, _MOST_FACTORS)
+    for count in range(most + 1):
+        done, message = 0.2 + 0.8 * count / most, counted(count, "factor")
+        fits = gather([fold.likelihood(count) for fold in folds], "Fold", parallel=False)
+        columns.append((yield from portion(fits, done, done, message)))
+        result = Dimensions(
+            np.transpose(columns),
+            variances / variances.sum(),
+            whole.count,
+            samples.shape[1],
+            channel_noun(trials),
+        )
+        yield Progress(done, message, result.findings)
+        if count >= result.n_dimensions + _PATIENCE:
+            break
+    return result
+
+
+def _obstacle(trials: Trials, _: Recipe) -> str | None:
+    if len(trials) < 3 or len(trials.channels) < 2:
+        return "This needs at least three trials and two channels."
+    return None
+
+
+ANALYSIS = Analysis(
+    title="Dimensions",
+    question="How many dimensions are there?",
+    tab="Probes",
+    run=dimensions_task,
+    options=SampleOptions,
+    uses=(),
+    obstacle=_obstacle,
+)
