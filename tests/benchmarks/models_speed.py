@@ -18,6 +18,8 @@ import neuroweft as nw
 from neuroweft.simulate import simulate
 from tests.benchmarks import peers
 from tests.benchmarks.timing import row
+from tests.core.models.gait import stored_synergies
+from tests.core.models.planted import relative_error, with_gaps
 from tests.recordings import RECORDINGS
 
 STARTS = 5
@@ -55,8 +57,7 @@ CASES = [
 @cache
 def trials_of(name):
     if name.endswith(" masked"):
-        trials = trials_of(name.removesuffix(" masked"))
-        return np.where(np.random.default_rng(0).random(trials.shape) < 0.2, np.nan, trials)
+        return with_gaps(trials_of(name.removesuffix(" masked")))
     if name == "large":
         return simulate(shape=(1000, 300, 60), n_spatial=8, n_temporal=3).trials.data
     if name == "EMG":
@@ -65,16 +66,10 @@ def trials_of(name):
         path = RECORDINGS / "reach" / "ex1_spikecounts.mat"
         return nw.load(path, sampling_rate=1000, bin_width=0.02).data
     if name in ("gait", "stride"):
-        from tests.core.models.gait import stored_synergies
-
         people = np.array([person.emg for person in stored_synergies(RECORDINGS)], np.float32)
         return people if name == "gait" else people[:1]
     path = RECORDINGS / "retina" / f"{name}.mat"
     return nw.load(path, time_unit="ms", bin_width=0.01, window=(0, 0.3)).data
-
-
-def relative_error(trials, fitted):
-    return float(np.sqrt(np.nansum((trials - fitted) ** 2) / np.nansum(trials**2, dtype=float)))
 
 
 def run_peer(peer, trials, sizes):

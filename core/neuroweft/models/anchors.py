@@ -11,6 +11,7 @@ from neuroweft.arrays import Array
 from neuroweft.models.structure import Factors, Structure
 
 _MOST_CLIPPED = 0.15
+_WEAK = 0.2
 _SAME_COSINE = 0.99
 
 
@@ -35,7 +36,10 @@ def _unblended(rows: Array) -> Array | None:
     if not 1 < len(rows) <= rows.shape[1] or not lengths.all():
         return None
     basis = np.linalg.qr((rows / lengths).T.astype(float))[0].T
-    anchors = qr(basis, mode="r", pivoting=True, check_finite=False)[1][: len(rows)]
+    # Entries scaled to a like total have the pure ones outermost; weak ones are mostly noise.
+    totals = (rows / lengths).sum(axis=0, dtype=float)
+    shares = basis / (totals + _WEAK * (totals @ totals) / totals.sum())
+    anchors = qr(shares, mode="r", pivoting=True, check_finite=False)[1][: len(rows)]
     distinct = np.linalg.solve(basis[:, anchors], basis)
     distinct /= np.linalg.norm(distinct, axis=1, keepdims=True)
     if np.linalg.norm(np.minimum(distinct, 0), axis=1).max() > _MOST_CLIPPED:

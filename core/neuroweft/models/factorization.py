@@ -23,6 +23,8 @@ from neuroweft.trials import as_trial_array
 
 Loss = Literal["squares", "poisson"]
 _RACE_ITERATIONS = 30
+_CHEAP_DRAFT, _LARGE = 2, 500_000
+"""A second round pays where the data is large, and that many times the size of its draft."""
 _QUICK_TOL = 1e-4
 _FEWEST_SAMPLED = 150
 
@@ -136,7 +138,8 @@ class Factorization(Model):
         solver = self._solver(structure, data.signed, stop)
 
         def work() -> Work[Self]:
-            starts = yield from solver.race(draft, start or self._starts(structure))
+            retry = stop.polish and data.values.size > max(_CHEAP_DRAFT * draft.values.size, _LARGE)
+            starts = yield from solver.race(draft, start or self._starts(structure), retry=retry)
             self.start_modules_ = {name: starts[name] for name in structure.modules}
             best = yield from solver.finish(data, draft, some_starts(starts, [0]))
             if solver.updates.penalties:  # they shrink the coefficients of the modules they shape

@@ -42,23 +42,37 @@ class Solver:
     def fraction(self) -> float:
         return self.stage[0] + (self.stage[1] - self.stage[0]) * min(self.trace.nearness, 1) ** 3
 
-    def race(self, draft: Data, modules: Factors) -> Work[Factors]:
-        """Descend from these starting modules. The best start comes first."""
-        factors, losses = yield from self._from_modules(draft, modules, 0.4)
-        order = np.argsort(losses, kind="stable")
-        factors, losses = some_starts(factors, order), losses[order]
+    def race(self, draft: Data, modules: Factors, *, retry: bool) -> Work[Factors]:
+        """Descend from these starting modules. The best start comes first.
+
+        With ``retry``, a best fit that only one start found gets a second round to improve on it.
+        """
+        factors, losses = _best_first(*(yield from self._from_modules(draft, modules, 0.4)))
+        if retry and len(losses) > 1 and losses[1] > losses[0] * (1 + _SAME_LOSS):
+            renewed = {name: _partly_renewed(factors[name][0], modules[name]) for name in modules}
+            others, other_losses = _best_first(*(yield from self._aside(draft, renewed)))
+            self._accept(factors, losses, others, other_losses[:1], margin=0)
         # Among equally good fits, prefer the one whose modules overlap least.
         count = len(losses) if self.stop.race is None else 1
-        modules = {name: factors[name][:count] for name in self.structure.modules}
+        modules = {name: factors[name][:count] for name in modules}
         if (distinct := anchored(self.structure, modules, self.updates.free)) is not None:
-            unseen = replace(self, trace=Trace())
-            others, other_losses = yield from unseen._from_modules(draft, distinct, 1.0)
-            as_good = np.flatnonzero(other_losses <= losses[:count] * (1 + _SAME_LOSS) + 1e-6)
-            for name in factors:
-                factors[name][as_good] = others[name][as_good]
-            if 0 in as_good:
-                self.trace.losses.append(float(other_losses[0]))
+            self._accept(factors, losses, *(yield from self._aside(draft, distinct)), _SAME_LOSS)
         return factors
+
+    def _aside(self, draft: Data, modules: Factors) -> Work[tuple[Factors, Array]]:
+        """A descent that may come to nothing, and so is not shown."""
+        return replace(self, trace=Trace())._from_modules(draft, modules, 1.0)
+
+    def _accept(
+        self, factors: Factors, losses: Array, others: Factors, other_losses: Array, margin: float
+    ) -> None:
+        """Put ``others`` in the place of the leading starts, where they are as good."""
+        good = np.flatnonzero(other_losses <= losses[: len(other_losses)] * (1 + margin) + 1e-6)
+        losses[good] = other_losses[good]
+        for name in factors:
+            factors[name][good] = others[name][good]
+        if 0 in good:
+            self.trace.losses.append(float(losses[0]))
 
     def finish(self, data: Data, draft: Data, best: Factors) -> Work[Factors]:
         """Carry one start over from the draft to the data itself."""
@@ -134,3 +148,15 @@ class Solver:
             return (data.total + error) / (data.observed or 1.0)
 
         return step
+
+
+def _best_first(factors: Factors, losses: Array) -> tuple[Factors, Array]:
+    order = np.argsort(losses, kind="stable")
+    return some_starts(factors, order), losses[order]
+
+
+def _partly_renewed(best: Array, random: Array) -> Array:
+    """Copies of the best modules, each with a different few of them random again."""
+    starts, count = random.shape[:2]
+    renewed = np.arange(count) % starts == np.arange(starts)[:, None]
+    return np.where(renewed.T, random.T, best.T[..., None]).T

@@ -4,6 +4,7 @@ A shifted module stays within the trial, so shifts are circular convolutions tha
 the Fourier transform gives the match at every delay at once.
 """
 
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -16,6 +17,8 @@ from neuroweft.models.data import Data, Work
 from neuroweft.models.factorization import Factorization, Loss
 from neuroweft.models.structure import Factors, Structure
 from neuroweft.models.updates import Updates
+
+_SEARCH_ROUNDS = 6
 
 
 class TimeVaryingSynergies(Factorization):
@@ -105,8 +108,9 @@ class TimeVaryingSynergies(Factorization):
             amplitudes, delays = factors["coefficients"][..., rows], factors["delays"][..., rows]
             matches = _courses(stacked @ trials.mT, n_bins).reshape(*amplitudes.shape, n_bins)
             matches = matches[..., : n_bins - duration + 1]
-            signed = "coefficients" in updates.free
-            yield from _place(amplitudes, delays, matches, (overlaps, lengths), signed)
+            placer = _Placer(matches, overlaps, lengths, "coefficients" in updates.free)
+            anew = updates.exact and updates.fresh
+            yield from (placer.search if anew else placer.improve)(amplitudes, delays)
             onsets = np.zeros((*amplitudes.shape, n_bins), np.float32)
             np.put_along_axis(onsets, delays.astype(int)[..., None], amplitudes[..., None], -1)
             onsets = _spectra(onsets, n_bins)
@@ -140,31 +144,50 @@ def _courses(spectra: Array, n_bins: int) -> Array:
     return irfft(np.moveaxis(spectra, 0, -1), n_bins)
 
 
-def _place(
-    amplitudes: Array, delays: Array, matches: Array, modules: tuple[Array, Array], signed: bool
-) -> Work[None]:
-    """Give each module in turn its best delay and amplitude in every trial, the others held.
+@dataclass(frozen=True)
+class _Placer:
+    """Finds the amplitudes and delays, both (start, module, trial), of a block of trials.
 
-    ``modules`` holds their overlaps (start, module, module, lag) and their squared lengths.
+    matches : (start, module, trial, delay), of each module with each trial
+    overlaps : (start, module, module, lag), of the modules with each other
+    lengths : (start, module), squared
     """
-    overlaps, lengths = modules
-    starts, rank, _, n_delays = matches.shape
-    by_lag = overlaps[..., np.arange(1 - n_delays, n_delays)]
-    by_delay = sliding_window_view(by_lag, n_delays, axis=-1)[..., ::-1, :]
-    start = np.arange(starts)[:, None]
-    for r in range(rank):
-        left = matches[:, r].copy()
-        for other in range(rank):
-            if other != r:
-                explained = by_delay[start, r, other, delays[:, other].astype(int)]
-                left -= amplitudes[:, other, :, None] * explained
-        best = (np.abs(left) if signed else left).argmax(axis=2)
-        match = np.take_along_axis(left, best[..., None], 2)[..., 0]
-        amplitudes[:, r] = (match if signed else np.maximum(match, 0)) / (
-            lengths[:, r, None] + 1e-20
-        )
-        delays[:, r] = best
-        yield
+
+    matches: Array
+    overlaps: Array
+    lengths: Array
+    signed: bool
+
+    def improve(self, amplitudes: Array, delays: Array, first: int = 0) -> Work[None]:
+        """Give each module in turn its best delay and amplitude, with the others held."""
+        starts, rank, _, n_delays = self.matches.shape
+        by_lag = self.overlaps[..., np.arange(1 - n_delays, n_delays)]
+        by_delay = sliding_window_view(by_lag, n_delays, axis=-1)[..., ::-1, :]
+        start = np.arange(starts)[:, None]
+        for r in np.roll(np.arange(rank), -first):
+            left = self.matches[:, r].copy()
+            for other in range(rank):
+                if other != r:
+                    explained = by_delay[start, r, other, delays[:, other].astype(int)]
+                    left -= amplitudes[:, other, :, None] * explained
+            delays[:, r] = best = (np.abs(left) if self.signed else left).argmax(axis=2)
+            match = np.take_along_axis(left, best[..., None], 2)[..., 0]
+            match /= self.lengths[:, r, None] + 1e-20
+            amplitudes[:, r] = match if self.signed else np.maximum(match, 0)
+            yield
+
+    def search(self, amplitudes: Array, delays: Array) -> Work[None]:
+        """The module that is placed first may take another's place, so let each go first once."""
+        most = np.full_like(amplitudes[:, :1], -np.inf)
+        for first in range(amplitudes.shape[1]):
+            sizes, shifts = np.zeros_like(amplitudes), np.zeros_like(delays)
+            for _ in range(_SEARCH_ROUNDS):
+                yield from self.improve(sizes, shifts, first)
+            matched = np.take_along_axis(self.matches, shifts.astype(int)[..., None], 3)[..., 0]
+            explained = (sizes * matched).sum(axis=1, keepdims=True)
+            np.copyto(amplitudes, sizes, where=explained > most)
+            np.copyto(delays, shifts, where=explained > most)
+            most = np.maximum(most, explained)
 
 
 class _Shifted(Structure):

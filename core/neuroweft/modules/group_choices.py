@@ -36,8 +36,8 @@ class GroupChoices:
         cautions = [f"{name}: {note}" for name, c in self.choices.items() for note in c.cautions()]
         return Findings(
             f"{span} modules by {RULES[first.rule].lower()} (median {np.median(numbers):g}) for "
-            f"the {len(choices)} values of “{self.column}” ({first.model.title}, R² {r2.min():.3f} to "
-            f"{r2.max():.3f}, tried up to {most}).",
+            f"the {len(choices)} values of “{self.column}” ({first.model.title}, "
+            f"R² {r2.min():.3f} to {r2.max():.3f}, tried up to {most}).",
             (self._page(r2),),
             notes=(*self.notes, *cautions),
             summary={

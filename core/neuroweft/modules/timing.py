@@ -60,11 +60,12 @@ class Timing:
                 f"width ({unit})": self.width.ravel(),
             }
         figures = (*self.view.overview(), self._figure(centres=True), self._figure(centres=False))
+        centres, widths = (", ".join(f"{x:.3g}" for x in part) for part in (centre, width))
         mean = "circular mean" if self.period else "mean"
         return replace(
             described,
-            sentence=f"The modules are centred at {', '.join(f'{c:.3g}' for c in centre)} and "
-            f"are {', '.join(f'{w:.3g}' for w in width)} wide at half maximum ({unit}).",
+            sentence=f"The modules are centred at {centres} and are {widths} wide at half "
+            f"maximum ({unit}).",
             pages=(Page("Modules", figures),),
             tables={**tables, **described.tables},
             methods=f"{described.methods} The centre of activity is the {mean} of time, weighted by "

@@ -51,16 +51,12 @@ def plant(kind, seed=0, rank=3, shape=(60, 20, 40), noise=0.25, signed=False):
             (owner + 0.4 * (rng.random((count, c)) < 0.2)) * rng.uniform(0.5, 1, (count, c))
         )
 
-    def bursts(count, length=t):
-        phase = (np.arange(length) + 0.5) * count / length - np.arange(count)[:, None] - 0.5
-        return _unit(np.exp(-0.5 * (phase / 0.3) ** 2))
-
     def patterns(count, length=t):
         peaks = rng.uniform(0.25, 0.75, (count, c, 1))
         courses = np.exp(-0.5 * ((np.linspace(0, 1, length) - peaks) / 0.08) ** 2)
         return _unit(weights(count)[:, :, None] * courses)
 
-    spatial, temporal, sizes = weights(rank), bursts(rank), (rank,)
+    spatial, temporal, sizes = weights(rank), _bursts(rank, t), (rank,)
     if kind == "SpaceByTime":
         modules, sizes = {"spatial": spatial, "temporal": temporal}, (rank, rank)
         clean = spatial.T @ amplitudes(n, rank, rank) @ temporal
@@ -99,3 +95,8 @@ def relative_error(data, fitted):
 
 def _unit(modules):
     return (modules.T / np.linalg.norm(modules.reshape(len(modules), -1), axis=1)).T
+
+
+def _bursts(count, length):
+    phase = (np.arange(length) + 0.5) * count / length - np.arange(count)[:, None] - 0.5
+    return _unit(np.exp(-0.5 * (phase / 0.3) ** 2))
