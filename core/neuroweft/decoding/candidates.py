@@ -109,7 +109,7 @@ def _smoothing_for_modules(trials: Trials, model: Model, settings: DecodingSetti
         bins = _LIGHT_SMOOTHING * n_bins * (n_bins >= 15)
     # Settings that are counted in bins would change their meaning with fewer bins.
     parameters = model.get_params()
-    if any(value for name, value in parameters.items() if "delay" in name or name == "smoothness"):
+    if "duration" in parameters or parameters.get("smoothness"):
         return Smoothing(bins)
     fewest = max(30, *(2 * (size or 0) for size in model.sizes.values()))
     return Smoothing(bins, max(1, min(int(bins), n_bins // fewest)))
@@ -129,6 +129,8 @@ def _module_options(model: Model, shape: tuple[int, ...]) -> Iterator[_Option]:
     for courses in sorted(temporal):
         for weights in sorted(spatial):
             fits = (temporal[courses], spatial[weights])
+            if model.n_spatial is None and weights[1] == shape[1] > 1:
+                continue  # as many modules as channels is every channel on its own
             if model.n_spatial or model.n_temporal:  # the fit with these very numbers is at hand
                 fits = ((weights, courses),) * 2
             yield (courses, weights), fits, courses[1] * weights[1]
@@ -143,7 +145,7 @@ def _spatial_options(model: Model | None, shape: tuple[int, ...]) -> Iterator[_O
         name = "n_spatial" if "n_spatial" in model.sizes else next(iter(model.sizes))
         given = model.sizes[name]
         for rung in _rungs(model, shape, {name: _CURVE_LADDER}, (3, 3, 3)):
-            if given or 0 < dict(rung)[name] < shape[1] - 1:
+            if given or 0 < dict(rung)[name] < shape[1]:
                 yield ((name, dict(rung)[name]),), (rung,), dict(rung)[name]
             if given:
                 return
@@ -160,7 +162,7 @@ def _rungs(
     limits = model.size_limits(shape)
     columns = [
         [
-            (name, max(1, min(step, limits[name] - 1)) if given is None else given)
+            (name, min(step, limits[name]) if given is None else given)
             for step in ladders.get(name, usual)
         ]
         for name, given in model.sizes.items()

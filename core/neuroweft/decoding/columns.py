@@ -17,6 +17,8 @@ _FOLDERS = {"folder"}
 _FILES = {"file", "filename", "recording", "run", "block"}
 _LABELS = {"label", "condition", "class", "stimulus", "stim", "category", "direction", "marker"}
 _LABELS |= {"orientation", "object", "gesture", "target", "event", "choice", "type"}
+MADE_UP = {"synthetic", "repaired"}
+"""Columns that mark trials made from others, which would carry those across a split."""
 _FILLERS = {"id", "no", "nr", "num", "number", "name", "index", "idx", "code", "recording"}
 
 
@@ -25,7 +27,7 @@ def suggest_label(trials: Trials) -> str | None:
     usable = [
         name
         for name in trials.table
-        if label_obstacle(trials, name) is None and not is_quantity(trials, name)
+        if not (name in MADE_UP or label_obstacle(trials, name) or is_quantity(trials, name))
     ]
     return min(
         usable,

@@ -13,6 +13,7 @@ from neuroweft.decoding.chunks import TICK, by_rows
 from neuroweft.decoding.design import Design
 from neuroweft.decoding.paired import paired_difference
 from neuroweft.decoding.plan import obstacle, plan_for
+from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.spec import Axis
 from neuroweft.findings import Findings
@@ -132,7 +133,7 @@ def controls_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Controls]
 
     conditions = [partial(sweep.predict_changed, plan, partial(changed, name)) for name in names]
     notes = tuple(f"“{name}” was left out, because {why}." for name, why in omitted.items())
-    build = partial(Controls, reporting.Account.of(plan), names=("Intact", *names), omitted=notes)
+    build = partial(Controls, Account.of(plan), names=("Intact", *names), omitted=notes)
     return (yield from sweep.run_sweep(plan, [partial(sweep.predict, plan), *conditions], build))
 
 

@@ -15,6 +15,7 @@ from neuroweft.decoding.design import Design
 from neuroweft.decoding.exploration import explore, explored_sizes
 from neuroweft.decoding.features import hurried, spaced
 from neuroweft.decoding.plan import Plan, make_plan, obstacle, plan_for
+from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.result import Choice, Decoding, Exploration, with_exploration
 from neuroweft.decoding.search import Search
 from neuroweft.decoding.validation import Tested
@@ -164,7 +165,7 @@ def _result(plan: Plan, tested: list[Tested]) -> Decoding:
         "shrinkage": plan.shrinkages[shrinkage] if plan.decoder.shrinks else None,
     }
     return Decoding(
-        replace(reporting.Account.of(plan), design=design),
+        replace(Account.of(plan), design=design),
         validation.outcome_of(design, tested),
         np.concatenate([each.outputs[:, 0] for each in tested]),
         Choice(chosen.sizes, str(summary["features"]), note, summary),

@@ -192,7 +192,7 @@ def _whitening(training: Training) -> Whitening:
 
 
 DECODERS = {
-    "lda": Decoder(_lda, "shrinkage linear discriminant analysis"),
+    "lda": Decoder(_lda, "shrinkage linear discriminant analysis (Friedman, 1989)"),
     "poisson": Decoder(_poisson, "a Poisson naive Bayes classifier", shrinks=False),
     "correlation": Decoder(
         _correlation, "a nearest-centroid classifier by correlation", shrinks=False

@@ -144,9 +144,9 @@ def _design(
             break
         lost = np.isin(sample.codes, untestable)
         note = (
-            f"Left out, with too few trials on one side of the split: class "
-            f"{listed([names[code] for code in untestable], most=None)} "
-            f"({counted(lost.sum(), 'trial')})."
+            f"We left out the {counted(lost.sum(), 'trial')} of class "
+            f"{listed([names[code] for code in untestable], most=None)}, too few to both train and "
+            "test on."
         )
         sample = sample.keeping(~lost, note)
     else:
@@ -184,7 +184,6 @@ def _split(
     sample: Sample, layout: Layout, settings: DecodingSettings
 ) -> tuple[list[Fold], Shuffling, str]:
     """Folds of the sample's own rows, the permutations that go with them, and both in words."""
-    related = layout.units.max() + 1 < len(layout.units)
     shuffling = layout.shuffling
     if is_whole := columns.is_constant_within(sample.side, shuffling.units):
         shuffling = shuffling.within(sample.side)
@@ -192,7 +191,9 @@ def _split(
     def fold(train: Array, test: Array, numbers: Array) -> Fold:
         inner = splits.merged(splits.renumbered(numbers[train]), _INNER_FOLDS)
         return Fold(
-            np.flatnonzero(train), np.flatnonzero(test), inner if related and inner.any() else None
+            np.flatnonzero(train),
+            np.flatnonzero(test),
+            inner if layout.related and inner.any() else None,
         )
 
     apart = not (sample.trains & sample.tests).any() and sample.trains.any() and sample.tests.any()
@@ -206,7 +207,9 @@ def _split(
         for number in np.unique(numbers)
     ]
     folds = [fold(train, test, numbers) for train, test in sides if train.any() and test.any()]
-    words = f"{sample.sides} Split by {len(sides)}-fold cross-validation, {layout.words}."
+    words = (
+        f"{sample.sides} Trials were split by {len(sides)}-fold cross-validation, {layout.words}."
+    )
     return folds, shuffling.within(numbers), words.strip()
 
 
@@ -217,12 +220,12 @@ def _fold_count(
     if settings.folds != "auto":
         return min(settings.folds, layout.most)
     most = min(_USUAL_FOLDS, layout.most)
+    if sample.quantity is None and layout.related:  # no fold should lack a class
+        units_by_class = np.bincount(sample.codes[splits.first_rows(shuffling.units)])
+        most = min(most, max(2, int(np.median(units_by_class[units_by_class > 0]))))
     for count in range(most, 1, -1):
         if shuffling.within(layout.deal(count)).smallest_p(sample.codes) <= _ROOM_FOR_P:
             return count
-    if sample.quantity is None:  # no fold should lack a class that others can learn
-        units_by_class = np.bincount(sample.codes[splits.first_rows(shuffling.units)])
-        most = min(most, max(2, int(np.median(units_by_class[units_by_class > 0]))))
     return most
 
 

@@ -9,6 +9,7 @@ from neuroweft.arrays import Array
 from neuroweft.decoding import scores
 from neuroweft.decoding.candidates import Sizes
 from neuroweft.decoding.design import Design
+from neuroweft.decoding.methods import module_noun
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.plots import drawn, score_figure
 from neuroweft.decoding.readout import Batch
@@ -74,7 +75,6 @@ def exploration_figure(
     if chosen is not None and len(grid) > 1:
         at = [grid.index(chosen)]
         layers.append(Points(x[at], y[at], "Chosen"))
-    kind = along.removeprefix("n_").removesuffix("modules")
     names = tuple("All" if np.isinf(tick) else str(int(tick)) for tick in ticks)
-    axis = Axis(f"{kind} modules".strip().capitalize(), names)
+    axis = Axis(module_noun(along).capitalize(), names)
     return score_figure("Module numbers (exploration)", axis, design, layers)

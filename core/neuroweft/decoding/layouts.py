@@ -30,6 +30,10 @@ class Layout:
     words: str
     caveat: str = ""
 
+    @property
+    def related(self) -> bool:
+        return bool(self.units.max() + 1 < len(self.units))
+
 
 def lay_out(sample: Sample, seed: list[int]) -> Layout:
     if sample.group is not None:
@@ -81,10 +85,10 @@ def _by_trial(sample: Sample, seed: list[int]) -> Layout:
     each = np.arange(len(sample.rows))
     shuffling = Shuffling(each, np.zeros_like(each), "between trials")
     if sample.quantity is not None:
-        kinds, words, in_order = sample.side, "with trials shuffled", _is_sorted(sample.quantity)
+        kinds, words, in_order = sample.side, "shuffled", _is_sorted(sample.quantity)
     else:
         kinds = splits.renumbered(sample.codes, sample.side)
-        words = "with trials shuffled and every class spread evenly over the folds"
+        words = "shuffled, with every class spread evenly over the folds"
         in_order = splits.comes_in_runs(sample.codes) or _is_sorted(sample.codes)
     caveat = (
         "The trials appear sorted by label, so they were shuffled. If they were also recorded in "

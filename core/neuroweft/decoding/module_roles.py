@@ -68,7 +68,7 @@ class ModuleRoles(sweep.Sweep):
         found = self._findings(sentence, methods, figures, ("module_roles", columns))
         shown = self.description
         return replace(
-            found, pages=shown.pages + found.pages, arrays=shown.arrays, references=shown.references
+            found, pages=shown.pages + found.pages, arrays=shown.arrays, references=found.references
         )
 
     def _figure(self, kind: str) -> Figure:

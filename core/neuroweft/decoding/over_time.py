@@ -118,7 +118,9 @@ class Curve(Timed):
         if self.baseline is not None:
             plain = plots.drawn(self.design, self.baseline.score)
             layers.append(Line(self.times, plain, "Without modules", palette.CONTRAST, dashed=True))
-        layers += plots.score_curve(self.design, self.times, self.outcome)
+        layers += plots.score_curve(
+            self.design, self.times, self.outcome, "With modules" * bool(self.baseline)
+        )
         axis = Axis(f"End of the window ({self.time_unit})")
         return plots.score_figure("Decoding over time", axis, self.design, layers)
 

@@ -32,7 +32,7 @@ def score_curve(
     layers: list[Layer] = []
     if (interval := outcome.interval()) is not None:
         low, high = drawn(design, np.array(interval))
-        layers.append(Band(x, low, high, "" if name else "95% interval", colour))
+        layers.append(Band(x, low, high, "95% interval" * (colour == palette.ACCENT), colour))
     else:
         each = f"Each {design.group or 'run'}"
         layers += [Line(x, y, each, palette.MUTED) for y in drawn(design, outcome.by_unit())]

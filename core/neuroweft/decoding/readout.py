@@ -76,15 +76,28 @@ class Readout:
         for part in slices(len(windows), room):
             chosen = windows[part]
             features = np.take(self.features, chosen, axis=1)
-            centre = features[:n_train].mean(axis=0)
-            features -= centre
+            centre = _centre(features, n_train)
             train, test, white = features[:n_train], features[n_train:], None
             if self.decoder.shrinks:
                 white = yield from whiten(train, self.shrinkage)
                 if not self.portable and 2 * len(labellings) * n_outputs > n_trials:
                     white, test = yield from white.whitened(test)
+            silent = ~train.any(axis=0).any(axis=-1)
             training = Training(train, centre, white, self.shrinkage, self.tuned)
             for batch, taught in zip(batches, targets, strict=True):
                 weights = yield from self.decoder.train(training, taught)
+                if self.targets.n_classes:  # with nothing to go on, no class is favoured
+                    weights.offsets[silent] = 0
                 receive(Batch(chosen, batch, weights, centre, test))
                 yield TICK
+
+
+def _centre(features: Array, n_train: int) -> Array:
+    """Take the training mean off in place and return it. Variation by rounding alone is zeroed."""
+    origin = features[0].copy()
+    features -= origin
+    mean = features[:n_train].mean(axis=0)
+    features -= mean
+    variance = np.einsum("twf,twf->wf", features[:n_train], features[:n_train]) / n_train
+    features[:, np.sqrt(variance) <= 3e-7 * np.abs(origin)] = 0
+    return origin + mean

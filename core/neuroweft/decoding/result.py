@@ -11,6 +11,7 @@ from neuroweft.decoding import reporting, result_plots, scores
 from neuroweft.decoding.candidates import Sizes
 from neuroweft.decoding.design import Design
 from neuroweft.decoding.exploration import exploration_figure, exploration_table
+from neuroweft.decoding.methods import cited, permutation_methods
 from neuroweft.decoding.reporting import Account, score_key, score_words
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import p_value
@@ -133,9 +134,9 @@ class Decoding:
     def findings(self) -> Findings:
         design, modules = self.design, self.modules
         figures = result_plots.result_figures(design, self.outcome, self.baseline, self.null)
-        methods = [self.account.methods, self.choice.note]
+        methods = [self.account.methods, self.choice.note.replace("Auto", "the search")]
         if self.null is not None:
-            methods.append(self.account.test(len(self.null)))
+            methods.append(permutation_methods(self.design, len(self.null)))
         if self.model is not None:
             methods += [self._shown_words(), modules.methods]
         pages = with_exploration(modules, design, self.exploration, self.choice.sizes).pages
@@ -152,7 +153,7 @@ class Decoding:
             tables={**self._tables(), **modules.tables},
             arrays={**modules.arrays, **arrays},
             methods=" ".join(filter(None, methods)),
-            references=modules.references,
+            references=(*cited(" ".join(methods)), *modules.references),
         )
 
     def _notes(self) -> list[str]:
@@ -164,11 +165,12 @@ class Decoding:
     def _shown_words(self) -> str:
         if self.model is None:
             return ""
-        words = f"On display is a last fit of {self.model.counted(self.model.sizes_)} to all trials"
+        words = "The modules shown come from a last fit to all trials"
         if self.model.sizes_ == dict(self.choice.sizes):
             return f"{words}."
         return (
-            f"{words}: the fewest that decode within a standard error of the best module numbers."
+            f"{words}. They are a compact set: among those with spatial modules, the smallest "
+            "within a standard error of the best."
         )
 
     def _summary(self, modules: Findings) -> dict[str, Any]:

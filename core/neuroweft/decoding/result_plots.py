@@ -41,7 +41,7 @@ def _by_class(design: Design, outcome: Outcome) -> list[Figure]:
         Bars(places[[at]], shares.diagonal()[[at]], colour=colour)
         for at, colour in enumerate(design.colours)
     ]
-    chance = Rule(100 * design.chance, "Chance")
+    chance = Rule(100 * design.chance, "Chance", colour=palette.INK)
     classes = Axis(capitalised(design.label), design.classes)
     return [
         Figure("Confusion matrix", predicted, actual, (image,)),

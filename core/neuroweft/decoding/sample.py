@@ -62,12 +62,14 @@ def take_sample(
     lacking[f"value of “{label}”"] = _is_missing(trials, label)
     lacking[f"value of “{group}”"] = groups < 0
     lacking["data"] = _is_blank(trials.data)
+    for name in columns.MADE_UP.intersection(trials.table):
+        lacking[f"recording of their own (“{name}”)"] = trials.column(name).isin([1]).to_numpy()
     for what, lacks in lacking.items():
         if (lost := lacks[sample.rows]).all():
             raise InputError(f"None of the trials to decode has any {what}. Check the trial table.")
         if lost.any():
             sample = sample.keeping(
-                ~lost, f"Left out: {counted(lost.sum(), 'trial')} with no {what}."
+                ~lost, f"We left out {counted(lost.sum(), 'trial')} with no {what}."
             )
     return sample
 
@@ -102,5 +104,5 @@ def _sides(trials: Trials, settings: DecodingSettings) -> tuple[Array, Array, st
             "others to test on."
         )
     trains, tests = (np.isin(codes, [names.index(v) for v in side]) for side in (train_on, test_on))
-    words = f"Trained where “{column}” is {listed(train_on, 'or')}, and tested where it is "
-    return trains, tests, f"{words}{listed(test_on, 'or')}."
+    words = f"Decoders were trained where “{column}” is {listed(train_on, 'or')}"
+    return trains, tests, f"{words}, and tested where it is {listed(test_on, 'or')}."

@@ -33,11 +33,18 @@ def comes_in_runs(codes: Array) -> bool:
 
 
 def dealt(units: Array, kinds: Array, n_folds: int, rng: np.random.Generator | None) -> Array:
-    """Deal whole units out like cards, kind by kind, so that each fold gets its share of each."""
+    """Deal whole units out like cards, kind by kind, so that each fold gets its share of each.
+
+    With groups or runs, every kind starts at the first fold. Holding out more of one class would
+    leave less of it to train on, which pushes accuracy below chance.
+    """
     unit_kinds = kinds[first_rows(units)]
     order = np.arange(len(unit_kinds)) if rng is None else rng.permutation(len(unit_kinds))
     order = order[np.argsort(unit_kinds[order], kind="stable")]
-    return (np.argsort(order) % n_folds)[units]
+    places, counts = np.argsort(order), np.bincount(unit_kinds)
+    if n_folds <= counts.max() and len(order) < len(units):
+        places -= (counts.cumsum() - counts)[unit_kinds]
+    return (places % n_folds)[units]
 
 
 def stretches(codes: Array) -> Array:

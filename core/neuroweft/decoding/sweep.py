@@ -9,6 +9,7 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.decoding import reporting, validation
 from neuroweft.decoding.design import Design, Fold
+from neuroweft.decoding.methods import cited
 from neuroweft.decoding.plan import Plan, make_plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
@@ -75,6 +76,7 @@ class Sweep:
             summary=reporting.design_summary(self.design),
             tables={name: columns | reporting.score_columns(self.design, self.outcome)},
             methods=f"{self.account.methods} {methods}",
+            references=cited(self.account.methods),
         )
 
 

@@ -11,12 +11,14 @@ from neuroweft.arrays import Array
 from neuroweft.decoding import reporting, validation
 from neuroweft.decoding.candidates import candidates_for
 from neuroweft.decoding.design import Design
+from neuroweft.decoding.methods import cited, permutation_methods
 from neuroweft.decoding.plan import plan_for
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import Clusters, find_clusters
 from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.windows import Windows
+from neuroweft.decoding.wording import duration
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings
 from neuroweft.recipe import Recipe
@@ -25,6 +27,7 @@ from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
 
 _MOST_VALUES = 250_000_000
+_MOST_WIDE_WINDOWS = 50  # at a tenth of the trial each, more would only repeat their neighbours
 
 
 class WindowOptions(Settings):
@@ -51,6 +54,7 @@ class WindowOptions(Settings):
                 "Choose a smaller width."
             )
         windows = Windows(np.arange(width - 1, n_bins), width, **form)
+        most = min(most, _MOST_WIDE_WINDOWS) if self.width == "auto" else most
         most = min(most, max(10, _MOST_VALUES // (n_trials * n_channels * windows.n_parts)))
         step = -(-len(windows.ends) // most) if self.step == "auto" else self.step
         return replace(windows, ends=windows.ends[::step])
@@ -122,9 +126,9 @@ class Timed:
         key, methods = reporting.score_key(self.design), [self.account.methods, self.window_words]
         if self.null is not None:
             methods += [
-                self.account.test(len(self.null)),
-                "It was corrected over time by cluster mass, the summed excess of neighbouring "
-                "points over the 95th percentile of each (Maris and Oostenveld, 2007).",
+                permutation_methods(self.design, len(self.null)),
+                "The test was corrected over time by cluster mass, the summed excess of "
+                "neighbouring points over the 95th percentile of each (Maris and Oostenveld, 2007).",
             ]
         summary = {f"peak_{key}": float(self.accuracy.max()), "p_value": self.p_value}
         return Findings(
@@ -132,7 +136,7 @@ class Timed:
             notes=(*reporting.design_notes(self.design), self.window_words),
             summary=summary | reporting.design_summary(self.design),
             methods=" ".join(methods),
-            references=() if self.null is None else (reporting.CLUSTER_REFERENCE,),
+            references=cited(" ".join(methods)),
         )
 
 
@@ -176,7 +180,7 @@ def _window_words(trials: Trials, windows: Windows) -> str:
     if windows.kind == "growing":
         words = f"Each point reads all bins up to its time, averaged in {windows.n_parts} parts."
     else:
-        width = reporting.duration(windows.width, trials)
+        width = duration(windows.width, trials)
         words = f"Each point reads the mean of a window of {width} that ends at its time."
     if trials.lookahead:
         words += (

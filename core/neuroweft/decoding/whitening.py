@@ -14,7 +14,7 @@ from neuroweft.arrays import Array
 from neuroweft.decoding.chunks import MOST_PRODUCTS, TICK, by_rows
 from neuroweft.tasks import Task
 
-_BLOCK = 48
+_BLOCK = 96
 
 
 def penalty(shrinkage: Array | float, mean_scatter: Array) -> Array:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from neuroweft.trials import Trials
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (int(count) != 1)}"
@@ -26,6 +28,13 @@ def percent(fraction: float) -> str:
 
 def p_words(p_value: float) -> str:
     return f"p = {p_value:.2g}" if p_value < 0.0095 else f"p = {p_value:.{2 + (p_value < 0.1)}f}"
+
+
+def duration(bins: float, trials: Trials) -> str:
+    length, unit = bins * trials.bin_width, trials.time_unit
+    if unit == "s" and length < 1:
+        length, unit = 1000 * length, "ms"
+    return f"{length:.2g} {unit}" if length < 99.5 else f"{length:.0f} {unit}"
 
 
 def capitalised(text: str) -> str:

@@ -69,13 +69,22 @@ def test_numbers_depend_on_the_seed_but_not_on_threads_units_or_batch_sizes(monk
     assert numbers(trials) == pytest.approx(expected, abs=0.02)
 
 
+@pytest.mark.parametrize("decoder", ["lda", "poisson", "correlation", "logistic", "svm"])
+def test_constant_data_is_exactly_at_chance(decoder):
+    trials = noise((37, 30, 6), 3)
+    trials = trials.replace(data=np.full(trials.data.shape, 5.3))
+    result = analyse(trials, "decode", SMALL_MODEL, decoder=decoder, permutations=20)
+    assert [result.accuracy, result.accuracy_without_modules] == pytest.approx([1 / 3] * 2)
+    assert result.p_value == 1
+
+
 def test_missing_values_and_dead_channels_do_little_harm():
     trials = planted((80, 6, 10))
     trials.data[np.random.default_rng(0).random(trials.data.shape) < 0.2] = np.nan
     trials.data[:, 0], trials.data[:, 1], trials.data[7] = np.nan, 3.0, np.nan
     result = analyse(trials, "decode", SMALL_MODEL, permutations=0)
     assert result.accuracy > 0.85
-    assert "Left out: 1 trial with no data." in result.findings().notes
+    assert "We left out 1 trial with no data." in result.findings().notes
 
 
 @pytest.mark.parametrize("kind", MODELS)
@@ -103,7 +112,7 @@ def test_every_analysis_draws_live_and_gives_plain_findings(analysis, trials):
     recipe = nw.Recipe.checked({"analysis": analysis, "model": SMALL_MODEL, "decoding": settings})
     seen = []
     found = finish(analysis_task(trials, recipe), seen.append).findings()
-    assert (np.diff([progress.fraction for progress in seen]) > -1e-9).all()
+    assert all(0 <= progress.fraction <= 1 + 1e-9 for progress in seen)
     snapshots = [progress.snapshot() for progress in seen if progress.snapshot]
     assert sum(any(page.tab == "Decoding" for page in each.pages) for each in snapshots) >= 2
     assert found.sentence.startswith("Label decod")

@@ -127,7 +127,13 @@ def test_small_classes_and_unlabelled_trials_are_named():
     design = design_of(table(label=np.array([*"ab" * 10, "rare", None, None], object)))
     assert design.classes == ("a", "b")
     assert "2 trials with no value of “label”" in design.notes[0]
-    assert "“rare” (1 trial)" in design.notes[1]
+    assert "1 trial of class “rare”" in design.notes[1]
+
+
+def test_trials_made_from_others_feed_no_score():
+    design = design_of(table(label=shuffled(40), synthetic=np.arange(40) // 30))
+    assert design.used.tolist() == list(range(30))
+    assert "10 trials with no recording of their own" in design.notes[0]
 
 
 def test_training_on_some_trials_and_testing_on_others():

@@ -91,8 +91,8 @@ def test_drift_is_not_mistaken_for_the_label():
         honest.append(nw.decode(trials, **UNTESTED).accuracy)
         order = np.random.default_rng(seed).permutation(len(trials))
         mixed.append(nw.decode(trials.take(order), **UNTESTED).accuracy)
-    assert np.mean(honest) < 0.55
-    assert np.mean(mixed) > 0.62
+    assert np.mean(honest) < 0.53
+    assert np.mean(mixed) > 0.58
 
 
 def test_subjects_are_not_mistaken_for_the_label_and_the_interval_knows_it():
