@@ -38,11 +38,11 @@ class SampleOptions(Settings):
 
 
 class Covariances(NamedTuple):
-    """Both are (channel, channel), about the mean of the ``count`` training samples."""
+    """Both are (channel, channel), about the mean of the ``n_samples`` training samples."""
 
     train: Array
     test: Array
-    count: int
+    n_samples: int
 
 
 def covariances(samples: Array, train: Array, test: Array) -> Task[Covariances]:

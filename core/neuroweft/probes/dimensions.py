@@ -1,6 +1,7 @@
-"""How many dimensions are there? Cross-validated factor analysis, and PCA against the noise edge."""
+"""How many dimensions are there? Cross-validated factor analysis, and PCA beside it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,11 +33,13 @@ _TRACY_WIDOM_99 = 2.02
 class Dimensions(Answer):
     """``likelihoods`` is (fold, number of factors from 0), per held-out sample.
 
-    variances : along the principal axes, as shares of the whole
+    correlations : (channel, channel), of all trials
+    noise : (number of factors, channel), the share of each channel's variance that is its own
     """
 
     likelihoods: Array
-    variances: Array
+    correlations: Array
+    noise: Array
     n_samples: int
     n_windows: int
     noun: str
@@ -47,6 +50,12 @@ class Dimensions(Answer):
         behind = self.likelihoods[:, [self.likelihoods.mean(axis=0).argmax()]] - self.likelihoods
         return int(np.argmax(behind.mean(axis=0) <= _standard_error(behind) + _LEAST_GAIN))
 
+    @cached_property
+    def variances(self) -> Array:
+        """Along the principal axes, with each channel in units of its own noise."""
+        root = np.sqrt(self.noise[self.n_dimensions])
+        return np.linalg.eigvalsh(self.correlations / np.outer(root, root))[::-1].clip(0)
+
     @property
     def noise_edge(self) -> float:
         """The variance that noise alone passes once in a hundred times."""
@@ -54,9 +63,11 @@ class Dimensions(Answer):
         scatter = (root_n + root_d) * np.cbrt(1 / root_n + 1 / root_d)
         ratio = ((root_n + root_d) ** 2 + _TRACY_WIDOM_99 * scatter) / self.n_samples
         count = 0
-        while True:  # probabilistic PCA takes the mean of the rest for the noise variance
-            edge = max(ratio * self.variances[count:].mean(), 1e-9 * self.variances[0])
-            if (passing := np.count_nonzero(self.variances > edge)) <= count:
+        # Probabilistic PCA takes the mean of the rest for the noise variance. It is below 1 only
+        # where the noise is fainter than the factors can tell.
+        while True:
+            edge = ratio * max(self.variances[count:].mean(), 1)
+            if (passing := int(np.count_nonzero(self.variances > edge))) <= count:
                 return float(edge)
             count = passing
 
@@ -74,8 +85,7 @@ class Dimensions(Answer):
         )
         notes = [
             criterion,
-            "The noise edge assumes independent samples and the same noise in every channel. "
-            "Otherwise it counts too many.",
+            "The noise edge assumes independent samples, so it counts too many in smooth signals.",
         ]
         if count and (n_channels - count - 1) ** 2 < n_channels + count + 1:
             notes.append(
@@ -93,15 +103,15 @@ class Dimensions(Answer):
             summary={"n_dimensions": count, "n_above_noise": self.n_above_noise},
             tables={
                 "factors": {"factors": factors, "log_likelihood_gain": gains.mean(axis=0)},
-                "principal_axes": {"axis": axes, "share_of_variance": self.variances},
+                "principal_axes": {"axis": axes, "variance_over_noise": self.variances},
             },
             methods=(
-                f"Each trial gave {counted(self.n_windows, 'sample')} of the channels, one for each "
+                f"Each trial gave {counted(self.n_windows, 'sample')} of the channels, one per "
                 "time window. Factor analysis was fitted with growing numbers of factors and "
                 f"scored by {len(gains)}-fold cross-validation over whole trials. {criterion} "
-                "Principal axes were counted if their variance passed the noise edge "
-                "σ²(1 + √(d/n))² by more than the 99th percentile of its Tracy–Widom scatter, with "
-                "σ² as in probabilistic PCA."
+                "With each channel divided by its private noise in that fit, principal axes were "
+                "counted if their variance passed the noise edge σ²(1 + √(d/n))² by the 99th "
+                "percentile of its Tracy–Widom scatter, with σ² as in probabilistic PCA."
             ),
             references=("Variational autoencoders in the presence of low-dimensional data.",),
         )
@@ -118,14 +128,17 @@ class Dimensions(Answer):
         return Figure("Factor analysis", across, Axis("Held-out gain (nats per sample)"), layers)
 
     def _axis_figure(self) -> Figure:
-        x, y = np.arange(1, len(self.variances) + 1), 100 * np.maximum(self.variances, 1e-12)
+        x, y = (
+            np.arange(1, len(self.variances) + 1),
+            np.maximum(self.variances, self.noise_edge / 1000),
+        )
         count = self.n_above_noise
         layers = (
             Points(x[:count], y[:count], "Above the edge", ACCENT),
             Points(x[count:], y[count:], "Noise", MUTED),
-            Rule(100 * self.noise_edge, "Noise edge", colour=CONTRAST),
+            Rule(self.noise_edge, "Noise edge", colour=CONTRAST),
         )
-        return Figure("PCA", Axis("Principal axis"), Axis("Variance (%)", log=True), layers)
+        return Figure("PCA", Axis("Principal axis"), Axis("Variance over noise", log=True), layers)
 
 
 def _standard_error(values: Array) -> Array:
@@ -137,28 +150,28 @@ class Factors:
 
     def __init__(self, moments: Covariances, channels: Array) -> None:
         spreads, part = np.sqrt(np.diag(moments.train)[channels]), np.ix_(channels, channels)
-        self._train = moments.train[part] / np.outer(spreads, spreads)
+        self.train = moments.train[part] / np.outer(spreads, spreads)
         self._test = moments.test[part] / np.outer(spreads, spreads)
-        self._noise = np.ones(len(channels))
+        self.noise = np.ones(len(channels))
         self._axes = np.random.default_rng(0).normal(size=(len(channels), _MOST_FACTORS + 8))
 
     def likelihood(self, count: int) -> Task[float]:
         """Per held-out sample, up to a constant. Eight spare axes speed the search for the rest."""
-        axes = self._axes[:, : min(count + 8, len(self._noise))]
+        axes = self._axes[:, : min(count + 8, len(self.noise))]
         for done in range(_MOST_ROUNDS):
-            root = np.sqrt(self._noise)[:, None]
-            axes[:] = np.linalg.qr(self._train @ (axes / root) / root)[0]
-            spreads, turn = np.linalg.eigh((axes / root).T @ self._train @ (axes / root))
+            root = np.sqrt(self.noise)[:, None]
+            axes[:] = np.linalg.qr(self.train @ (axes / root) / root)[0]
+            spreads, turn = np.linalg.eigh((axes / root).T @ self.train @ (axes / root))
             axes[:] = axes @ turn[:, ::-1]
             excess, whitened = np.maximum(spreads[::-1][:count] - 1, 0), axes[:, :count] / root
             noise = np.maximum(1 - (axes[:, :count] * root) ** 2 @ excess, _LEAST_NOISE)
             yield TICK
-            if done == _MOST_ROUNDS - 1 or (done > 1 and np.allclose(noise, self._noise, 3e-3, 0)):
+            if done == _MOST_ROUNDS - 1 or (done > 1 and np.allclose(noise, self.noise, 3e-3, 0)):
                 break
-            self._noise = noise
-        along = np.vecdot(whitened, self._test @ whitened, axis=0)
-        distance = np.diag(self._test) @ (1 / self._noise) - along @ (excess / (1 + excess))
-        return -0.5 * (np.log(self._noise).sum() + np.log1p(excess).sum() + distance)
+            self.noise = noise
+        along = (whitened * (self._test @ whitened)).sum(axis=0)
+        distance = np.diag(self._test) @ (1 / self.noise) - along @ (excess / (1 + excess))
+        return -0.5 * (np.log(self.noise).sum() + np.log1p(excess).sum() + distance)
 
 
 def dimensions_task(trials: Trials, recipe: Recipe, options: SampleOptions) -> Task[Dimensions]:
@@ -170,17 +183,18 @@ def dimensions_task(trials: Trials, recipe: Recipe, options: SampleOptions) -> T
     channels = varying(np.min([each.train for each in moments], axis=0))
     if len(channels) < 2:
         raise InputError("Fewer than two channels vary, so there are no dimensions to count.")
-    variances = np.maximum(np.linalg.eigvalsh(whole.train[np.ix_(channels, channels)])[::-1], 0)
-    folds, columns = [Factors(each, channels) for each in moments], list[list[float]]()
-    most = min(len(channels) - 1, _MOST_FACTORS)
+    fits = [Factors(each, channels) for each in (whole, *moments)]
+    most, likelihoods, noise = min(len(channels) - 1, _MOST_FACTORS), [], []
     for count in range(most + 1):
         done, message = 0.2 + 0.8 * count / most, counted(count, "factor")
-        fits = gather([fold.likelihood(count) for fold in folds], "Fold", parallel=False)
-        columns.append((yield from portion(fits, done, done, message)))
+        fitting = gather([each.likelihood(count) for each in fits], "Fit", parallel=False)
+        likelihoods.append((yield from portion(fitting, done, done, message))[1:])
+        noise.append(fits[0].noise)
         result = Dimensions(
-            np.transpose(columns),
-            variances / variances.sum(),
-            whole.count,
+            np.transpose(likelihoods),
+            fits[0].train,
+            np.array(noise),
+            whole.n_samples,
             samples.shape[1],
             channel_noun(trials),
         )

@@ -163,9 +163,9 @@ class ChannelCurve(Probe):
     def _own_findings(self) -> Findings:
         key = reporting.score_key(self.design)
         criteria = (
-            f"A size is enough if its subsets keep {_ENOUGH:.0%} of the lead over chance on average. "
-            f"Subsets are interchangeable clones if they also reach {_PLATEAU:.0%} of the highest R², "
-            f"that R² is at least {_LEAST_R2}, and two or more of them fit in the population."
+            f"A size is enough if its subsets keep {_ENOUGH:.0%} of the lead over chance on "
+            f"average. They are interchangeable clones if they also reach {_PLATEAU:.0%} of the "
+            f"highest R², that R² is at least {_LEAST_R2}, and two or more fit in the population."
         )
         return Findings(
             sentence=self._sentence(),
@@ -264,7 +264,7 @@ def _predict_rest(moments: Covariances, kept: Array, omitted: Array) -> tuple[fl
     """The held-out variance that is left and that there was, and how alike the residuals are."""
     inner, across = np.ix_(kept, kept), np.ix_(kept, omitted)
     variances = np.diag(moments.train)[kept]
-    ridge = np.where(variances > 0, variances, 1) * len(kept) / moments.count
+    ridge = np.where(variances > 0, variances, 1) * len(kept) / moments.n_samples
     weights = np.linalg.solve(moments.train[inner] + np.diag(ridge), moments.train[across])
     total, explained = moments.test[np.ix_(omitted, omitted)], weights.T @ moments.test[across]
     left = total - explained - explained.T + weights.T @ moments.test[inner] @ weights

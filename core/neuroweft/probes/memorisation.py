@@ -129,7 +129,8 @@ class Memorisation(Probe):
                 f"held-out trials by the area under the ROC curve (AUC). {criterion}"
             ),
             references=(
-                "The Connection between Out-of-Distribution Generalization and Privacy of ML Models.",
+                "The Connection between Out-of-Distribution Generalization and Privacy of ML "
+                "Models.",
             ),
         )
 

@@ -73,7 +73,7 @@ class NewGroups(Probe):
             first = f"On a held-out “{group}”, {label} is decoded at {self._score_words}"
         if self.sources:
             alone = "one other" if set(self.sources) <= set(self.groups) else "one fold’s groups"
-            first += f"; trained on just {alone}, at {self._words(np.nanmean(self.matrix))}"
+            first += f"; trained on just {alone}, at {self._words(float(np.nanmean(self.matrix)))}"
         if (augmented := self.accuracy_augmented) is None:
             return f"{first}."
         p = paired_difference(self.both, np.array([1, 0]))[0]

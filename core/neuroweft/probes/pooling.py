@@ -93,6 +93,8 @@ class Pooling(Probe):
     def _sentence(self) -> str:
         if (matters := self.matters) is None:
             return self._undecodable("no pooling over time stands out")
+        if (self.learned == 1).all():
+            return f"Every fold learned to pool by the mean, which gives {self._score_words}."
         verdict = {"mean": "No pooling clearly beats the mean", "other": "The mean can be bettered"}
         return (
             f"{verdict.get(matters, f'It is the {matters} that matters')}: the learned pooling "

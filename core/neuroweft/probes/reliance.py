@@ -80,22 +80,21 @@ class Reliance(Probe):
     @property
     def ranking(self) -> tuple[str, ...]:
         """The names of the parts, the most needed first; none if nothing is decoded."""
-        order = np.argsort(-self.importance, kind="stable") if self.decodable else []
-        return tuple(self.parts.names[index] for index in order)
+        order = np.argsort(-self.importance, kind="stable")
+        return tuple(self.parts.names[index] for index in order) if self.decodable else ()
 
     def _sentence(self) -> str:
         if not self.decodable:
             return self._undecodable("there is no reliance to explain")
         noun, count = self.parts.noun, len(self.parts.names)
-        standing_out = np.count_nonzero(
-            self.importance > np.ptp(self.importance) / 2 + self.importance.min()
-        )
-        leaders = self.ranking[: min(standing_out, 5)]
+        middle = (self.importance.min() + self.importance.max()) / 2
+        leaders = self.ranking[: min(int((self.importance > middle).sum()), 5)]
         first = f"The decoder relies most on {noun}{'s' * (len(leaders) > 1)} {joined(leaders)}"
+        kept = round(count * (1 - self.sparsity), 1)
         if np.ptp(self.importance) < 0.1:
             first = f"No {noun} stands out"
         return (
-            f"{first}: keeping {count * (1 - self.sparsity):.2g} of {counted(count, noun)} a trial "
+            f"{first}: keeping {kept:g} of {counted(count, noun)} per trial "
             f"preserves {percent(self.agreement)}% of its held-out choices, against "
             f"{percent(self.random_agreement)}% with as many at random."
         )

@@ -241,7 +241,7 @@ def _with_damage(trials: Trials, options: Options) -> Array:
         raise InputError(f"There are only {len(trials)} trials. Check the damaged trials' numbers.")
     data = trials.data.copy()
     channels = [trials.channels.index(name) for name in options.channels]
-    data[np.ix_(np.subtract(options.trials, 1), channels)] = np.nan
+    data[np.array(options.trials)[:, None] - 1, channels] = np.nan
     return data
 
 

@@ -93,9 +93,10 @@ class Synthesis(Probe):
         real, synthetic = sample.real[:_MOST_DRAWN], sample.synthetic[:_MOST_DRAWN]
         axes = np.zeros((2, real.shape[1]))
         axes[: min(real.shape)] = np.linalg.svd(real - real.mean(axis=0), False)[2][:2]
-        clouds = tuple(
-            Points(*axes @ (points - real.mean(axis=0)).T, kind, colour)
-            for points, kind, colour in ((real, "Real", ACCENT), (synthetic, "Synthetic", CONTRAST))
+        old, new = (axes @ (points - real.mean(axis=0)).T for points in (real, synthetic))
+        clouds = (
+            Points(old[0], old[1], "Real", ACCENT),
+            Points(new[0], new[1], "Synthetic", CONTRAST),
         )
         return (
             Figure("Coefficients", Axis("Principal axis 1"), Axis("Principal axis 2"), clouds),
@@ -111,10 +112,10 @@ class Synthesis(Probe):
         faithful = "" if 0.7 <= self.variance_ratio <= 1.3 else ", which is no faithful copy"
         return Findings(
             sentence=(
-                f"{counted(len(trials), 'synthetic trial')} have {self.variance_ratio:.2f} times the "
-                f"variance of the real coefficients{faithful}; trained on such trials alone, a "
-                f"decoder reads real ones at {self._words(self.accuracy_from_synthetic)}, against "
-                f"{self._score_words} from real trials."
+                f"{counted(len(trials), 'synthetic trial')} have {self.variance_ratio:.2f} times "
+                f"the variance of the real coefficients{faithful}; trained on such trials alone, "
+                f"a decoder reads real ones at {self._words(self.accuracy_from_synthetic)}, "
+                f"against {self._score_words} from real trials."
             ),
             pages=(Page("Probes", (figure,), Frames(design.label, design.classes, frames)),),
             notes=(
@@ -201,7 +202,7 @@ def _make(
     members = [rows[spaced(len(rows), _MOST_SOURCES)] for rows in members]
     real = trials.data[np.concatenate(members)]
     coefficients = yield from model.transform_task(real)
-    ends, blocks, samples = np.cumsum([len(rows) for rows in members])[:-1], [], []
+    ends, blocks, samples = np.cumsum([len(rows) for rows in members])[:-1], [], list[Sample]()
     for own, points, count in zip(
         np.split(real, ends), np.split(coefficients, ends), counts, strict=True
     ):
