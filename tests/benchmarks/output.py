@@ -1,12 +1,14 @@
-"""Saving, opening and exporting at small and large sizes, and 100 killed saves."""
+"""Saving, opening and exporting at small and large sizes, and 100 killed saves.
 
+python -m tests.benchmarks.output [small] [counts] [signals] [kills]
+"""
+
+import sys
 import tempfile
 import time
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
-
-import numpy as np
 
 import neuroweft as nw
 from neuroweft.output.numbers import numbers_task
@@ -15,13 +17,23 @@ from neuroweft.output.report import report_task
 from neuroweft.simulate import simulate
 from neuroweft.study.transfer import transfer_task
 from neuroweft.tasks import finish
-from tests.benchmarks.timing import row, timed
+from tests.benchmarks.timing import row
 from tests.core.output.crashes import kill_saves
 
-CASES = (("spikes", (200, 40, 50)), ("spikes", (2000, 250, 100)), ("emg", (2000, 250, 100)))
+CASES = {
+    "small": ("spikes", (200, 40, 50)),
+    "counts": ("spikes", (2000, 250, 100)),
+    "signals": ("emg", (2000, 250, 100)),
+}
 RECIPE = {
     "model": {"n_spatial": 4, "n_temporal": 3, "n_starts": 1},
-    "decoding": {"label": "direction", "permutations": 19, "smoothing": 0, "scaling": None},
+    "decoding": {
+        "label": "direction",
+        "permutations": 19,
+        "smoothing": 0.02,
+        "scaling": None,
+        "shrinkage": 0.1,
+    },
 }
 
 
@@ -40,13 +52,6 @@ def measure_all(trials, folder):
     measure("Autosave, 10 runs", save_task(project, path, compress=False), path)
     measure("Save, 10 runs", save_task(project, path), path)
     measure("Open", open_task(path))
-    seconds, _ = timed(lambda: np.savez_compressed(folder / "n.npz", trials.data))
-    row(
-        "numpy.savez_compressed, the data alone",
-        seconds,
-        "",
-        (folder / "n.npz").stat().st_size / 1e6,
-    )
     for name in ("report.html", "report.pdf"):
         measure(name, report_task(run, folder / name), folder / name)
     for name in ("numbers.xlsx", "numbers.mat"):
@@ -55,13 +60,16 @@ def measure_all(trials, folder):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as name:
-        for kind, shape in CASES:
-            print(f"\n{kind} {shape}")
-            row("Step", "Seconds", "Longest wait for Stop (s)", "MB")
-            measure_all(simulate(kind, shape=shape).trials, Path(name))
-        left, torn = kill_saves(Path(name), 100)
-        print(f"\n100 kills, {torn} in mid-write, left whole projects: {dict(Counter(left))}")
+    for case in sys.argv[1:] or [*CASES, "kills"]:
+        with tempfile.TemporaryDirectory() as name:
+            if case == "kills":
+                left, torn = kill_saves(Path(name), 100)
+                print(f"\n100 kills, {torn} in mid-write. Whole projects left: {Counter(left)}")
+            else:
+                kind, shape = CASES[case]
+                print(f"\n{kind} {shape}")
+                row("Step", "Seconds", "Longest wait for Stop (s)", "MB")
+                measure_all(simulate(kind, shape=shape).trials, Path(name))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from neuroweft.tasks import Progress, Task
 _PAGE_WIDTH, _PAGE_HEIGHT, _MARGIN = 595.0, 842.0, 48.0
 _WIDTH = _PAGE_WIDTH - 2 * _MARGIN
 _BODY, _SMALL, _LEADING, _CELL_PADDING = 8.5, 7.0, 1.45, 5.0
+_LOWEST_PANEL = 175.0
 _GREY = "#5c626b"
 
 
@@ -115,6 +116,7 @@ class _Pages:
         self._top += 9
 
     def figures(self, figures: Sequence[Figure]) -> None:
+        self._make_room(_LOWEST_PANEL)
         row = [Panel(self._canvas, figure, (_WIDTH - GAP) / 2) for figure in figures]
         if not self._fits(row_height(row)):
             for panel in row:

@@ -18,6 +18,7 @@ from pathlib import Path
 import neuroweft as nw
 
 NAME = {name!r}
+RESULT = {sentence!r}
 VERSIONS = {versions}
 RECIPE = {recipe}
 
@@ -29,6 +30,8 @@ findings = result.findings()
 print(findings.sentence)
 for name, value in findings.summary.items():
     print(f"{{name}}: {{value}}")
+if findings.sentence != RESULT:
+    print("The files or the versions have changed. The original result:", RESULT)
 '''
 _WORK = {
     "analysis": "trials = nw.load(**dict(recipe.data))\nresult = nw.analyse(trials, recipe)",
@@ -55,7 +58,8 @@ def script_task(run: Run, path: str | Path) -> Task[list[Path]]:
         recipe = recipe.changed(data={"files": [name]})
     yield Progress(1.0, "Writing the script")
     literals = {"versions": _literal(dict(run.versions)), "recipe": _literal(recipe.model_dump())}
-    write_file(path, _SCRIPT.format(name=run.name, work=_WORK[run.origin], **literals))
+    texts = {"name": run.name, "sentence": run.findings.sentence, "work": _WORK[run.origin]}
+    write_file(path, _SCRIPT.format(**texts, **literals))
     return written
 
 

@@ -48,11 +48,17 @@ def batch_task(
     recipe = spelled_out(recipe.changed(data=recipe.data.changed(files=tuple(map(str, files)))))
     whole = Destination(Path(folder).resolve(), stamp_of(recipe))
     jobs = _jobs(recipe, whole.folder)
+    recordings = set(map(Path, recipe.data.files))
     for destination in (whole, *(destination for _, destination in jobs.values())):
         if not (overwrite or destination.is_ours()) and earlier_results(destination.folder):
             raise InputError(
                 f"{destination.folder} holds results of other settings, another release or a file "
                 "that has since changed. Choose another folder, or replace them (--overwrite)."
+            )
+        if sources := {destination.folder, *destination.folder.parents} & recordings:
+            raise InputError(
+                f"The results would land among the recordings in {sources.pop()}. "
+                "Choose another folder for them."
             )
     check_free(whole.folder, overwrite=True)
     outcomes = yield from portion(_outcomes_task(jobs, scheduler), 0.0, 0.95)

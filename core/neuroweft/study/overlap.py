@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.chunks import by_rows
 from neuroweft.decoding.wording import listed
 from neuroweft.errors import InputError
+from neuroweft.tasks import Task
 from neuroweft.trials import Trials
 
 
@@ -24,7 +26,7 @@ class Overlap:
     notes: tuple[str, ...]
 
 
-def overlap(old: Trials, new: Trials) -> Overlap:
+def overlap_task(old: Trials, new: Trials) -> Task[Overlap]:
     places = {name: index for index, name in enumerate(new.channels)}
     channels = np.flatnonzero([name in places for name in old.channels])
     if not len(channels):
@@ -46,14 +48,13 @@ def overlap(old: Trials, new: Trials) -> Overlap:
     if old.unit != new.unit:
         notes.append(f"The units differ: “{old.unit or 'a.u.'}” and “{new.unit or 'a.u.'}”.")
 
-    def cut(trials: Trials, rows: Array, columns: Array) -> Trials:
-        data = trials.data[:, rows[:, None], columns]
+    def cut(trials: Trials, rows: Array, columns: Array) -> Task[Trials]:
+        data = yield from by_rows(lambda block: block.take(rows, 1).take(columns, 2), trials.data)
         return trials.replace(data=data, channels=names, times=old.times[bins])
 
-    new_channels = np.array([places[name] for name in names])
-    return Overlap(
-        cut(old, channels, bins), cut(new, new_channels, new_bins), channels, bins, tuple(notes)
-    )
+    shared_old = yield from cut(old, channels, bins)
+    shared_new = yield from cut(new, np.array([places[name] for name in names]), new_bins)
+    return Overlap(shared_old, shared_new, channels, bins, tuple(notes))
 
 
 def _shared_bins(old: Trials, new: Trials) -> tuple[Array, Array]:

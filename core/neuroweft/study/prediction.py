@@ -7,6 +7,7 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding import reporting
+from neuroweft.decoding.chunks import by_rows, summed
 from neuroweft.decoding.design import Design, make_design
 from neuroweft.decoding.plan import plan_for
 from neuroweft.decoding.result_plots import result_figures
@@ -19,10 +20,9 @@ from neuroweft.findings import Findings, Page
 from neuroweft.recipe import Recipe
 from neuroweft.study.members import combined
 from neuroweft.study.overlap import Overlap
-from neuroweft.tasks import Progress, Task, portion
+from neuroweft.tasks import Task, portion
 from neuroweft.trials import Trials
 
-_BLOCK_VALUES = 2_000_000
 _FEWEST_TELLING_VALUES = 20  # sparser trials may be alike by chance
 _METHODS = (
     "The decoder, with all that it chooses, was trained on the saved run's trials alone, on the "
@@ -34,14 +34,17 @@ def prediction_task(recipe: Recipe, shared: Overlap) -> Task[Findings]:
     old, new = shared.old, shared.new
     plan = yield from portion(plan_for(old, recipe), 0, 0.1)
     trained = yield from portion(train(plan), 0.1, 0.9, "Training the decoder")
-    usual = np.nansum(old.data, axis=0) / np.maximum((~np.isnan(old.data)).sum(axis=0), 1)
-    blocks, step = [], max(1, _BLOCK_VALUES // usual.size)
-    for start in range(0, len(new), step):
-        block = new.data[start : start + step]
+    total, count = yield from portion(
+        summed(_sum_and_count, old.data, np.arange(len(old))), 0.9, 0.9
+    )
+    usual = total / np.maximum(count, 1)
+
+    def read_out(block: Array) -> Array:
         filled = np.where(np.isnan(block), usual, block).astype(old.data.dtype)
-        blocks.append(trained.outputs(trained.features(filled)))
-        yield Progress(0.9, "Predicting")
-    outputs, design = np.concatenate(blocks), plan.design
+        return trained.outputs(trained.features(filled))
+
+    outputs = yield from portion(by_rows(read_out, new.data), 0.9, 0.9, "Predicting")
+    seen, design = (yield from portion(_seen_task(shared), 1, 1)), plan.design
     predicted = predictions(outputs, len(design.classes))
     table = {"trial": np.arange(len(new)) + 1}
     table["predicted"] = (
@@ -49,7 +52,7 @@ def prediction_task(recipe: Recipe, shared: Overlap) -> Task[Findings]:
     )
     notes = ["Confounds were not removed from the new trials."] if recipe.decoding.confounds else []
     try:
-        score = _scored(recipe, design, shared, outputs)
+        score = _scored(recipe, design, new, outputs, seen)
         codes, names = new.classes(design.label)
         table["actual"] = (
             np.array([*names, ""])[codes]
@@ -64,10 +67,12 @@ def prediction_task(recipe: Recipe, shared: Overlap) -> Task[Findings]:
     )
 
 
-def _scored(recipe: Recipe, trained_on: Design, shared: Overlap, outputs: Array) -> Findings:
+def _scored(
+    recipe: Recipe, trained_on: Design, new: Trials, outputs: Array, seen: Array
+) -> Findings:
     """The new recording's own design says which of its trials are related, and so exchangeable."""
-    rows, notes = _fair_rows(trained_on, shared)
-    new, settings = shared.new.take(rows), recipe.decoding
+    rows, notes = _fair_rows(trained_on, new, seen)
+    new, settings = new.take(rows), recipe.decoding
     group = settings.group if settings.group is None or settings.group in new.table else "auto"
     plain = {
         "label": trained_on.label,
@@ -103,15 +108,13 @@ def _scored(recipe: Recipe, trained_on: Design, shared: Overlap, outputs: Array)
     )
 
 
-def _fair_rows(trained_on: Design, shared: Overlap) -> tuple[Array, list[str]]:
+def _fair_rows(trained_on: Design, new: Trials, seen: Array) -> tuple[Array, list[str]]:
     """The new trials whose class the decoder knows, and which it has not been trained on."""
-    codes, names = shared.new.classes(trained_on.label)
+    codes, names = new.classes(trained_on.label)
     unknown = (
         [name for name in names if name not in trained_on.classes] if trained_on.classes else []
     )
     known = ~np.isin(codes, [names.index(name) for name in unknown])
-    training = set(_fingerprints(shared.old)) - {b""}
-    seen = np.array([mark in training for mark in _fingerprints(shared.new)])
     notes = (
         [f"The decoder does not know {listed(unknown, 'or')}: those trials were not scored."]
         if unknown
@@ -124,10 +127,17 @@ def _fair_rows(trained_on: Design, shared: Overlap) -> tuple[Array, list[str]]:
     return np.flatnonzero(known & ~seen), notes
 
 
-def _fingerprints(trials: Trials) -> list[bytes]:
-    return [
-        blake2b(trial.astype(np.float32)).digest()
-        if np.count_nonzero(trial) >= _FEWEST_TELLING_VALUES
-        else b""
-        for trial in trials.data
-    ]
+def _sum_and_count(block: Array) -> Array:
+    return np.array([np.nansum(block, axis=0), (~np.isnan(block)).sum(axis=0)])
+
+
+def _seen_task(shared: Overlap) -> Task[Array]:
+    """Which new trials are also among the old."""
+    old = yield from by_rows(_fingerprints, shared.old.data)
+    new = yield from by_rows(_fingerprints, shared.new.data)
+    filled = yield from by_rows(lambda block: np.count_nonzero(block, axis=(1, 2)), shared.new.data)
+    return np.isin(new, old) & (filled >= _FEWEST_TELLING_VALUES)
+
+
+def _fingerprints(block: Array) -> Array:
+    return np.array([blake2b(trial.astype(np.float32)).hexdigest() for trial in block])

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import subspace_angles
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.chunks import MOST_VALUES, slices, summed
 from neuroweft.figures.axes import channel_axis
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED, colours
 from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points
@@ -20,7 +21,6 @@ from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
 
 _SHUFFLES = 10
-_BLOCK_VALUES = 1_000_000
 _R2 = "R² about the grand mean"
 _METHODS = (
     "With the saved modules held fixed, only the coefficients were fitted to each new trial. R² "
@@ -31,8 +31,11 @@ _METHODS = (
 
 def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings]:
     saved, new = restore_model(run.recipe.model, run.findings.arrays), shared.new
-    errors, coefficients = yield from portion(_errors_task(saved, shared, new.data), 0, 0.1)
-    total = np.nansum((new.data - np.nanmean(new.data, dtype=float)) ** 2) or np.nan
+    errors, coefficients = yield from portion(_errors_task(saved, shared), 0, 0.1)
+    counts, sums, squares = yield from portion(
+        summed(_moments, new.data, np.arange(len(new))), 0.1, 0.1
+    )
+    total = squares.sum() - sums.sum() ** 2 / counts.sum() or np.nan
     r2 = {"Saved modules": 1 - errors.sum() / total}
 
     limits = saved.size_limits(new.data.shape)
@@ -41,7 +44,7 @@ def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings
         own.set_params(random_state=run.recipe.random_state)
     own = yield from portion(own.fit_task(new.data), 0.1, 0.6, "Fitting the new recording")
     whole = replace(shared, channels=np.arange(len(new.channels)), bins=np.arange(len(new.times)))
-    own_errors, _ = yield from portion(_errors_task(own, whole, new.data), 0.6, 0.7)
+    own_errors, _ = yield from portion(_errors_task(own, whole), 0.6, 0.7)
     r2["Own modules"] = 1 - own_errors.sum() / total
 
     shuffles = ""
@@ -57,7 +60,9 @@ def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings
         member_of("New", new, Findings(arrays=saved_arrays(own))),
     ]
     matched, notes = matchings(sides)
-    figures, by_channel = _figures(r2, new, errors, own_errors)
+    figures, by_channel = _figures(
+        r2, new, 1 - np.array([errors, own_errors]) / np.where(squares > 0, squares, np.nan)
+    )
     others = f"{r2['Own modules']:.2f} with the new trials’ own modules"
     others += f", {r2['Shuffled channels']:.2f} with channels shuffled" if shuffles else ""
     fit = Findings(
@@ -74,26 +79,30 @@ def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings
     return combined([fit, _angles(matched), replace(describe_matchings(matched), sentence="")])
 
 
-def _errors_task(model: Model, shared: Overlap, data: Array) -> Task[tuple[Array, Array]]:
+def _moments(block: Array) -> Array:
+    """Each channel's count, sum and sum of squares."""
+    values = np.nan_to_num(block).astype(float)
+    return np.array([part.sum(axis=(0, 2)) for part in (~np.isnan(block), values, values**2)])
+
+
+def _errors_task(model: Model, shared: Overlap) -> Task[tuple[Array, Array]]:
     """Each channel's summed squared error, and the coefficients. What is not shared is missing."""
-    errors, found = np.zeros(data.shape[1]), []
-    step = max(1, _BLOCK_VALUES // model.mean_.size)
+    data, found = shared.new.data, []
+    errors = np.zeros(data.shape[1])
     places = np.s_[:, shared.channels[:, None], shared.bins]
-    for start in range(0, len(data), step):
-        block = data[start : start + step]
+    for part in slices(len(data), MOST_VALUES / model.mean_.size):
+        block, done = data[part], part.start / len(data)
         padded = np.full((len(block), *model.mean_.shape), np.nan, block.dtype)
         padded[places] = block
         blank = np.isnan(block).reshape(len(block), -1).all(axis=1)
         padded[blank] = model.mean_
-        coefficients = yield from portion(
-            model.transform_task(padded), start / len(data), start / len(data)
-        )
+        coefficients = yield from portion(model.transform_task(padded), done, done)
         errors += np.nansum(
             (model.inverse_transform(coefficients)[places] - block) ** 2, axis=(0, 2)
         )
         coefficients[blank] = np.nan
         found.append(coefficients)
-        yield Progress(start / len(data), "Reconstructing")
+        yield Progress(done, "Reconstructing")
     return errors, np.concatenate(found)
 
 
@@ -101,9 +110,7 @@ def _shuffled_task(model: Model, shared: Overlap, seed: int) -> Task[float]:
     """Enough modules fit anything. This is the error of ones as many, but of the wrong channels."""
     rng, total = np.random.default_rng(seed), 0.0
     for number in range(_SHUFFLES):
-        task = _errors_task(
-            model, replace(shared, channels=rng.permutation(shared.channels)), shared.new.data
-        )
+        task = _errors_task(model, replace(shared, channels=rng.permutation(shared.channels)))
         errors, _ = yield from portion(
             task, number / _SHUFFLES, (number + 1) / _SHUFFLES, "Shuffling"
         )
@@ -112,7 +119,7 @@ def _shuffled_task(model: Model, shared: Overlap, seed: int) -> Task[float]:
 
 
 def _figures(
-    r2: dict[str, float], new: Trials, errors: Array, own_errors: Array
+    r2: dict[str, float], new: Trials, vaf: Array
 ) -> tuple[tuple[Figure, ...], dict[str, Array]]:
     bars = tuple(
         Bars(np.array([index]), np.array([value]), colour=colour)
@@ -120,8 +127,7 @@ def _figures(
             zip(r2.values(), (ACCENT, CONTRAST, MUTED), strict=False)
         )
     )
-    squares = np.nansum(new.data**2, axis=(0, 2), dtype=float)
-    saved, own = 1 - np.array([errors, own_errors]) / np.where(squares > 0, squares, np.nan)
+    saved, own = vaf
     x = np.arange(len(new.channels))
     layers = (Bars(x, saved, "Saved modules", ACCENT), Points(x, own, "Own modules", CONTRAST))
     figures = (

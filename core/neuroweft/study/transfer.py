@@ -6,7 +6,7 @@ from neuroweft.errors import InputError
 from neuroweft.findings import Findings
 from neuroweft.output.project import Run
 from neuroweft.study.members import combined, finished
-from neuroweft.study.overlap import overlap
+from neuroweft.study.overlap import overlap_task
 from neuroweft.study.prediction import prediction_task
 from neuroweft.study.reconstruction import reconstruction_task
 from neuroweft.tasks import Progress, Task, finish, portion
@@ -31,8 +31,7 @@ def transfer_task(run: Run, trials: Trials) -> Task[Transfer]:
     has_decoder = run.recipe.analysis == "decode"
     if run.trials is None or run.origin != "analysis" or not (has_modules or has_decoder):
         raise InputError("This run has no modules or decoder to apply. Choose one that has.")
-    yield Progress(0.0, "Matching channels")
-    shared = overlap(run.trials, trials)
+    shared = yield from portion(overlap_task(run.trials, trials), 0, 0, "Matching channels")
     source = f"“{run.name}” on {run.trials.name}" if run.trials.name else f"“{run.name}”"
     methods = f"The run {source} was applied to these trials, with channels matched by name."
     parts = [Findings(notes=shared.notes, methods=methods)]

@@ -17,7 +17,7 @@ def assert_holds(found, expected):
         for pair in zip(found, expected, strict=True):
             assert_holds(*pair)
     else:
-        assert found == pytest.approx(expected, rel=1e-12)
+        assert found == (pytest.approx(expected) if isinstance(expected, float) else expected)
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

@@ -66,14 +66,16 @@ def test_the_script_reproduces_the_run(run, tmp_path):
     assert_same_numbers(again.findings, run.findings)
 
 
-def test_the_recipe_reproduces_the_run(run, tmp_path):
+def test_the_recipe_reproduces_the_run(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("neuroweft.output.report.render_figures", lambda *_, **__: b"")
     finish(folder_task(run, tmp_path / "first"))
     python(
         "-m", "neuroweft_app", "run", tmp_path / "first/recipe.toml", "--out", tmp_path / "second"
     )
     (again,) = nw.open_project(tmp_path / "second/project.neuroweft").runs
     assert_same_numbers(again.findings, run.findings)
-    assert json.loads((tmp_path / "second/summary.json").read_bytes())["p_value"] == 0.05
+    summary = json.loads((tmp_path / "second/summary.json").read_bytes())
+    assert all(summary[key] == run.findings.summary[key] for key in ("accuracy", "p_value"))
 
 
 def test_a_script_s_trials_replace_no_project_and_outlive_their_source(run, tmp_path):

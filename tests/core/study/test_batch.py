@@ -1,4 +1,6 @@
 import os
+import runpy
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -93,6 +95,20 @@ def test_files_of_one_name_stay_apart(tmp_path, no_reports):
     assert len(finish_times(tmp_path / "out")) == 2
 
 
+def test_results_stay_out_of_a_subject_s_folder(tmp_path):
+    (tmp_path / "anna").mkdir()
+    write_subjects(tmp_path / "anna", 1)
+    for out in (tmp_path, tmp_path / "anna/results"):
+        with pytest.raises(nw.InputError, match="among the recordings"):
+            nw.run_study(QUICK, [tmp_path / "anna"], out)
+
+
+def test_a_study_s_script_runs_it_again(tmp_path, no_reports):
+    first = nw.run_study(QUICK, write_subjects(tmp_path, 2), tmp_path / "out").findings()
+    nw.export_script(nw.open_project(tmp_path / "out/project.neuroweft").runs[0], tmp_path / "a.py")
+    assert_identical(runpy.run_path(tmp_path / "a.py")["findings"], first)
+
+
 def test_a_study_of_nothing_usable_is_an_error(files, tmp_path):
     with pytest.raises(nw.InputError, match=r"No file could be analysed\. bad\.npz"):
         nw.run_study(RECIPE, [files[0], tmp_path / "absent.npz"], tmp_path / "out")
@@ -119,3 +135,13 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_dies(files, whole, tmp
         assert_identical(study.result(timeout=300).findings(), whole)
         assert pids[busy[0]] not in client.run(os.getpid).values()
     assert len(finish_times(tmp_path / "out")) == 3
+
+
+def test_a_scheduler_that_does_not_answer_is_named(files, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("neuroweft.study.remote._CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(nw.InputError, match="No dask scheduler answers at tcp"):
+            nw.run_study(RECIPE, files, tmp_path, scheduler=address)
