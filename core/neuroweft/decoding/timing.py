@@ -128,7 +128,7 @@ class Timed:
             methods += [
                 permutation_methods(self.design, len(self.null)),
                 "The test was corrected over time by cluster mass, the summed excess of "
-                "neighbouring points over the 95th percentile of each (Maris and Oostenveld, 2007).",
+                "neighbouring points over their 95th percentiles (Maris and Oostenveld, 2007).",
             ]
         summary = {f"peak_{key}": float(self.accuracy.max()), "p_value": self.p_value}
         return Findings(
