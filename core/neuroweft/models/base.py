@@ -153,7 +153,7 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
 
     def checked_sizes(self, shape: tuple[int, ...]) -> dict[str, int]:
         """The module numbers that a plain fit takes for trials of this shape."""
-        sizes = {}
+        sizes: dict[str, int] = {}
         for name, limit in self.size_limits(shape).items():
             size, axis = self.sizes[name], self.size_axes[name]
             if size is None:

@@ -72,7 +72,7 @@ def descend(
             trace.converged = bool(done[trace.leader] or final.min() < loss.min())
             done[:] = True
         if done.any():
-            ended |= {running[i]: some_starts(factors, [i]) for i in np.flatnonzero(done)}
+            ended |= {running[i]: some_starts(factors, [int(i)]) for i in np.flatnonzero(done)}
             if done.all():
                 break
             running, last, streak = running[~done], last[~done], streak[~done]

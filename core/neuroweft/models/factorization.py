@@ -16,15 +16,13 @@ from neuroweft.models.descent import Stopping
 from neuroweft.models.penalties import Penalty
 from neuroweft.models.settings import POISSON_NEEDS_COUNTS
 from neuroweft.models.solver import Solver
-from neuroweft.models.structure import Factors, Structure, one_start, some_starts
+from neuroweft.models.structure import Factors, Structure, one_start
 from neuroweft.models.updates import Updates
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import as_trial_array
 
 Loss = Literal["squares", "poisson"]
 _RACE_ITERATIONS = 30
-_CHEAP_DRAFT, _LARGE = 2, 500_000
-"""A second round pays where the data is large, and that many times the size of its draft."""
 _QUICK_TOL = 1e-4
 _FEWEST_SAMPLED = 150
 
@@ -138,12 +136,8 @@ class Factorization(Model):
         solver = self._solver(structure, data.signed, stop)
 
         def work() -> Work[Self]:
-            retry = stop.polish and data.values.size > max(_CHEAP_DRAFT * draft.values.size, _LARGE)
-            starts = yield from solver.race(draft, start or self._starts(structure), retry=retry)
+            best, starts = yield from solver.fit(data, draft, start or self._starts(structure))
             self.start_modules_ = {name: starts[name] for name in structure.modules}
-            best = yield from solver.finish(data, draft, some_starts(starts, [0]))
-            if solver.updates.penalties:  # they shrink the coefficients of the modules they shape
-                best = yield from solver.project(data, best, solver.trace.losses[-1])
             error = yield from solver.squared_error(data, best)
             self.converged_ = solver.trace.converged
             factors = self._settled(one_start(best, 0), modules_too=True)

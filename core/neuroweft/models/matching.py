@@ -28,7 +28,7 @@ def match_fits(structure: Structure, first: Factors, second: Factors) -> tuple[F
     Modules that come in pairs are matched as pairs, and those that shift at their best shift.
     """
     compare = _best_shifted if "delays" in structure.axes else cosines
-    matched, found = {}, []
+    matched, found = {}, list[float]()
     for letter in dict.fromkeys(structure.axes[name][0] for name in structure.modules):
         names = [name for name in structure.modules if structure.axes[name][0] == letter]
         tables = [compare(first[name], second[name]) for name in names]

@@ -115,13 +115,12 @@ class SliceTCA(Factorization):
         error = np.zeros(1)
         for index, term in enumerate(terms):
             name, coefficients = term
-            modules = _flat(factors[name])
             gram = updates.gram(coefficients, _flat(factors[coefficients]))
             # Each pair of terms enters the error once: when the later of the two is updated.
             target = sums[name] - _overlap(name, term, terms[:index], factors)
             later = _overlap(name, term, terms[index:], factors)
-            updates.improve(name, modules, gram, _flat(target - later))
-            error = error + updates.error(name, modules, gram, _flat(target))
+            updates.improve(name, _flat(factors[name]), gram, _flat(target - later))
+            error = error + updates.error(name, _flat(factors[name]), gram, _flat(target))
             yield
         return error
 
@@ -170,7 +169,7 @@ def _least_norm(factors: Factors) -> Factors:
             return np.zeros_like(slices)
         return basis.T @ (basis @ slices) if position == 1 else slices @ basis.T @ basis
 
-    settled = {}
+    settled: Factors = {}
     for term, (vector, name) in zip(terms, roles, strict=True):
         basis, axes = bases[term[vector][1]], term[name]
         slices = np.zeros(factors[name].shape)

@@ -18,6 +18,9 @@ Sweep: TypeAlias = Callable[[Data, Factors, Updates], Work[Array]]
 """Updates each factor once, coefficients first; returns the squared error less ``data.total``."""
 
 _SAME_LOSS = 2e-4
+_LARGE = 500_000
+"""From this many entries, more work on a small draft costs little beside the rest of the fit."""
+_MOST_CONTENDERS, _TRIAL_ITERATIONS = 3, 8
 _SMALLEST_RELIABLE_LOSS = 1e-2
 
 
@@ -42,46 +45,22 @@ class Solver:
     def fraction(self) -> float:
         return self.stage[0] + (self.stage[1] - self.stage[0]) * min(self.trace.nearness, 1) ** 3
 
-    def race(self, draft: Data, modules: Factors, *, retry: bool) -> Work[Factors]:
-        """Descend from these starting modules. The best start comes first.
-
-        With ``retry``, a best fit that only one start found gets a second round to improve on it.
-        """
-        factors, losses = _best_first(*(yield from self._from_modules(draft, modules, 0.4)))
-        if retry and len(losses) > 1 and losses[1] > losses[0] * (1 + _SAME_LOSS):
-            renewed = {name: _partly_renewed(factors[name][0], modules[name]) for name in modules}
-            others, other_losses = _best_first(*(yield from self._aside(draft, renewed)))
-            self._accept(factors, losses, others, other_losses[:1], margin=0)
-        # Among equally good fits, prefer the one whose modules overlap least.
-        count = len(losses) if self.stop.race is None else 1
-        modules = {name: factors[name][:count] for name in modules}
-        if (distinct := anchored(self.structure, modules, self.updates.free)) is not None:
-            self._accept(factors, losses, *(yield from self._aside(draft, distinct)), _SAME_LOSS)
-        return factors
-
-    def _aside(self, draft: Data, modules: Factors) -> Work[tuple[Factors, Array]]:
-        """A descent that may come to nothing, and so is not shown."""
-        return replace(self, trace=Trace())._from_modules(draft, modules, 1.0)
-
-    def _accept(
-        self, factors: Factors, losses: Array, others: Factors, other_losses: Array, margin: float
-    ) -> None:
-        """Put ``others`` in the place of the leading starts, where they are as good."""
-        good = np.flatnonzero(other_losses <= losses[: len(other_losses)] * (1 + margin) + 1e-6)
-        losses[good] = other_losses[good]
-        for name in factors:
-            factors[name][good] = others[name][good]
-        if 0 in good:
-            self.trace.losses.append(float(losses[0]))
-
-    def finish(self, data: Data, draft: Data, best: Factors) -> Work[Factors]:
-        """Carry one start over from the draft to the data itself."""
-        end = 0.7 if self.poisson else 1.0
+    def fit(self, data: Data, draft: Data, modules: Factors) -> Work[tuple[Factors, Factors]]:
+        """From these starting modules: the best fit to the data, and every start's to the draft."""
+        large = self.stop.polish and data.values.size > max(2 * draft.values.size, _LARGE)
+        starts, losses = yield from self._race(draft, modules, second_round=large)
+        best, end = some_starts(starts, [0]), 0.7 if self.poisson else 1.0
         if len(draft.values) < len(data.values):
             best, _ = yield from self._from_modules(data, best, end)
         elif data.gaps or (self.stop.polish and draft.bases):
+            if data.gaps and large:
+                best = yield from self._best_despite_gaps(data, starts, losses)
             best, _ = yield from self._descend(self._squares_step(data, False), best, end)
-        return (yield from self._refine_for_counts(data, best)) if self.poisson else best
+        if self.poisson:
+            best = yield from self._refine_for_counts(data, best)
+        if self.updates.penalties:  # they shrink the coefficients of the modules that they shape
+            best = yield from self.project(data, best, self.trace.losses[-1])
+        return best, starts
 
     def project(self, data: Data, modules: Factors, loss: float) -> Work[Factors]:
         """The coefficients that fit best with the modules of one start, fitted at this ``loss``."""
@@ -101,6 +80,50 @@ class Solver:
         if self.poisson or self.updates.penalties or data.gaps or loss < _SMALLEST_RELIABLE_LOSS:
             return (yield from data.squared_error(self._estimate(data, factors)))
         return loss * data.observed
+
+    def _race(
+        self, draft: Data, modules: Factors, second_round: bool
+    ) -> Work[tuple[Factors, Array]]:
+        """The best start comes first. A second round tries to better a fit that only one found."""
+        factors, losses = _best_first(*(yield from self._from_modules(draft, modules, 0.4)))
+        if second_round and len(losses) > 1 and losses[1] > losses[0] * (1 + _SAME_LOSS):
+            renewed = {name: _partly_renewed(factors[name][0], modules[name]) for name in modules}
+            others, other_losses = _best_first(*(yield from self._aside(draft, renewed)))
+            self._accept(factors, losses, others, other_losses[:1], margin=0)
+        # Among equally good fits, prefer the one whose modules overlap least.
+        count = len(losses) if self.stop.race is None else 1
+        modules = {name: factors[name][:count] for name in modules}
+        if (distinct := anchored(self.structure, modules, self.updates.free)) is not None:
+            self._accept(factors, losses, *(yield from self._aside(draft, distinct)), _SAME_LOSS)
+        return factors, losses
+
+    def _best_despite_gaps(self, data: Data, starts: Factors, losses: Array) -> Work[Factors]:
+        """A draft has the mean in its gaps, which can upset the order of starts that are close."""
+        distinct = np.diff(losses, prepend=-1) > _SAME_LOSS * losses
+        close = np.flatnonzero(distinct & (losses <= 1.02 * losses[0] + 1e-6))[:_MOST_CONTENDERS]
+        if len(close) < 2:
+            return some_starts(starts, [0])
+        tried = []
+        for start in close:
+            brief = replace(self, stop=Stopping(0, _TRIAL_ITERATIONS), trace=Trace([losses[start]]))
+            step = brief._squares_step(data, False)
+            tried.append((yield from brief._descend(step, some_starts(starts, [start]), 1.0)))
+        return min(tried, key=lambda each: float(each[1][0]))[0]
+
+    def _aside(self, draft: Data, modules: Factors) -> Work[tuple[Factors, Array]]:
+        """A descent that may come to nothing, and so is not shown."""
+        return replace(self, trace=Trace())._from_modules(draft, modules, 1.0)
+
+    def _accept(
+        self, factors: Factors, losses: Array, others: Factors, other_losses: Array, margin: float
+    ) -> None:
+        """Put ``others`` in the place of the leading starts, where they are as good."""
+        good = np.flatnonzero(other_losses <= losses[: len(other_losses)] * (1 + margin) + 1e-6)
+        losses[good] = other_losses[good]
+        for name in factors:
+            factors[name][good] = others[name][good]
+        if 0 in good:
+            self.trace.losses.append(float(losses[0]))
 
     def _from_modules(
         self, data: Data, modules: Factors, end: float

@@ -116,7 +116,8 @@ class Choice:
         for name in ("worst_channel", "stability", "chance_r2", "chance_similarity"):
             columns[name] = self._column(name)
         if self.decoding is not None:
-            columns |= score_columns(self.decoding.design, self.decoding.each, "decoding_")
+            scores = score_columns(self.decoding.design, self.decoding.each)
+            columns |= {f"decoding_{name}": values for name, values in scores.items()}
         return {name: values for name, values in columns.items() if not np.isnan(values).all()}
 
     def methods(self) -> str:

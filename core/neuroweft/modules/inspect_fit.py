@@ -68,7 +68,7 @@ class Inspection:
     @cached_property
     def amplitudes(self) -> dict[str, Array]:
         """Each module's coefficient in each trial; its mean, if there are several."""
-        amplitudes = {}
+        amplitudes: dict[str, Array] = {}
         for name in self.view.model.structure_.amplitudes:
             part = np.atleast_3d(self.view.coefficients[name])
             amplitudes |= dict(
@@ -115,7 +115,7 @@ class Inspection:
             tables={**tables, **described.tables},
             methods=f"{described.methods} Trials and channels were marked as outliers if the "
             f"logarithm of their error was over {_OUTLIER_SPREADS} robust standard deviations "
-            "above the median. None was removed.",
+            "above the median. All stayed in the fit.",
         )
 
     def _columns(self, over: int, outliers: Array) -> dict[str, Array]:

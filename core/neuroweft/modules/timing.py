@@ -68,8 +68,8 @@ class Timing:
             f"maximum ({unit}).",
             pages=(Page("Modules", figures),),
             tables={**tables, **described.tables},
-            methods=f"{described.methods} The centre of activity is the {mean} of time, weighted by "
-            "a module's time course. The width at half maximum is the total time that it spends "
+            methods=f"{described.methods} The centre of activity is the {mean} of time, weighted "
+            "by a module's time course. The width at half maximum is the total time that it spends "
             "above the midpoint of its minimum and maximum.",
         )
 
