@@ -112,6 +112,7 @@ class ImportDialog(QDialog):
         self.import_button.clicked.connect(self.accept)
 
         halves = QHBoxLayout()
+        halves.setSpacing(14)
         halves.addWidget(choices)
         halves.addLayout(preview, 1)
         layout = column(parent=self, margin=12)

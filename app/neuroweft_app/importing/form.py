@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -186,7 +187,7 @@ class ImportForm(QWidget):
             for w in order
             if w not in self._headings.values()
         ]
-        for first, second in zip(controls, controls[1:], strict=False):
+        for first, second in pairwise(controls):
             if self.isAncestorOf(first) and self.isAncestorOf(second):
                 QWidget.setTabOrder(first, second)
 

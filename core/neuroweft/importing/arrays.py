@@ -11,6 +11,7 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.importing.choices import Choices
 from neuroweft.importing.clocks import clocked, in_seconds, words
+from neuroweft.importing.events import names_events
 from neuroweft.readers.contents import Block, Nest, Stack, Table
 from neuroweft.readers.limits import check_variable
 from neuroweft.readers.recording import (
@@ -71,7 +72,11 @@ def from_block(block: Block, tables: Sequence[Table], choices: Choices) -> Recor
         )
     roles = ("condition", "trial", "channel", "time")[-len(shape) :]
     options = _MATRIX_AXES if len(shape) == 2 else tuple(permutations(roles))
-    axes = _pick_axes(shape, options, tables, choices)
+    # Events that are as many as a matrix has rows do not make those rows trials.
+    hints = [
+        t for t in tables if len(shape) > 2 or not names_events(t) or len(t.frame) == max(shape)
+    ]
+    axes = _pick_axes(shape, options, hints, choices)
     size = dict(zip(axes, shape, strict=True))
     given = names.get(axes.index("channel")) if "channel" in axes else None
     channels = _channels(size.get("channel", 1), tables, given)
@@ -100,7 +105,7 @@ def from_stack(stack: Stack, tables: Sequence[Table], choices: Choices) -> Epoch
             "The trials differ in both their numbers of rows and of columns. Give each trial the"
             " same channels."
         )
-    axes = _pick_axes(tuple(shapes.max(0)), options, tables, choices)
+    axes = _pick_axes(tuple(shapes.max(0)), options, tables, choices, " per trial")
     empty = np.empty((shapes[0, axes.index("channel")], 0), np.float32)
     values, lengths = padded(
         [(m if axes[0] == "channel" else m.T) if m.size else empty for m in stack.matrices]
@@ -132,7 +137,8 @@ def from_nest(nest: Nest, tables: Sequence[Table], choices: Choices) -> Spikes:
     ]
     if not steady:
         raise InputError("The cells of spike times differ in their numbers of neurons.")
-    axes = _pick_axes(shape, steady, tables if len(shape) > 1 else (), choices)
+    each = f" for each of {len(cells):,} conditions" * (len(cells) > 1)
+    axes = _pick_axes(shape, steady, tables if len(shape) > 1 else (), choices, each)
     if axes == ("channel",) and len(cells) == 1:
         trains = [in_order(train.ravel()) for train in cells[0]]
         return Spikes(trains=trains, **_channels(len(trains), tables))
@@ -171,7 +177,11 @@ def _in_memory(values: Any) -> Array:
 
 
 def _pick_axes(
-    shape: tuple[int, ...], options: Sequence[Axes], tables: Sequence[Table], choices: Choices
+    shape: tuple[int, ...],
+    options: Sequence[Axes],
+    tables: Sequence[Table],
+    choices: Choices,
+    each: str = "",
 ) -> Axes:
     """The order that most vectors fit; among equals, the usual one, with time as the longest."""
     lengths = {role: {len(v) for v in vectors(tables, role)} for role in ("time", "channel")}
@@ -200,7 +210,7 @@ def _pick_axes(
             f" Name each of its axes once, such as {', '.join(guess)}."
         )
     if guessed and not sure:
-        choices.note(f"The data was read as {worded[axes]}.")
+        choices.note(f"The data was read as {worded[axes]}{each}.")
     return axes
 
 

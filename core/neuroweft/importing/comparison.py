@@ -3,46 +3,63 @@
 import numpy as np
 
 from neuroweft.figures.palette import ACCENT, MUTED
-from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
-from neuroweft.importing.shaping import Shaped
-from neuroweft.readers.recording import Continuous, Epochs, Recording
+from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points
+from neuroweft.importing.steps import Shaped
+from neuroweft.readers.recording import Continuous, Epochs, Recording, Spikes
 
 _MOST_POINTS = 4000
+_MOST_BARS = 200
 
 
 def before_and_after(raw: Recording, shaped: Shaped, done: Epochs) -> tuple[Figure, Figure]:
-    trial = np.nan_to_num(done.values[0, : len(raw.channels), : 10 * _MOST_POINTS])
-    channel = int(trial.std(axis=1).argmax())
-    start, stop = shaped.edges[0], shaped.edges[-1]
-    times = np.arange(done.values.shape[2]) if done.times is None else done.times
-    x = Axis(f"Time ({'bins' if done.times is None else done.time_unit})")
-    layer: Layer
-    if isinstance(raw, Continuous | Epochs):
-        first, last = max(0, int(start)), int(min(stop, start + 100 * _MOST_POINTS))
-        if isinstance(raw, Epochs):
-            values = raw.values[shaped.first_trial, channel, first:last]
-        else:
-            last = min(last, raw.length, first + 5_000_000 // len(raw.channels))
-            values = raw.read(first, last)[channel]
-        every = max(1, len(values) // _MOST_POINTS)
-        samples = np.arange(first, first + len(values))
-        layer = Line(samples[::every] - int(start), values[::every].astype(float), colour=MUTED)
-        axes = Axis("Sample"), Axis(f"As recorded ({raw.unit or 'a.u.'})")
-    else:
-        seconds = raw.trains[channel] * (raw.seconds or 1)
-        own = (seconds >= start) & (seconds <= stop)
-        own &= True if raw.owners is None else raw.owners[channel] == 0
-        spikes = seconds[own][:_MOST_POINTS] - start + shaped.zero
-        layer = Points(spikes, np.arange(1.0, len(spikes) + 1), colour=MUTED)
-        axes = (
-            Axis("Time (s)", limits=(shaped.zero, shaped.zero + stop - start)),
-            Axis("Spike number"),
-        )
-    every = max(1, len(times) // _MOST_POINTS)
-    after = Line(times[::every], done.values[0, channel, ::every].copy(), colour=ACCENT)
+    """The channel that varies most. Of a very long trial, only the start is shown."""
+    trial = done.values[0, : len(raw.channels), :_MOST_POINTS]
+    channel = int(np.nan_to_num(trial).std(axis=1).argmax())
+    share = trial.shape[1] / done.values.shape[2]
+    start, end = shaped.edges[0], shaped.edges[-1]
+    stop = start + share * (end - start)
     name = done.channels[channel]
-    name = f"channel {name}" if name.isdigit() else name
+    title = f"trial 1, channel {name}" if name.isdigit() else f"trial 1, {name}"
+    if isinstance(raw, Spikes):
+        before = _spikes(raw, channel, start, stop, shaped.zero)
+    else:
+        before = _samples(raw, channel, int(start), int(stop), shaped)
+    values = trial[channel].copy()
+    times = np.arange(len(values)) if done.times is None else done.times[: len(values)]
+    after: Layer = Line(times, values, colour=ACCENT)
+    if done.kind == "spikes" and 1 < len(times) <= _MOST_BARS:
+        after = Bars(times, np.nan_to_num(values), colour=ACCENT, width=0.9 * (times[1] - times[0]))
+    time = Axis(f"Time ({'bins' if done.times is None else done.time_unit})")
     return (
-        Figure(f"Before: trial 1, {name}", *axes, (layer,)),
-        Figure(f"After: trial 1, {name}", x, Axis(f"Prepared ({done.unit or 'a.u.'})"), (after,)),
+        Figure(f"Before: {title}", *before),
+        Figure(f"After: {title}", time, Axis(f"Prepared ({done.unit or 'a.u.'})"), (after,)),
     )
+
+
+def _spikes(
+    raw: Spikes, channel: int, start: float, stop: float, zero: float
+) -> tuple[Axis, Axis, tuple[Layer]]:
+    seconds = raw.trains[channel] * (raw.seconds or 1)
+    shown = (seconds >= start) & (seconds <= stop)
+    if raw.owners is not None:
+        shown &= raw.owners[channel] == 0
+    spikes = seconds[shown][:_MOST_POINTS] - start + zero
+    layer = Points(spikes, np.arange(1.0, len(spikes) + 1), colour=MUTED)
+    return Axis("Time (s)", limits=(zero, zero + stop - start)), Axis("Spike number"), (layer,)
+
+
+def _samples(
+    raw: Continuous | Epochs, channel: int, start: int, stop: int, shaped: Shaped
+) -> tuple[Axis, Axis, tuple[Layer]]:
+    first = max(0, start)
+    if isinstance(raw, Epochs):
+        values = raw.values[shaped.first_trial, channel, first:stop]
+    else:
+        last = min(stop, raw.length, first + 5_000_000 // len(raw.channels))
+        values = raw.read(first, max(last, first + 1))[channel]
+    every = max(1, len(values) // _MOST_POINTS)
+    samples = np.arange(0, len(values), every) + first - start
+    times = shaped.zero + samples / shaped.rate if shaped.rate else samples
+    layer = Line(times, values[::every].astype(float), colour=MUTED)
+    time = Axis("Time (s)" if shaped.rate else "Time (samples)")
+    return time, Axis(f"As recorded ({raw.unit or 'a.u.'})"), (layer,)

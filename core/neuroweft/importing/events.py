@@ -56,7 +56,7 @@ def marker_table(marker: pd.DataFrame) -> Table:
 def events_in(tables: Sequence[Table], recording: Continuous | Spikes) -> dict[str, Event]:
     """Every column that could hold event times, the likeliest first within each table."""
     found: dict[str, Event] = {}
-    for table in sorted(tables, key=_names_no_times):
+    for table in sorted(tables, key=lambda table: not names_events(table)):
         if len(table.frame) in (0, getattr(recording, "length", 0)):
             continue
         columns = [c for c in table.frame if _holds_times(table, c, len(recording.channels))]
@@ -72,9 +72,9 @@ def events_in(tables: Sequence[Table], recording: Continuous | Spikes) -> dict[s
     return found
 
 
-def _names_no_times(table: Table) -> bool:
+def names_events(table: Table) -> bool:
     said = (word for name in (table.name, *table.frame) for word in words(name))
-    return not table.seconds and _TIMES.isdisjoint(said)
+    return bool(table.seconds) or not _TIMES.isdisjoint(said)
 
 
 def _kinds(table: Table) -> str:
@@ -158,7 +158,7 @@ class Timeline:
         return 1 / seconds if seconds and seconds not in SECONDS.values() else None
 
     def _unit(self, event: Event) -> str:
-        """The unit that a name gives, or else the one that spreads the events over the recording."""
+        """The unit that a name gives, or else the one that spreads events over the recording."""
         if not self.choices.is_open("event_unit"):
             return self.choices.pick("event_unit")
         samples = "samples from 1" if self.from_one else "samples"
@@ -179,11 +179,8 @@ class Timeline:
         if any(fits[best] / 20 < fit < fits[best] for fit in fits.values()):
             question = f"The file does not say in which unit the times in “{event.column}” are."
             return self.choices.ask("event_unit", question, best)
-        self.choices.note(
-            f"The times in “{event.column}” were taken to be in {best}.".replace(
-                "in s.", "in seconds."
-            )
-        )
+        if best != "s":
+            self.choices.note(f"The times in “{event.column}” were taken to be in {best}.")
         return self.choices.pick("event_unit", best)
 
 

@@ -34,9 +34,7 @@ def equal_lengths(epochs: Epochs, choices: Choices) -> Epochs:
         "unequal", "crop" if eager and shortest > 0.8 * longest else "pad", doubt=doubt
     )
     if way != "crop":
-        choices.note(
-            f"Trials lasted from {shortest:,} to {longest:,} bins; the shorter ones were padded as missing."
-        )
+        choices.note(f"Trials of {shortest:,} to {longest:,} bins were padded with missing values.")
         return epochs
     choices.note(
         f"Trials lasted up to {longest:,} bins, and were cropped to the shortest, {shortest:,}."
@@ -67,7 +65,8 @@ def subtract_baseline(epochs: Epochs, choices: Choices) -> Task[None]:
         )
         yield Progress(0.0)
     choices.note(
-        f"Each trial's mean from {baseline[0]:g} to {baseline[1]:g} {epochs.time_unit} was subtracted."
+        f"Each trial's mean from {baseline[0]:g} to {baseline[1]:g} {epochs.time_unit} was"
+        " subtracted as its baseline."
     )
 
 
@@ -102,7 +101,8 @@ def within_limit(epochs: Epochs, choices: Choices) -> Task[Array]:
         )
         if not kept.any():
             raise InputError(
-                f"Every trial ranges over more than {size}. Raise the limit for rejection, or leave out the noisy channels."
+                f"Every trial ranges over more than {size}. Raise the limit for rejection, or"
+                " leave out the noisy channels."
             )
         choices.note(f"Trials that ranged over more than {size} in any channel were rejected.")
         choices.count(f"That left out {{}} of {len(kept):,} trials.", (~kept).sum())
@@ -195,9 +195,9 @@ def report_faults(epochs: Epochs, choices: Choices) -> Task[None]:
     dead = yield from dead_channels(epochs.values)
     if len(dead):
         names = listed((epochs.channels[index] for index in dead), 6)
-        choices.note(f"Channels that never change were kept ({len(dead):,} in all): {names}.")
+        choices.note(f"Channels that never change were kept ({len(dead):,} in all: {names}).")
     empty, repeated = yield from odd_trials(epochs.values)
-    for what, indices in ("are empty", empty), ("repeat an earlier one exactly", repeated):
+    for what, indices in ("Empty trials", empty), ("Exact copies of earlier trials", repeated):
         if indices:
             numbers = ", ".join(str(index + 1) for index in indices[:8]) + " …" * (len(indices) > 8)
-            choices.note(f"Trials that {what} were kept ({len(indices):,} in all): {numbers}.")
+            choices.note(f"{what} were kept ({len(indices):,} in all: no. {numbers}).")

@@ -44,7 +44,8 @@ def with_own_labels(
         near = [name for name in wanted if name not in fitting]
     problem = (
         near
-        and f"“{near[0]}” has {len(columns[near[0]]):,} values, but there are {len(table):,} trials."
+        and f"“{near[0]}” has {len(columns[near[0]]):,} values, but there are"
+        f" {len(table):,} trials."
     )
     if problem and (wanted != "auto" or not choices.suggesting):
         raise InputError(f"{problem} Correct it, check the axes, or set “labels” to those to use.")

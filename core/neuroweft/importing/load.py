@@ -19,7 +19,8 @@ from neuroweft.importing.labels import with_added_labels, with_own_labels
 from neuroweft.importing.parts import Cache, Part, find_parts
 from neuroweft.importing.presets import choose_preset, chosen_channels, fluorescence
 from neuroweft.importing.settings import ImportSettings
-from neuroweft.importing.shaping import SPIKE_BIN, Shaped, shape
+from neuroweft.importing.shaping import SPIKE_BIN, shape
+from neuroweft.importing.steps import Shaped
 from neuroweft.readers.formats import recordings_in
 from neuroweft.readers.recording import Continuous, Epochs, Spikes
 from neuroweft.tasks import Progress, Task, finish, portion
@@ -131,6 +132,14 @@ def _joined(
     pieces = [shaped.epochs for _, shaped in done]
     epochs = yield from portion(join([part for part, _ in done], pieces, choices), 0.95, 1)
     part, first = done[0]
+    shared = len({p.path for p in parts}) > 1 and "{name}" not in (
+        choices.settings.table_file or ""
+    )
+    if shared and first.timed_by_second and choices.pick("combine") == "trials":
+        raise InputError(
+            "One file of events cannot time several recordings. Give each its own, and write"
+            " {name} for the recording's name, as in {name}_events.csv."
+        )
     if part.added and not all(shaped.labelled for _, shaped in done):
         table = with_added_labels(epochs.table, part.added)
         if table is None:

@@ -51,7 +51,8 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
         > 2 * MOST_FILE_BYTES
     ):
         raise InputError(
-            f"Together these files hold more than {2 * MOST_FILE_BYTES / 1e9:.0f} GB. Import fewer at a time."
+            f"Together these files hold more than {2 * MOST_FILE_BYTES / 1e9:.0f} GB. Import fewer"
+            " at a time."
         )
     found = []
     for index, path in enumerate(paths):
@@ -90,7 +91,7 @@ def _variables(path: Path, contents: Contents, choices: Choices) -> list[tuple[s
         )
         raise InputError(f"{path.name} holds nothing that can be the recording. {found}")
     for sentence in contents.unreadable[:10]:
-        choices.note(f"The variable {sentence}")
+        choices.note(sentence)
     patterns = {name: re.sub(r"\d+", "*", name) for name in sources}
     counts = Counter(patterns.values())
     options: dict[str, str] = {}
@@ -101,7 +102,7 @@ def _variables(path: Path, contents: Contents, choices: Choices) -> list[tuple[s
                 f"{pattern} ({f'{counts[pattern]} × ' * (counts[pattern] > 1)}{sources[name]})"
             )
         if counts[pattern] > 1 or not alike:
-            options[name] = f"{name} ({sources[name]})"
+            options[name] = str(sources[name]) if name == "table" else f"{name} ({sources[name]})"
     options = dict(list(options.items())[:_MOST_OFFERS])
     best = next(iter(options))
     if choices.is_open("variable") and len(options) == 1:
@@ -112,7 +113,7 @@ def _variables(path: Path, contents: Contents, choices: Choices) -> list[tuple[s
     form = re.compile(re.escape(wanted).replace(r"\*", r"\d+"))
     names = [wanted] if wanted in sources else sorted(filter(form.fullmatch, sources), key=natural)
     if not names:
-        problem = next((s for s in contents.unreadable if s.startswith(f"“{wanted}”")), "")
+        problem = next((s for s in contents.unreadable if f"“{wanted}”" in s), "")
         raise InputError(
             problem
             or f"{path.name} has no data named “{wanted}”. It has {listed(options, 4)}."

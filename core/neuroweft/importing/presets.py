@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from neuroweft.readers.recording import Continuous, Epochs, Recording, Spikes
 from neuroweft.tasks import Task
 from neuroweft.trials import Kind
 
-R = TypeVar("R", Continuous, Epochs, Spikes)
 PRESETS: dict[str | None, dict[str, Any]] = {
     None: {},
     "spikes": {"bin_width": 0.01},
@@ -81,11 +80,11 @@ def _seeming_kind(recording: Recording, name: str) -> Kind:
     if "eeg" in said or (len(electrodes) > len(channels) / 2 and len(set(electrodes)) > 1):
         return "eeg"
     values = glimpse(recording)
-    small = len(values) and (np.mean(values == 0) > 0.01 or values.max() < 100)
-    return "spikes" if small and holds_counts(recording) else "other"
+    sparse = "spike" in name.lower() or np.sum(values == 0) > len(values) / 1000
+    return "spikes" if sparse and not recording.unit and holds_counts(recording) else "other"
 
 
-def chosen_channels(recording: R, choices: Choices) -> R:
+def chosen_channels(recording: Recording, choices: Choices) -> Recording:
     """Keep the channels that were named, among those of the wanted quality."""
     kept = np.ones(len(recording.channels), bool)
     if len(verdicts := sorted(set(recording.quality))) > 1 or not choices.is_open("quality"):
@@ -105,7 +104,7 @@ def chosen_channels(recording: R, choices: Choices) -> R:
     return recording if kept.all() else _subset(recording, np.flatnonzero(kept))
 
 
-def _subset(recording: R, rows: Array) -> R:
+def _subset(recording: Recording, rows: Array) -> Recording:
     def some(items: Any) -> Any:
         return [items[row] for row in rows] if items else items
 

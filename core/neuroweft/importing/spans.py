@@ -44,6 +44,15 @@ class Spans:
     cyclic: bool = False
 
 
+def onset_threshold(choices: Choices) -> float:
+    threshold: float = choices.pick("onset_threshold")
+    choices.note(
+        f"Trials were aligned to movement onset, where the summed activity rose {threshold:.0%} of"
+        " the way from rest to its peak for at least 50 ms."
+    )
+    return threshold
+
+
 class Cutter:
     def __init__(self, timeline: Timeline, tables: Sequence[Table], choices: Choices) -> None:
         self.timeline, self.choices = timeline, choices
@@ -65,7 +74,11 @@ class Cutter:
             "whole": True,
         }
         ways = [way for way in possible if possible[way]]
-        doubt = "" if self.events else "No events were found. A second file can supply them."
+        if self.markers is not None and not self.events and self.choices.is_open("cut"):
+            self.choices.show("cut", "runs", ways)  # leave the guess to a file that has events
+            return "runs"
+        eventful = self.events or self.markers is not None
+        doubt = "" if eventful else "No events were found. A second file can supply them."
         way: str = self.choices.pick("cut", self._likeliest_way(), ways, doubt)
         if way not in ways and self.markers is None:
             lack = {"runs": "a marker column", "onsets": "a signal"}.get(way, "events")
@@ -116,13 +129,13 @@ class Cutter:
         """``onsets`` are the detected ones, where the recording is cut around those."""
         if self.way in ("pieces", "whole"):
             return self._pieces()
-        if self.markers is not None and not self.events:
+        if self.markers is not None and not self.events and onsets is None:
             return Spans(np.empty((0, 2)), no_columns(0))
         if self.way in ("runs", "between", "cycles"):
             return self._phases()
         if onsets is not None and not self.events:
             return self._around(onsets, no_columns(len(onsets)), ONSET_WINDOW)
-        name = self.choices.pick("events", next(iter(self.events)), self.events)
+        name = self.choices.pick("events", next(iter(self.events)), list(self.events))
         event = find_event(name, self.events)
         self.used = event.table
         places, table = self.timeline.places(event), _described(event.table, event.rows)
@@ -179,7 +192,7 @@ class Cutter:
             first, second, *_ = *self.events, ""
             guess = self._gait() if cyclic else (first, self._stop_of(self.events[first]) or second)
             doubt = "The file does not say which events bound the phases."
-            names = self.choices.pick("phases", guess, self.events, doubt) or guess
+            names = self.choices.pick("phases", guess, list(self.events), doubt) or guess
         events = [find_event(name, self.events) for name in names]
         self.used = events[0].table
         edges, rows = phase_edges(events, self.timeline, cyclic=cyclic)
@@ -240,7 +253,7 @@ class Cutter:
         outside = whole & ((edges[:, -1] <= first) | (edges[:, 0] >= last))
         if outside.any() and outside.sum() == whole.sum():
             raise InputError(
-                "Every event lies outside the recording. Check the events' unit and the sampling rate."
+                "Every event lies outside the recording. Check their unit and the sampling rate."
             )
         if isinstance(self.recording, Continuous):
             partly = whole & ~outside & ((edges[:, 0] < first) | (edges[:, -1] > last))

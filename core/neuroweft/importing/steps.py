@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,25 @@ if TYPE_CHECKING:
 _EEG_RATE = 100
 
 
+@dataclass(frozen=True, eq=False)
+class Shaped:
+    """One recording's trials. ``labelled`` says that they have the second file's columns,
+    and ``timed_by_second`` that it gave their events.
+
+    The first of them was number ``first_trial`` in the file, and lay between ``edges``, in samples
+    at ``rate`` or else in seconds. It starts ``zero`` seconds after its event.
+    """
+
+    epochs: Epochs
+    edges: Array
+    zero: float = 0.0
+    rate: float | None = None
+    lookahead: float = 0.0
+    labelled: bool = False
+    timed_by_second: bool = False
+    first_trial: int = 0
+
+
 @dataclass(frozen=True)
 class Steps:
     """``per_bin`` samples make a bin, unless each phase is resampled to ``points``."""
@@ -36,7 +55,9 @@ class Steps:
         if self.points:
             phases = (values[:, start:stop] for start, stop in pairwise(edges))
             return np.hstack([resample(p, self.points, summed=self.summed) for p in phases])
-        return values if self.per_bin == 1 else rebin(values, self.per_bin, summed=self.summed)
+        if self.per_bin == 1 or not values.size:
+            return values
+        return rebin(values, self.per_bin, summed=self.summed)
 
     def bins(self, n_samples: int) -> int:
         return bin_count(n_samples, self.per_bin)
@@ -52,7 +73,7 @@ class Steps:
         reach = self.filters.reach if self.filters else 0.0
         if not (self.points and reach and self.rate):
             return reach
-        return 100 * reach * self.rate / float(np.diff(edges).min()) / (edges.shape[1] - 1)
+        return 100 * reach * self.rate / max(1, np.diff(edges).min()) / (edges.shape[1] - 1)
 
 
 def choose_steps(
@@ -87,8 +108,11 @@ def points_per_phase(choices: Choices) -> int:
     return points
 
 
-def percentages(n_points: int) -> Array:
-    return (np.arange(n_points) + 0.5) * 100 / n_points
+def normalised(epochs: Epochs, *, cyclic: bool = False) -> Epochs:
+    """Resampled trials, with their time as a percentage."""
+    count = epochs.values.shape[2]
+    unit = "% of cycle" if cyclic else "% of trial"
+    return replace(epochs, times=(np.arange(count) + 0.5) * 100 / count, time_unit=unit)
 
 
 def _usual_width(rate: float, filters: Filters | None, choices: Choices) -> float | None:

@@ -28,8 +28,13 @@ class Bins:
         return (self.stops - self.starts) / self.widths
 
     @property
+    def slack(self) -> float:
+        """Clocks that count from 1970 round more coarsely than most."""
+        return max(_SLACK, 4 * float(np.spacing(np.abs(self.stops).max()) / self.widths.min()))
+
+    @property
     def counts(self) -> Array:
-        return np.maximum(np.ceil(self.extents - _SLACK), 1)
+        return np.maximum(np.ceil(self.extents - self.slack), 1)
 
 
 def count_spikes(spikes: Spikes, bins: Bins) -> Task[Array]:
@@ -40,7 +45,7 @@ def count_spikes(spikes: Spikes, bins: Bins) -> Task[Array]:
     counts = np.empty((n_trials, len(spikes.trains), n_bins), np.float32)
     seconds = spikes.seconds or 1.0
     starts, scales = bins.starts / seconds, seconds / bins.widths
-    slack = max(_SLACK, 4 * float(np.spacing(np.abs(starts).max()) * scales.max()))
+    slack = bins.slack
     ends = bins.extents + (2 * slack if bins.closed else 0)
     for unit, train in enumerate(spikes.trains):
         if spikes.owners is None:

@@ -74,12 +74,22 @@ class Table:
     kinds: str = ""
 
 
+def event_table(name: str, frame: pd.DataFrame, kinds: str) -> Table:
+    """Events with an "onset" in seconds. Breaks in a recording are marked alike, but are none."""
+    breaks = "bad_", "bad ", "edge ", "boundary", "new segment"
+    real = [not str(kind).lower().startswith(breaks) for kind in frame[kinds]]
+    return Table(name, frame.loc[real].reset_index(drop=True), ("onset",), kinds)
+
+
 Source: TypeAlias = Block | Stack | Nest | Sheet | Recording
 
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """``sources`` has the likeliest first. ``scalars`` are single numbers, such as a rate."""
+    """``sources`` has the likeliest first. ``scalars`` are single numbers, such as a rate.
+
+    ``unreadable`` has a sentence for each part of the file that could not be read.
+    """
 
     sources: dict[str, Source] = field(default_factory=dict)
     tables: list[Table] = field(default_factory=list)

@@ -1,6 +1,5 @@
-"""EEGLAB, FIF, EDF, BDF and BrainVision, through MNE."""
+"""FIF, EDF, BDF and BrainVision, through MNE."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,31 +8,27 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
-from neuroweft.readers.contents import Contents, Table
+from neuroweft.readers.contents import Contents, Table, event_table
 from neuroweft.readers.formats import damaged
 from neuroweft.readers.limits import VALUES_PER_STEP, check_trials
-from neuroweft.readers.matlab import variables
 from neuroweft.readers.recording import Continuous, Epochs
-from neuroweft.readers.toolboxes import plain_values
 from neuroweft.tasks import Progress, Task
 
 _QUIET = {"verbose": "error"}
 _BRAIN = {"eeg", "mag", "grad", "ecog", "seeg", "dbs"}
 _VOLTS = {"eeg", "ecog", "seeg", "dbs", "eog", "ecg", "emg"}
-_BREAKS = ("bad", "edge", "boundary", "new segment")
 
 
 def read_eeg(path: Path) -> Task[Contents]:
     yield Progress(0.0)
     suffix = path.suffix.lower()
-    if suffix == ".set":
-        return (yield from _eeglab(path))
     if suffix == ".fif" and mne.what(path) == "epochs":
         epochs = mne.read_epochs(path, proj=False, preload=False, **_QUIET)
         return Contents({"epochs": (yield from _epochs(epochs, _event_columns(epochs)))})
     raw = mne.io.read_raw(path, **_QUIET)
-    tables = [_annotations(raw), _triggers(raw, suffix)]
-    return Contents({"signal": _signal(raw, path)}, [t for t in tables if len(t.frame)])
+    tables = [table for table in (_annotations(raw), _triggers(raw, suffix)) if len(table.frame)]
+    problems = _cut_short(raw, path) if suffix in (".edf", ".bdf") else []
+    return Contents({"signal": _signal(raw, path)}, tables, unreadable=problems)
 
 
 def _described(recording: Any) -> tuple[list[int], dict[str, Any]]:
@@ -87,8 +82,9 @@ def _annotations(raw: Any) -> Table:
     frame = pd.DataFrame({"onset": marks.onset - raw.first_time, "event": list(marks.description)})
     if marks.duration.any():
         frame["duration"] = marks.duration
-    frame = frame.join(pd.DataFrame(map(dict, getattr(marks, "extras", ()))), rsuffix=" (2)")
-    return _event_table("annotations", frame, "event")
+    for name, column in pd.DataFrame(map(dict, getattr(marks, "extras", ()))).items():
+        frame[f"{name} (2)" if name in frame else name] = column
+    return event_table("annotations", frame, "event")
 
 
 def _triggers(raw: Any, suffix: str) -> Table:
@@ -100,40 +96,15 @@ def _triggers(raw: Any, suffix: str) -> Table:
         options = {"consecutive": True, "shortest_event": 1, "initial_event": True, "mask": mask}
         found = mne.find_events(raw, name, **options, **_QUIET)
     onsets = (found[:, 0] - raw.first_samp) / raw.info["sfreq"]
-    return _event_table("triggers", pd.DataFrame({"onset": onsets, "event": found[:, 2]}), "event")
+    return event_table("triggers", pd.DataFrame({"onset": onsets, "event": found[:, 2]}), "event")
 
 
-def _event_table(name: str, frame: pd.DataFrame, kinds: str) -> Table:
-    """Breaks in the recording are marked like events, but are no trials."""
-    real = [not str(kind).lower().startswith(_BREAKS) for kind in frame[kinds]]
-    return Table(name, frame.loc[real].reset_index(drop=True), ("onset",), kinds)
-
-
-def _eeglab(path: Path) -> Task[Contents]:
-    """MNE keeps only an event's type, so the other fields are read from the file itself."""
-    fields = yield from variables(path)
-    fields = fields.get("EEG", fields)
-    events = _eeglab_events(fields.get("event"))
-    rate, points = float(fields["srate"].item()), int(fields["pnts"].item())
-    n_trials = int(fields["trials"].item())
-    if n_trials <= 1:
-        signal = _signal(mne.io.read_raw_eeglab(path, **_QUIET), path)
-        if events.empty:
-            return Contents({"signal": signal})
-        events.insert(0, "onset", (events.pop("latency") - 1) / rate)
-        return Contents({"signal": signal}, [_event_table("", events, "type")])
-    numbered = np.column_stack([np.arange(n_trials) * points, np.zeros((n_trials, 2), int)])
-    epochs = mne.read_epochs_eeglab(path, numbered, {"trial": 0}, **_QUIET)
-    if not events.empty:  # of the events in an epoch, its own is the one at time zero
-        epoch = events.pop("epoch").astype(int) - 1
-        lag = (events.pop("latency") - 1 - epoch * points + epochs.tmin * rate).abs()
-        events = events.loc[lag.groupby(epoch).idxmin()].set_index(np.unique(epoch))
-    table = events.reindex(range(n_trials))
-    return Contents({"epochs": (yield from _epochs(epochs, table))})
-
-
-def _eeglab_events(fields: Any) -> pd.DataFrame:
-    if not isinstance(fields, Mapping):
-        return pd.DataFrame()
-    columns = {n: plain_values(c) for n, c in fields.items() if isinstance(c, np.ndarray)}
-    return pd.DataFrame({n: pd.Series(c) for n, c in columns.items()}).dropna(axis=1, how="all")
+def _cut_short(raw: Any, path: Path) -> list[str]:
+    """MNE reads as much of an EDF or BDF file as there is, which suits an aborted recording."""
+    with path.open("rb") as file:
+        header = file.read(252)
+    records, seconds = (float(header[at : at + 8].strip(b"\0")) for at in (236, 244))
+    stated, found = records * seconds, raw.n_times / raw.info["sfreq"]
+    if found >= stated - seconds / 2:
+        return []
+    return [f"The file is cut short: it holds {found:g} s of the {stated:g} s that it states."]

@@ -1,6 +1,7 @@
 """Rows of cells as people save them: titles above the header, units below it, stray blanks."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
@@ -10,12 +11,14 @@ import pandas as pd
 from neuroweft.errors import InputError
 from neuroweft.readers.contents import Contents, Sheet, Table
 from neuroweft.readers.recording import distinct
+from neuroweft.trials import class_name
 
 SAMPLE_ROWS = 200
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_UNITS = {"V", "mV", "uV", "µV", "μV", "mm", "N"}
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_CLOCK = re.compile(r"(\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)?")
+_UNITS = {"V", "mV", "uV", "μV", "mm", "N"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class Head:
     numeric: frozenset[int]
     rate: float | None = None
     unit: str = ""
+
+
+def as_text(value: object) -> str:
+    """A cell without the differences that nobody sees, such as spaces or how accents are stored."""
+    return " ".join(unicodedata.normalize("NFKC", class_name(value)).split())
 
 
 def is_number(cell: str) -> bool:
@@ -42,7 +50,7 @@ def find_head(rows: list[list[str]]) -> Head:
     used = [index for index, row in enumerate(rows) if any(row)]
     if not used:
         raise InputError("It has no rows. Export it again.")
-    body = [rows[index] for index in used[len(used) // 2 :]]
+    body = [rows[index] for index in used[min(len(used) * 2 // 3, len(used) - 1) :]]
     votes: Counter[int] = Counter()
     for row in body[-30:]:
         votes.update({c: 1 if is_number(v) else -1 for c, v in enumerate(row) if v not in MISSING})
@@ -56,7 +64,7 @@ def find_head(rows: list[list[str]]) -> Head:
         above = full[:1]  # a table of words: its header is the row that never recurs
     if not above:
         return Head(full[0], None, numeric)
-    header = max(above, key=lambda i: (len(set(rows[i]) - {""}), -((i - first) ** 2)))
+    header = max(above, key=lambda i: (len(set(rows[i]) - {""}), _words(rows[i]), i))
     start = header + 1
     while numeric and start < first and not any(map(is_number, rows[start])):
         start += 1
@@ -67,6 +75,10 @@ def find_head(rows: list[list[str]]) -> Head:
 
 def _filled(row: list[str]) -> int:
     return len(row) - row.count("")
+
+
+def _words(row: list[str]) -> int:
+    return _filled(row) - sum(map(is_number, row))
 
 
 def _starts_data(row: list[str], following: list[str], numeric: frozenset[int]) -> bool:
@@ -114,8 +126,10 @@ def tidy(frame: pd.DataFrame, head: Head) -> Sheet:
                 " every column, and use a separator that no value contains."
             )
         names = ["", *names]  # R leaves its row names without a heading
-    if names and len(frame) and (again := frame[len(names) - 1] == names[-1]).any():
-        frame = frame[~(again & (frame[0] == names[0]))]  # the header again, from joined files
+    worded = [index for index, name in enumerate(names[:3]) if name and not is_number(name)]
+    if worded and all(frame[index].dtype.kind not in "biuf" for index in worded):
+        again = np.all([frame[index] == names[index] for index in worded], axis=0)
+        frame = frame[~again] if again.any() else frame  # the header again, from joined files
     titles = [*names, *[""] * (frame.shape[1] - len(names))]
     columns = [
         (title, _uniform(column, title or str(index + 1)))
@@ -136,20 +150,32 @@ def _uniform(column: pd.Series, title: str) -> pd.Series:
     if column.dtype.kind in "biuf":
         return column
     codes, values = column.factorize()
-    cells = [" ".join(str(value).split()) for value in values]
+    cells = [as_text(value) for value in values]
     present = [cell for cell in cells if cell not in MISSING]
+    if present and all(map(_CLOCK.fullmatch, present[:20])) and "time" in title.lower():
+        return _clock_seconds(cells, codes, column)
     strays = [cell for cell in present if not is_number(cell)]
     if not strays:
         commas = [cell for cell in present if "," in cell]
-        if commas and all(map(_GROUPED.fullmatch, commas)):
+        if commas and all(map(GROUPED.fullmatch, commas)):
             raise InputError(
                 f"In the column “{title}”, the comma of “{commas[0]}” could mark decimals or"
                 " thousands. Save the numbers with a decimal point and no thousands separator."
             )
         numbers = [np.nan if cell in MISSING else as_number(cell) for cell in cells]
         return pd.Series(np.array([*numbers, np.nan])[codes], column.index)
-    odd = np.isin(codes, [code for code, cell in enumerate(cells) if cell in set(strays[:50])])
-    if len(strays) < 50 and len(present) > len(strays) + 1 and odd.mean() < 0.05:
+    odd = np.isin(
+        codes,
+        [code for code, cell in enumerate(cells) if not is_number(cell) and cell not in MISSING],
+    )
+    # Classes such as 0, 45, 90 and "blank" mix numbers and words too, but with reason.
+    numbers_lead = len(present) - len(strays) >= max(2, len(strays) / 4)
+    slip = (
+        odd.sum() <= min(2, len(odd) / 10)
+        or len(present) > 50
+        or re.search(r"\d\.\d", "".join(strays))
+    )
+    if numbers_lead and slip:
         raise InputError(
             f"The column “{title}” holds numbers, but row {odd.argmax() + 1:,} of the data has"
             f" “{strays[0]}”. Correct it, empty the cell or remove the row."
@@ -157,10 +183,18 @@ def _uniform(column: pd.Series, title: str) -> pd.Series:
     return pd.Series(_spelled_alike(cells, codes), column.index)
 
 
+def _clock_seconds(cells: list[str], codes: np.ndarray, column: pd.Series) -> pd.Series:
+    """Times of day as seconds, on a scale that all files share."""
+    dated = [c if "-" in c[:5] else f"1970-01-01 {c}" for c in cells]
+    stamps = pd.to_datetime(dated, format="ISO8601", utc=True, errors="coerce")
+    seconds = (stamps - pd.Timestamp(0, tz="UTC")).total_seconds()
+    return pd.Series(np.append(seconds, np.nan)[codes], column.index)
+
+
 def _spelled_alike(cells: list[str], codes: np.ndarray) -> pd.Categorical:
-    """Words that differ only in case are one class. Single letters may well be two."""
+    """Words that differ only in case or a full stop are one class; letters may well be two."""
     counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
-    keys = [cell.casefold() if len(cell) > 2 else cell for cell in cells]
+    keys = [cell.casefold().rstrip(".") if len(cell) > 2 else cell for cell in cells]
     usual = {keys[code]: cells[code] for code in np.argsort(counts, kind="stable")}
     spelled = pd.Categorical(
         [None if c in MISSING else usual[k] for c, k in zip(cells, keys, strict=True)]

@@ -13,7 +13,7 @@ from neuroweft.arrays import Array
 from neuroweft.readers.contents import Block, Contents
 from neuroweft.readers.formats import damaged
 from neuroweft.readers.limits import MOST_VALUES, VALUES_PER_STEP, check_variable
-from neuroweft.readers.tree import Unreadable, cell, matlab_object, survey
+from neuroweft.readers.tree import Unreadable, cell, dense, matlab_object, survey
 from neuroweft.tasks import Progress, Task
 
 _MOST_DEPTH = 16
@@ -182,11 +182,6 @@ class _Walk:
 
 
 def _dense(group: h5py.Group) -> Array:
-    """MATLAB's sparse matrices are stored column by column."""
-    starts = group["jc"][()].astype(np.intp)
-    shape = int(group.attrs["MATLAB_sparse"]), len(starts) - 1
-    check_variable(group.name, shape)
-    values = np.zeros(shape)
-    if "data" in group:
-        values[group["ir"][()], np.repeat(np.arange(shape[1]), np.diff(starts))] = group["data"][()]
-    return values
+    starts = group["jc"][()]
+    rows, values = (group[name][()] if name in group else np.empty(0) for name in ("ir", "data"))
+    return dense((int(group.attrs["MATLAB_sparse"]), len(starts) - 1), rows, starts, values)

@@ -39,7 +39,7 @@ def _plain(value: Any) -> Any:
         names = {a: list(value[d].values) for a, d in enumerate(value.dims) if d in value.coords}
         return Block(value.values, names) if value.dtype.kind in "biuf" else None
     if isinstance(value, np.ma.MaskedArray) and value.dtype.kind in "biuf":
-        return value.astype(float).filled(np.nan)
+        return np.ma.filled(value.astype(float), np.nan)
     if isinstance(value, pd.Categorical) or hasattr(value, "dims"):
         value = np.asarray(value)
     if isinstance(value, np.ndarray) and value.dtype == object:

@@ -11,7 +11,16 @@ import pandas as pd
 
 from neuroweft.errors import InputError
 from neuroweft.readers.contents import Contents, Sheet
-from neuroweft.readers.grid import MISSING, SAMPLE_ROWS, contents_of, find_head, is_number, tidy
+from neuroweft.readers.grid import (
+    GROUPED,
+    MISSING,
+    SAMPLE_ROWS,
+    as_text,
+    contents_of,
+    find_head,
+    is_number,
+    tidy,
+)
 from neuroweft.readers.watching import watched
 from neuroweft.tasks import Task
 
@@ -50,6 +59,10 @@ def _sheet(file: IO[bytes]) -> Sheet:
     _check_ending(file, separator, body)
     numbers = [cell for row in body[:50] for cell in row if is_number(cell)]
     commas = any("," in cell for cell in numbers) and not any("." in cell for cell in numbers)
+    # With semicolons 1,234 has decimals. With other separators, tidy() asks.
+    commas = commas and (
+        separator == ";" or not all(GROUPED.fullmatch(n) for n in numbers if "," in n)
+    )
     words = {c for row in body[:50] for c, cell in enumerate(row) if cell not in MISSING}
     file.seek(0)
     with warnings.catch_warnings():
@@ -75,7 +88,7 @@ def _rows(lines: list[str], separator: str) -> list[list[str]]:
     if separator == " ":
         bare = (" ".join(line.split()) for line in bare)
     rows = csv.reader(bare, delimiter=separator, skipinitialspace=True)
-    return [[cell.strip() for cell in row] for row in rows]
+    return [[as_text(cell) for cell in row] for row in rows]
 
 
 def _separator(lines: list[str]) -> str:

@@ -15,6 +15,7 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.readers.contents import Block, Contents, Nest, Sheet, Source, Stack, Table
+from neuroweft.readers.limits import check_variable
 from neuroweft.readers.toolboxes import recognised
 
 _LEAST_SAMPLES = 200
@@ -51,6 +52,17 @@ def cell(items: list[Any], shape: tuple[int, ...] | None = None) -> Array:
     return np.fromiter(items, object, len(items)).reshape(shape or len(items))
 
 
+def dense(shape: tuple[int, ...], rows: Array, starts: Array, values: Array) -> Array:
+    """One of MATLAB's sparse matrices, which are stored column by column."""
+    check_variable("A sparse matrix", shape)
+    count, sizes = int(starts[-1]), np.diff(starts.astype(np.int64))
+    if count > len(values) or starts[0] or (sizes < 0).any():
+        raise ValueError("a sparse matrix does not fit its index")
+    matrix = np.zeros(shape, values.dtype)
+    matrix[rows[:count].astype(np.intp), np.repeat(np.arange(shape[1]), sizes)] = values[:count]
+    return matrix
+
+
 class _Survey:
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
@@ -64,7 +76,7 @@ class _Survey:
         if isinstance(node, Mapping):
             self._visit_fields(name, node)
         elif isinstance(node, Unreadable):
-            self.unreadable.append(f"“{name}” {node.reason}")
+            self.unreadable.append(f"The variable “{name}” {node.reason}")
         elif isinstance(node, pd.DataFrame):
             self.frames.append(Table(name, node))
             self._offer(name, Sheet(node), node.size)
@@ -145,16 +157,11 @@ class _Survey:
         weight = sum(leaf.size for leaf in leaves)
         if any(leaf.size > max(leaf.shape, default=1) for leaf in leaves):
             self._offer_stack(name, list(places), list(inner), weight)
-        elif len({leaf.size for leaf in leaves}) > 1 and _ascending(leaves):
+        elif _are_spike_times(name, leaves):
             self._offer(name, Nest(inner, _places_table(list(places))), weight)
         elif len({leaf.size for leaf in leaves}) == 1 and len(inner) == 1:
-            if _ascending(leaves) and "spike" in name.lower():
-                self._offer(name, Nest(inner, _places_table(list(places))), weight)
-            else:
-                values = np.reshape([leaf.ravel() for leaf in leaves], (*inner[0].shape, -1))
-                self._offer(name, Block(values), weight)
-        elif "spike" in name.lower():
-            self._offer(name, Nest(inner, _places_table(list(places))), weight)
+            values = np.reshape([leaf.ravel() for leaf in leaves], (*inner[0].shape, -1))
+            self._offer(name, Block(values), weight)
         else:
             self._offer_stack(name, list(places), list(inner), weight)
 
@@ -176,6 +183,19 @@ class _Survey:
 
 def _is_numeric(item: Any) -> bool:
     return isinstance(item, np.ndarray) and (item.dtype.kind in "biuf" or not item.size)
+
+
+def _are_spike_times(name: str, vectors: list[Array]) -> bool:
+    """Times rise, and differ from cell to cell. Counts in bins are all equally many."""
+    if len({vector.size for vector in vectors}) > 1:
+        return _ascending(vectors) or ("spike" in name.lower() and not _repeats(vectors))
+    differ = not np.array_equal(vectors[0], vectors[-1]) or "spike" in name.lower()
+    return differ and _ascending(vectors) and not _repeats(vectors)
+
+
+def _repeats(vectors: list[Array]) -> bool:
+    longest = max(vectors, key=np.size)
+    return len(np.unique(longest)) <= longest.size / 2
 
 
 def _ascending(vectors: list[Array]) -> bool:

@@ -8,11 +8,10 @@ from python_calamine import CalamineWorkbook
 
 from neuroweft.errors import InputError
 from neuroweft.readers.contents import Contents
-from neuroweft.readers.grid import SAMPLE_ROWS, contents_of, find_head, tidy
+from neuroweft.readers.grid import SAMPLE_ROWS, as_text, contents_of, find_head, tidy
 from neuroweft.readers.limits import check_variable
 from neuroweft.readers.watching import watched
 from neuroweft.tasks import Task
-from neuroweft.trials import class_name
 
 
 def read_workbook(path: Path) -> Task[Contents]:
@@ -27,7 +26,7 @@ def _sheets(file: IO[bytes]) -> Contents:
             check_variable(name, (sheet.height, sheet.width))
             rows = sheet.to_python()
             try:
-                head = find_head([[class_name(c).strip() for c in r] for r in rows[:SAMPLE_ROWS]])
+                head = find_head([[as_text(c) for c in r] for r in rows[:SAMPLE_ROWS]])
                 frame = pd.DataFrame(rows[head.start :], columns=range(len(rows[0])), dtype=object)
                 sheets[name] = tidy(frame.mask(frame == "").infer_objects(), head)
             except InputError as error:

@@ -1,0 +1,157 @@
+import threading
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PySide6.QtCore import Qt
+
+import neuroweft as nw
+from neuroweft.readers import formats, watching
+from neuroweft_app.dialogs import ask
+from neuroweft_app.importing.dialog import ImportDialog
+from neuroweft_app.worker import Worker
+from tests.format_samples import COUNTS, TRIALS, written
+
+
+class Visitor:
+    """Uses a dialog by its controls alone."""
+
+    def __init__(self, qtbot, path, settings=None):
+        self.qtbot, self.dialog = qtbot, ImportDialog([str(path)], None, settings)
+        qtbot.addWidget(self.dialog)
+        self.dialog.show()
+        self.rows = self.dialog.form.rows
+
+    def wait(self):
+        self.qtbot.waitUntil(lambda: not self.dialog.job.busy, timeout=60_000)
+        return self
+
+    def choose(self, name, start):
+        box = self.dialog.files if name == "files" else self.wait().rows[name].editor.box
+        index = box.findText(start, Qt.MatchFlag.MatchContains)
+        assert index >= 0
+        box.setCurrentIndex(index)
+        box.activated.emit(index)
+        return self.wait()
+
+    def type(self, name, text):
+        line = self.wait().rows[name].editor.line
+        line.selectAll()
+        self.qtbot.keyClicks(line, text)
+        self.qtbot.keyClick(line, Qt.Key.Key_Return)
+        return self
+
+    def marked(self):
+        return {name for name, row in self.wait().rows.items() if row.title.property("role")}
+
+    def imported(self):
+        with self.qtbot.waitSignal(self.dialog.accepted, timeout=60_000):
+            self.dialog.import_button.click()
+        return self.dialog.imported
+
+
+@pytest.fixture
+def visit(qtbot):
+    threads = set(threading.enumerate())
+    yield lambda path, settings=None: Visitor(qtbot, path, settings)
+    Worker.stop_all()
+    assert not [t for t in set(threading.enumerate()) - threads if not t.name.startswith("Dummy")]
+
+
+def test_a_plain_file_asks_nothing_and_shows_no_foreign_choices(visit, tmp_path):
+    np.savez(tmp_path / "a.npz", data=TRIALS, side=[0, 1] * 4, fs=100, channels=["a", "b", "c"])
+    visitor = visit(tmp_path / "a.npz")
+    assert not visitor.marked()
+    assert not {"layout", "events", "neuropil", "time_unit"} & set(visitor.rows)
+    assert visitor.dialog.summary.text().startswith("8 trials × 3 channels × 50 bins of 10 ms")
+    assert visitor.dialog.minimumSizeHint().height() < 700
+    assert_array_equal(visitor.imported().trials.data, TRIALS)
+
+
+def test_an_open_question_is_marked_and_the_settings_repeat_the_import(visit, tmp_path):
+    visitor = visit(written("cells.mat", tmp_path)[0])
+    assert "time_unit" in visitor.marked()
+    imported = visitor.type("bin_width", "0,1").imported()  # before the preview has caught up
+    assert_array_equal(imported.trials.data[:, :, :4], COUNTS[:, :, :4])
+    choices = dict(imported.settings)
+    assert_array_equal(nw.load(**choices).data, imported.trials.data)
+    again = visit(tmp_path / "cells.mat", imported.settings)
+    assert not again.marked()
+    assert_array_equal(again.imported().trials.data, imported.trials.data)
+
+
+@pytest.mark.parametrize(("typed", "cause"), [("0.0001", "at least one"), ("wide", "bin_width")])
+def test_an_error_shows_in_place_and_can_be_undone(visit, tmp_path, typed, cause):
+    visitor = visit(written("arrays.npz", tmp_path)[0]).type("bin_width", typed).wait()
+    dialog = visitor.dialog
+    assert cause in dialog.error.text()
+    assert not (dialog.import_button.isEnabled() or dialog.grid.figures or dialog.summary.text())
+    visitor.type("bin_width", "0.1").wait()
+    assert dialog.error.isHidden()
+    assert visitor.imported().trials.data.shape == (8, 3, 5)
+
+
+def test_previews_leave_what_was_read_as_it_is(visit, tmp_path):
+    visitor = visit(written("arrays.npz", tmp_path)[0]).choose("preset", "EEG")
+    visitor.choose("preset", "Leave").choose("kind", "Other")
+    visitor.choose("amplitude", "peak").choose("amplitude", "No")
+    assert_array_equal(visitor.imported().trials.data, TRIALS)
+
+
+def test_events_from_a_second_file(visit, tmp_path, monkeypatch):
+    path, choices, _ = written("phy", tmp_path)
+    visitor = visit(path)
+    assert "cut" in visitor.marked()
+    monkeypatch.setattr(ask, "files", lambda *_: [str(choices["table_file"])])
+    visitor.rows["table_file"].editor.button.click()
+    trials = visitor.imported().trials
+    assert (len(trials), trials.channels) == (8, ["2", "9"])
+
+
+def test_stop_resume_and_closing_in_mid_read(visit, qtbot, tmp_path, monkeypatch):
+    reading = threading.Event()
+
+    def endless(file):
+        while file.raw.readinto(bytearray(1)):
+            file.raw.seek(0)
+            reading.set()
+
+    monkeypatch.setattr(formats, "import_module", lambda _: watching)
+    monkeypatch.setattr(watching, "read_npz", lambda p: watching.watched(p, endless), raising=False)
+    dialog = visit(written("arrays.npz", tmp_path)[0]).dialog
+    qtbot.waitUntil(reading.is_set)
+    dialog.stop_button.click()
+    qtbot.waitUntil(lambda: not Worker.running)
+    assert (dialog.stop_button.text(), dialog.import_button.isEnabled()) == ("Resume", False)
+    reading.clear()
+    dialog.stop_button.click()
+    qtbot.waitUntil(reading.is_set)
+    dialog.close()
+    assert not Worker.running
+    assert dialog.imported is None
+
+
+@pytest.mark.parametrize(
+    ("path", "clicks", "shape"),
+    [
+        ("retina", {"files": "Shifts1"}, (1539, 23, 30)),
+        ("reach", {"sampling_rate": "1000"}, (210, 61, 40)),
+        ("it-rasters", {}, (419, 132, 100)),
+        ("myo", {"preset": "EMG", "sampling_rate": "200"}, (126, 8, 461)),
+        ("gait", {"files": "RAW_DATA"}, (5, 13, 200)),
+        ("gait", {"files": "SYNS"}, (15, 13, 200)),
+        ("gait/SYNS.RData", {"variable": "ID0008_TW_01/V "}, (1, 13, 200)),
+        ("p300", {}, (1161, 5, 115)),
+        ("thalamus", {}, (960, 2, 98)),
+        ("nwb", {"events": "move_onset"}, (100, 107, 70)),
+        ("formats/suite2p", {"sampling_rate": "30", "cut": "pieces"}, (66, 20, 30)),
+        ("formats/pynapple-nwb", {"cut": "pieces"}, (1087, 3, 100)),
+        ("formats/pyomeca", {"files": "analogs.csv"}, (1, 38, 580)),
+        ("formats/mne-epochs", {}, (33, 31, 501)),
+    ],
+)
+def test_real_folders_open_by_clicks_alone(visit, recordings, path, clicks, shape):
+    visitor = visit(recordings / path).wait()
+    for name, text in clicks.items():
+        visitor.choose(name, text)
+    assert visitor.imported().trials.data.shape == shape
