@@ -15,7 +15,6 @@ from neuroweft.output.numbers import numbers_task
 from neuroweft.output.project import open_task, save_task
 from neuroweft.output.report import report_task
 from neuroweft.simulate import simulate
-from neuroweft.study.transfer import transfer_task
 from neuroweft.tasks import finish
 from tests.benchmarks.timing import row
 from tests.core.output.crashes import kill_saves
@@ -38,14 +37,17 @@ RECIPE = {
 
 
 def measure(name, task, path=None):
-    ticks = [time.perf_counter()]
-    finish(task, lambda _: ticks.append(time.perf_counter()))
-    ticks.append(time.perf_counter())
+    start, ticks = time.perf_counter(), [time.process_time()]
+    finish(task, lambda _: ticks.append(time.process_time()))
+    ticks.append(time.process_time())
     pause = max(later - earlier for earlier, later in pairwise(ticks))
-    row(name, ticks[-1] - ticks[0], pause, path.stat().st_size / 1e6 if path else "")
+    size = path.stat().st_size / 1e6 if path else ""
+    row(name, time.perf_counter() - start, ticks[-1] - ticks[0], pause, size)
 
 
 def measure_all(trials, folder):
+    from neuroweft.study.transfer import transfer_task  # each process to kill imports this file
+
     recipe, path = nw.Recipe.checked(RECIPE), folder / "p.neuroweft"
     run = nw.record_run("Run", recipe, nw.analyse(trials, recipe).findings(), trials)
     project = nw.Project(trials, recipe, (run,) * 10)
@@ -68,7 +70,7 @@ def main():
             else:
                 kind, shape = CASES[case]
                 print(f"\n{kind} {shape}")
-                row("Step", "Seconds", "Longest wait for Stop (s)", "MB")
+                row("Step", "Seconds", "CPU seconds", "Longest step (CPU s)", "MB")
                 measure_all(simulate(kind, shape=shape).trials, Path(name))
 
 

@@ -31,7 +31,9 @@ _METHODS = (
 
 def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings]:
     saved, new = restore_model(run.recipe.model, run.findings.arrays), shared.new
-    errors, coefficients = yield from portion(_errors_task(saved, shared), 0, 0.1)
+    errors, coefficients = yield from portion(
+        _errors_task(saved, new.data, shared.channels, shared.bins), 0, 0.1
+    )
     counts, sums, squares = yield from portion(
         summed(_moments, new.data, np.arange(len(new))), 0.1, 0.1
     )
@@ -43,8 +45,9 @@ def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings
     if "random_state" in own.get_params():
         own.set_params(random_state=run.recipe.random_state)
     own = yield from portion(own.fit_task(new.data), 0.1, 0.6, "Fitting the new recording")
-    whole = replace(shared, channels=np.arange(len(new.channels)), bins=np.arange(len(new.times)))
-    own_errors, _ = yield from portion(_errors_task(own, whole), 0.6, 0.7)
+    own_errors, _ = yield from portion(
+        _errors_task(own, new.data, *map(np.arange, new.data.shape[1:])), 0.6, 0.7
+    )
     r2["Own modules"] = 1 - own_errors.sum() / total
 
     shuffles = ""
@@ -85,11 +88,15 @@ def _moments(block: Array) -> Array:
     return np.array([part.sum(axis=(0, 2)) for part in (~np.isnan(block), values, values**2)])
 
 
-def _errors_task(model: Model, shared: Overlap) -> Task[tuple[Array, Array]]:
-    """Each channel's summed squared error, and the coefficients. What is not shared is missing."""
-    data, found = shared.new.data, []
-    errors = np.zeros(data.shape[1])
-    places = np.s_[:, shared.channels[:, None], shared.bins]
+def _errors_task(
+    model: Model, data: Array, channels: Array, bins: Array
+) -> Task[tuple[Array, Array]]:
+    """Each channel's summed squared error, and the coefficients.
+
+    ``data`` has only these of the model's channels and bins; the others count as missing.
+    """
+    errors, found = np.zeros(data.shape[1]), []
+    places = np.s_[:, channels[:, None], bins]
     for part in slices(len(data), MOST_VALUES / model.mean_.size):
         block, done = data[part], part.start / len(data)
         padded = np.full((len(block), *model.mean_.shape), np.nan, block.dtype)
@@ -108,14 +115,16 @@ def _errors_task(model: Model, shared: Overlap) -> Task[tuple[Array, Array]]:
 
 def _shuffled_task(model: Model, shared: Overlap, seed: int) -> Task[float]:
     """Enough modules fit anything. This is the error of ones as many, but of the wrong channels."""
-    rng, total = np.random.default_rng(seed), 0.0
+    rng, new, total = np.random.default_rng(seed), shared.new, 0.0
+    # Of a large recording, each shuffle needs only its own share of the trials.
+    shares = _SHUFFLES if new.data.size > MOST_VALUES and len(new) >= 10 * _SHUFFLES else 1
     for number in range(_SHUFFLES):
-        task = _errors_task(model, replace(shared, channels=rng.permutation(shared.channels)))
-        errors, _ = yield from portion(
-            task, number / _SHUFFLES, (number + 1) / _SHUFFLES, "Shuffling"
-        )
+        data = new.data[number % shares :: shares]
+        task = _errors_task(model, data, rng.permutation(shared.channels), shared.bins)
+        start = number / _SHUFFLES
+        errors, _ = yield from portion(task, start, start + 1 / _SHUFFLES, "Shuffling")
         total += errors.sum()
-    return total / _SHUFFLES
+    return total * shares / _SHUFFLES
 
 
 def _figures(

@@ -44,6 +44,11 @@ def test_the_same_modules_carry_over(run, found):
     assert summary["p_value"] == 0.05
 
 
+def test_a_large_recording_s_shuffles_share_its_trials(run, found, monkeypatch):
+    monkeypatch.setattr("neuroweft.study.reconstruction.MOST_VALUES", 5000)
+    assert apply_run(run, NEW).findings().summary == pytest.approx(found.summary, abs=0.03)
+
+
 def test_a_planted_turn_of_one_module_is_the_largest_angle():
     def trials(degrees):
         modules = np.eye(2, 5)
