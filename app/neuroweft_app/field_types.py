@@ -13,12 +13,15 @@ class FieldType:
 
     words: tuple[Any, ...]
     free: Literal["", "flag", "number", "text", "pair", "list"]
+    members: tuple[Any, ...] = ()
+    """The fixed values that a list may hold, if it is so limited."""
 
 
 def field_type(annotation: Any) -> FieldType:
     words: list[Any] = []
     free: Any = ""
-    for member in _members(annotation):
+    members: tuple[Any, ...] = ()
+    for member in _alternatives(annotation):
         origin, arguments = typing.get_origin(member), typing.get_args(member)
         if origin is Literal:
             words += arguments
@@ -26,19 +29,20 @@ def field_type(annotation: Any) -> FieldType:
             words.append(None)
         elif origin in (tuple, list):
             free = "pair" if len(arguments) == 2 and arguments[1] is not ... else "list"
+            members = field_type(arguments[0]).words
         elif free not in ("pair", "list"):
             free = {bool: "flag", int: "number", float: "number"}.get(member, "text")
     if free == "flag" and words:
         return FieldType((*words, True, False), "")
-    return FieldType(tuple(words), free)
+    return FieldType(tuple(words), free, members)
 
 
-def _members(annotation: Any) -> Iterator[Any]:
+def _alternatives(annotation: Any) -> Iterator[Any]:
     origin = typing.get_origin(annotation)
     if origin is Annotated:
-        yield from _members(typing.get_args(annotation)[0])
+        yield from _alternatives(typing.get_args(annotation)[0])
     elif origin in (typing.Union, types.UnionType):
         for member in typing.get_args(annotation):
-            yield from _members(member)
+            yield from _alternatives(member)
     else:
         yield annotation

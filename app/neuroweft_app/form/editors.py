@@ -187,13 +187,18 @@ class SubsetEditor(Editor):
         self.add(self.button)
 
     def value(self) -> Any:
-        return self.button.checked or (self.kind.words[0] if self.kind.words else ())
+        values = {self.word(member): member for member in self.kind.members}
+        ticked = tuple(values.get(name, name) for name in self.button.checked)
+        return ticked or (self.kind.words[0] if self.kind.words else ())
 
     def set_value(self, value: Any) -> None:
-        self.button.set_checked(tuple(map(str, value)) if isinstance(value, tuple | list) else ())
+        ticked = value if isinstance(value, tuple | list) else ()
+        self.button.set_checked(
+            tuple(self.word(each) if self.kind.members else str(each) for each in ticked)
+        )
 
     def offer(self, choices: Sequence[str] | None, reasons: Mapping[Any, str]) -> None:
-        self.button.choices = tuple(choices or ())
+        self.button.choices = (*map(self.word, self.kind.members), *(choices or ()))
 
 
 def editor_for(kind: FieldType, shown: Shown) -> Editor:
@@ -202,7 +207,7 @@ def editor_for(kind: FieldType, shown: Shown) -> Editor:
     if kind.free == "pair":
         return PairEditor(kind, shown)
     if kind.free == "list":
-        return (SubsetEditor if shown.choices else LineEditor)(kind, shown)
+        return (SubsetEditor if shown.choices or kind.members else LineEditor)(kind, shown)
     listed = not kind.free or shown.choices or len(kind.words) > 1
     return (ChoiceEditor if listed else LineEditor)(kind, shown)
 
