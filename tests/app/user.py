@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from neuroweft_app.plots.grid import FigureGrid
+from neuroweft_app.widgets import Fold
 from neuroweft_app.window import MainWindow
 from neuroweft_app.worker import Worker
 
@@ -109,9 +110,9 @@ class User:
         """Choose or type a value in the control of that name."""
         within = within or self.window.parameters
         controls = within.findChildren(QComboBox) + within.findChildren(QLineEdit)
-        named = [each for each in controls if each.accessibleName() == title]
+        named = [each for each in controls if each.accessibleName().startswith(title)]
         if not any(each.isVisible() for each in named):
-            self.click("Advanced", within)
+            within.findChild(Fold).button.click()
         control = next(each for each in named if each.isVisible())
         if isinstance(control, QComboBox) and not control.isEditable():
             index = control.findText(text, Qt.MatchFlag.MatchStartsWith)
@@ -144,18 +145,14 @@ class User:
         self.settle()
         return self.window.opening.dialog
 
-    def import_files(self, *paths, answers=None):
-        dialog = self.import_dialog(*paths)
-        for title, text in (answers or {}).items():
-            self.enter(title, text, dialog)
-            self.settle_preview()
-        self.click("Import", dialog)
+    def confirm_import(self):
+        self.click("Import", self.window.opening.dialog)
         wait_until(lambda: self.window.opening.dialog is None)
         self.settle()
 
-    def settle_preview(self):
-        pause(400)
-        self.settle()
+    def import_files(self, *paths):
+        self.import_dialog(*paths)
+        self.confirm_import()
 
     def example(self, name="Simulated spikes"):
         self.menu(name)
