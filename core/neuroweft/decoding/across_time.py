@@ -12,14 +12,15 @@ from neuroweft.decoding.plan import obstacle
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.timing import Timed, WindowOptions, run_windows
 from neuroweft.decoding.wording import capitalised, p_words
+from neuroweft.errors import InputError
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Image, Line
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Findings
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Task
 from neuroweft.trials import Trials
 
-_MOST_WINDOWS = 40
+_USUAL_WINDOWS, _MOST_WINDOWS = 40, 250
 
 
 class TimeMatrix(Timed):
@@ -54,11 +55,9 @@ class TimeMatrix(Timed):
         }
         if self.clusters is not None:
             arrays["cluster_p"] = self.clusters.p_of_points
-        return replace(
-            super().findings(), pages=(Page("Decoding", self._figures()),), arrays=arrays
-        )
+        return replace(super().findings(), arrays=arrays)
 
-    def _figures(self) -> tuple[Figure, ...]:
+    def figures(self) -> tuple[Figure, ...]:
         design, unit, times = self.design, self.time_unit, self.times
         values, chance = plots.drawn(design, self.accuracy), float(plots.drawn(design, self.chance))
         limits = (chance, max(float(values.max()), chance + float(plots.drawn(design, 0.1))))
@@ -96,7 +95,12 @@ def decode_across_time(trials: Trials, label: str | None = None, **settings: Any
 
 
 def matrix_task(trials: Trials, recipe: Recipe, options: WindowOptions) -> Task[TimeMatrix]:
-    windows = options.windows(trials, _MOST_WINDOWS, shared=True)
+    windows = options.windows(trials, _USUAL_WINDOWS, shared=True)
+    if len(windows.ends) > _MOST_WINDOWS:
+        raise InputError(
+            f"A matrix of {len(windows.ends):,} windows is past the limit of {_MOST_WINDOWS}. "
+            "Choose a larger step."
+        )
     return run_windows(trials, recipe, windows, TimeMatrix)
 
 

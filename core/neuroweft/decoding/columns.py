@@ -64,9 +64,12 @@ def is_constant_within(values: Array, groups: Array) -> bool:
 
 
 def is_quantity(trials: Trials, name: str) -> bool:
-    """Whether a column has numbers that hardly repeat, and so is no set of classes."""
+    """Whether a column has many different numbers, a good share of which occur only once."""
     column = trials.column(name)
-    return column.dtype.kind in "iuf" and column.nunique() > max(5, column.count() / 3)
+    if column.dtype.kind not in "iuf":
+        return False
+    counts = column.value_counts()
+    return len(counts) > np.clip(counts.sum() / 3, 5, 20) and (counts == 1).mean() > 0.1
 
 
 def label_obstacle(trials: Trials, name: str) -> str | None:

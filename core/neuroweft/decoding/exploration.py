@@ -35,7 +35,7 @@ def explore(plan: Plan, tested: Tested) -> Task[Array]:
     targets = plan.targets()[np.zeros(len(grid), int)]
     predicted = np.empty((len(tested.fold.test), len(grid)), tested.predicted.dtype)
 
-    def keep(batch: Batch, _: Array) -> None:
+    def keep(batch: Batch) -> None:
         predicted[:, batch.labellings] = scores.predictions(batch.outputs()[0], targets.n_classes)
 
     yield from read_out(

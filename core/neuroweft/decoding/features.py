@@ -119,13 +119,13 @@ class Features:
     def of(self, candidate: int) -> Task[Array]:
         """(trial, window, feature)"""
         values = self.plan.values[self.plan.candidates[candidate].smoothing]
-        steps: Steps = self.steps[candidate] or (np.asarray,)
-        for depth, step in enumerate(steps):
-            if depth >= len(self._kept) or self._kept[depth][0] is not step or step is np.asarray:
+        if not self.steps[candidate]:
+            values = yield from by_rows(np.asarray, values, self.rows)
+        for depth, step in enumerate(self.steps[candidate]):
+            if depth >= len(self._kept) or self._kept[depth][0] is not step:
                 del self._kept[depth:]
-                self._kept.append(
-                    (step, (yield from by_rows(step, values, None if depth else self.rows)))
-                )
+                stepped = yield from by_rows(step, values, None if depth else self.rows)
+                self._kept.append((step, stepped))
             values = self._kept[depth][1]
         features = values.reshape(*values.shape[:2], -1)
         if (confounds := self.plan.design.confounds) is None:

@@ -16,7 +16,7 @@ from neuroweft.decoding.timing import Timed, WindowOptions, run_windows
 from neuroweft.decoding.wording import capitalised, joined, p_words
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Span
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Findings
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Shown
 from neuroweft.tasks import Task
@@ -103,13 +103,12 @@ class Curve(Timed):
         }
         return replace(
             common,
-            pages=(Page("Decoding", (self._figure(),)),),
             summary={**common.summary, **summary},
             tables={"curve": curve},
             arrays={"times": self.times, key: self.accuracy},
         )
 
-    def _figure(self) -> Figure:
+    def figures(self) -> tuple[Figure, ...]:
         half = np.diff(self.times).min() / 2 if len(self.times) > 1 else 0.0
         layers: list[Layer] = [
             Span(first - half, last + half, "Above chance (p ≤ 0.05)")
@@ -122,7 +121,7 @@ class Curve(Timed):
             self.design, self.times, self.outcome, "With modules" * bool(self.baseline)
         )
         axis = Axis(f"End of the window ({self.time_unit})")
-        return plots.score_figure("Decoding over time", axis, self.design, layers)
+        return (plots.score_figure("Decoding over time", axis, self.design, layers),)
 
 
 def decode_over_time(trials: Trials, label: str | None = None, **settings: Any) -> Curve:

@@ -18,27 +18,32 @@ _BATCH_VALUES = 400_000
 
 @dataclass(frozen=True)
 class Batch:
-    """Decoders for some windows and labellings, with the test features in the form they take."""
+    """Decoders for some windows and labellings.
+
+    test : the test trials' features of these windows, in the form that the weights take
+    held : their plain features, of all windows
+    """
 
     windows: Array
     labellings: Array
     weights: Weights
     centre: Array
     test: Array
+    held: Array
 
     def outputs(self) -> Array:
         """(window, trial, labelling, output)"""
         return self.weights.outputs(self.test)
 
-    def outputs_across(self, features: Array) -> Array:
-        """(window, trial, other window, labelling, output), for features of all other windows."""
+    def outputs_across(self) -> Array:
+        """(window, trial, other window, labelling, output), of portable decoders."""
         n_windows, n_labellings, n_outputs, n_features = self.weights.slopes.shape
         middle = self.centre.mean(axis=0)
         shift = np.einsum("wlkf,wf->wlk", self.weights.slopes, middle - self.centre)
-        outputs = (features - middle).reshape(-1, n_features) @ (
+        outputs = (self.held - middle).reshape(-1, n_features) @ (
             self.weights.slopes.reshape(-1, n_features).T
         )
-        outputs = outputs.reshape(*features.shape[:2], n_windows, n_labellings, n_outputs)
+        outputs = outputs.reshape(*self.held.shape[:2], n_windows, n_labellings, n_outputs)
         return np.moveaxis(outputs + (self.weights.offsets + shift).astype(outputs.dtype), 2, 0)
 
 
@@ -88,7 +93,7 @@ class Readout:
                 weights = yield from self.decoder.train(training, taught)
                 if self.targets.n_classes:  # with nothing to go on, no class is favoured
                     weights.offsets[silent] = 0
-                receive(Batch(chosen, batch, weights, centre, test))
+                receive(Batch(chosen, batch, weights, centre, test, self.features[n_train:]))
                 yield TICK
 
 

@@ -28,6 +28,22 @@ class Account:
         return cls(plan.design, plan_methods(plan))
 
 
+@dataclass(frozen=True)
+class Scored:
+    """What every decoding result starts from: held-out predictions, and how they came about."""
+
+    account: Account
+    outcome: Outcome
+
+    @property
+    def design(self) -> Design:
+        return self.account.design
+
+    @property
+    def chance(self) -> float:
+        return self.design.chance
+
+
 def score_key(design: Design) -> str:
     return "accuracy" if design.classes else "r2"
 

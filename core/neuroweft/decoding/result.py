@@ -12,7 +12,7 @@ from neuroweft.decoding.candidates import Sizes
 from neuroweft.decoding.design import Design
 from neuroweft.decoding.exploration import exploration_figure, exploration_table
 from neuroweft.decoding.methods import cited, permutation_methods
-from neuroweft.decoding.reporting import Account, score_key, score_words
+from neuroweft.decoding.reporting import score_key, score_words
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import p_value
 from neuroweft.decoding.wording import capitalised, p_words
@@ -37,7 +37,7 @@ class Exploration:
 
 
 @dataclass(frozen=True)
-class Decoding:
+class Decoding(reporting.Scored):
     """Scores are fractions. For a quantity, every accuracy is an R².
 
     outcome : held-out predictions, (trial, 1), for the rows ``design.tested``
@@ -45,8 +45,6 @@ class Decoding:
     null : the score of each permutation
     """
 
-    account: Account
-    outcome: Outcome
     outputs: Array
     choice: Choice
     exploration: Exploration | None = None
@@ -59,20 +57,12 @@ class Decoding:
         return f"<{self.sentence}>"
 
     @property
-    def design(self) -> Design:
-        return self.account.design
-
-    @property
     def accuracy(self) -> float:
         return float(self.outcome.score[0])
 
     @property
     def r2(self) -> float | None:
         return None if self.design.classes else self.accuracy
-
-    @property
-    def chance(self) -> float:
-        return self.design.chance
 
     @property
     def interval(self) -> tuple[float, float] | None:

@@ -38,7 +38,7 @@ def learn_scaler(scaling: str | None, values: Array, rows: Array, shared: bool) 
     pooled = sums.sum(axis=(1, 2) if shared else 2, keepdims=True)
     mean, level, square = pooled[1:] / np.maximum(pooled[0], 1)
     deviation = np.sqrt(np.maximum(square - mean**2, 0))
-    deviation = np.where(deviation > 1e-6 * level, deviation, np.inf)
+    deviation = np.where(deviation > 1e-6 * level, deviation, _positive(level))
     means = np.where(sums[0] > 0, sums[1] / np.maximum(sums[0], 1), mean)
     return Scaler(scaling, *(part.astype(np.float32) for part in (means, level, deviation)))
 

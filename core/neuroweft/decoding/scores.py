@@ -1,9 +1,11 @@
 """Scores of held-out predictions, and their intervals."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import log_softmax, ndtr, stdtrit
+from scipy.stats import rankdata
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.splits import first_rows, renumbered
@@ -54,13 +56,17 @@ class Outcome:
     units: Array
     n_classes: int
 
-    @property
+    @cached_property
     def score(self) -> Array:
         """Balanced accuracy, or R² for a quantity."""
         return self._scores(None)[0]
 
     def interval(self) -> tuple[Array, Array] | None:
         """About 95%, from resampling whole units; ``None`` if there are too few for that."""
+        return self._interval
+
+    @cached_property
+    def _interval(self) -> tuple[Array, Array] | None:
         units = renumbered(self.units)
         count = int(units.max()) + 1
         if count < min(FEWEST_UNITS, len(units)) or count < 2:
@@ -141,8 +147,6 @@ def auc(actual: Array, outputs: Array, folds: Array) -> Array:
     ``outputs`` is (trial, …, class). Trials are compared only within a fold, because each fold's
     decoder has a scale of its own.
     """
-    from scipy.stats import rankdata  # slow to import
-
     n_classes = outputs.shape[-1]
     wins, pairs = np.zeros(outputs.shape[1:]), np.zeros(n_classes)
     for fold in np.unique(folds):

@@ -8,10 +8,9 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding import reporting, validation
-from neuroweft.decoding.design import Design, Fold
+from neuroweft.decoding.design import Fold
 from neuroweft.decoding.methods import cited
 from neuroweft.decoding.plan import Plan, make_plan
-from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.settings import DecodingSettings
 from neuroweft.figures.spec import Figure
@@ -33,27 +32,16 @@ def uses(*hidden: str) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(reporting.Scored):
     """``outcome`` has held-out predictions, (trial, condition)."""
-
-    account: Account
-    outcome: Outcome
 
     def __repr__(self) -> str:
         return f"<{self.findings().sentence}>"
 
     @property
-    def design(self) -> Design:
-        return self.account.design
-
-    @property
     def accuracy(self) -> Array:
         """For each condition: balanced, as a fraction; R² for a quantity."""
         return self.outcome.score
-
-    @property
-    def chance(self) -> float:
-        return self.design.chance
 
     def findings(self) -> Findings:
         raise NotImplementedError

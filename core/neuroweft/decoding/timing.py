@@ -10,7 +10,6 @@ from pydantic import PositiveInt
 from neuroweft.arrays import Array
 from neuroweft.decoding import reporting, validation
 from neuroweft.decoding.candidates import candidates_for
-from neuroweft.decoding.design import Design
 from neuroweft.decoding.methods import cited, permutation_methods
 from neuroweft.decoding.plan import plan_for
 from neuroweft.decoding.reporting import Account
@@ -20,7 +19,8 @@ from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.windows import Windows
 from neuroweft.decoding.wording import duration
 from neuroweft.errors import InputError
-from neuroweft.findings import Findings
+from neuroweft.figures.spec import Figure
+from neuroweft.findings import Findings, Page
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
@@ -61,7 +61,7 @@ class WindowOptions(Settings):
 
 
 @dataclass(frozen=True)
-class Timed:
+class Timed(reporting.Scored):
     """Scores at ``times``, the latest moment that each window knows anything about.
 
     outcome : held-out predictions, (trial, window) or (trial, window, test window)
@@ -70,21 +70,15 @@ class Timed:
     null : the scores of each permutation
     """
 
-    account: Account
     times: Array
     time_unit: str
     window_words: str
-    outcome: Outcome
     outputs: Array
     baseline: Outcome | None = None
     null: Array | None = None
 
     def __repr__(self) -> str:
         return f"<{self.sentence}>"
-
-    @property
-    def design(self) -> Design:
-        return self.account.design
 
     @property
     def accuracy(self) -> Array:
@@ -94,10 +88,6 @@ class Timed:
     @property
     def accuracy_without_modules(self) -> Array:
         return (self.baseline or self.outcome).score
-
-    @property
-    def chance(self) -> float:
-        return self.design.chance
 
     @cached_property
     def clusters(self) -> Clusters | None:
@@ -121,8 +111,17 @@ class Timed:
     def sentence(self) -> str:
         raise NotImplementedError
 
+    def figures(self) -> tuple[Figure, ...]:
+        raise NotImplementedError
+
+    def glance(self) -> Findings:
+        """What is worth working out for a snapshot."""
+        pages = (Page("Decoding", self.figures()),)
+        return Findings(
+            self.sentence, pages, (*reporting.design_notes(self.design), self.window_words)
+        )
+
     def findings(self) -> Findings:
-        """All but the figures and tables."""
         key, methods = reporting.score_key(self.design), [self.account.methods, self.window_words]
         if self.null is not None:
             methods += [
@@ -131,9 +130,8 @@ class Timed:
                 "neighbouring points over their 95th percentiles (Maris and Oostenveld, 2007).",
             ]
         summary = {f"peak_{key}": float(self.accuracy.max()), "p_value": self.p_value}
-        return Findings(
-            sentence=self.sentence,
-            notes=(*reporting.design_notes(self.design), self.window_words),
+        return replace(
+            self.glance(),
             summary=summary | reporting.design_summary(self.design),
             methods=" ".join(methods),
             references=cited(" ".join(methods)),
@@ -153,13 +151,13 @@ def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T])
         outputs = np.concatenate([each.outputs for each in tested])
         outcome = validation.outcome_of(design, tested)
         return kind(
-            replace(account, design=design), times, trials.time_unit, words, outcome, outputs
+            replace(account, design=design), outcome, times, trials.time_unit, words, outputs
         )
 
     scored = 0.4 if recipe.decoding.permutations else 1.0
     compared = any(candidate.sizes for candidate in plan.candidates)
     middle = scored * (0.65 if compared else 1)
-    folds = validation.run_folds(plan, lambda done: result_of(done).findings())
+    folds = validation.run_folds(plan, lambda done: result_of(done).glance())
     tested = yield from portion(folds, 0, middle)
     result = result_of(tested)
     if compared:
@@ -167,7 +165,7 @@ def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T])
         folds = validation.run_folds(replace(plan, model=None, candidates=candidates))
         plain = yield from portion(folds, middle, scored, "Decoding without modules")
         result = replace(result, baseline=validation.outcome_of(plan.design, plain))
-    yield Progress(scored, "Scored", result.findings)
+    yield Progress(scored, "Scored", result.glance)
     if not recipe.decoding.permutations:
         return result
     return replace(

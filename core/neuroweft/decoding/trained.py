@@ -74,7 +74,7 @@ def train(plan: Plan, fold: Fold | None = None) -> Task[Trained]:
     steps = yield from portion(learn_steps(plan, fold.train), 0, 0.5)
     found = yield from portion(search(plan, fold, steps, plan.targets()), 0.5, 0.9)
     choices, batches = found.choose(plan), list[Batch]()
-    reading = read_out(plan, fold, steps, plan.targets(), choices, lambda b, _: batches.append(b))
+    reading = read_out(plan, fold, steps, plan.targets(), choices, batches.append)
     yield from portion(reading, 0.9, 1)
     index = choices[0].item()
     return Trained(plan, fold.train, plan.candidates[index], steps[index], batches[0])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from neuroweft.decoding import scores
 from neuroweft.decoding.design import Design, Fold
 from neuroweft.decoding.features import Features, Steps, learn_steps
 from neuroweft.decoding.plan import Plan
-from neuroweft.decoding.readout import Batch, Readout
+from neuroweft.decoding.readout import Batch, Readout, Receiver
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.search import Search, search
 from neuroweft.decoding.targets import Targets
@@ -59,10 +58,10 @@ def run_fold(plan: Plan, fold: Fold) -> Task[Tested]:
     outputs = np.empty((*shape, targets.n_outputs), np.float32 if targets.n_classes else float)
     across = np.empty((*shape, plan.n_windows * _across(plan)), _prediction_type(plan))
 
-    def keep(batch: Batch, test: Array) -> None:
+    def keep(batch: Batch) -> None:
         outputs[:, batch.windows] = batch.outputs()[:, :, 0].swapaxes(0, 1)
         if _across(plan):
-            read = scores.predictions(batch.outputs_across(test)[..., 0, :], targets.n_classes)
+            read = scores.predictions(batch.outputs_across()[..., 0, :], targets.n_classes)
             across[:, batch.windows] = read.swapaxes(0, 1)
 
     yield from portion(read_out(plan, fold, steps, targets, choices, keep), 0.85, 1)
@@ -92,8 +91,8 @@ def _null_fold(plan: Plan, tested: Tested, targets: Targets, shares: Array) -> T
     actual = targets.values[:, fold.test]
     earned = np.zeros((len(targets), plan.n_windows, plan.n_windows if _across(plan) else 1))
 
-    def add(batch: Batch, test: Array) -> None:
-        outputs = batch.outputs_across(test) if _across(plan) else batch.outputs()[:, :, None]
+    def add(batch: Batch) -> None:
+        outputs = batch.outputs_across() if _across(plan) else batch.outputs()[:, :, None]
         predicted = scores.predictions(outputs, n_classes)
         gains = scores.gains(actual[batch.labellings].T[:, None], predicted, n_classes)
         total = np.einsum("wtvl,tl->lwv", gains, np.ascontiguousarray(shares[batch.labellings].T))
@@ -112,12 +111,9 @@ def read_out(
     steps: Sequence[Steps],
     targets: Targets,
     choices: tuple[Array, Array],
-    receive: Callable[[Batch, Array], object],
+    receive: Receiver,
 ) -> Task[None]:
-    """Train the decoder that was chosen for each window and labelling.
-
-    ``receive`` gets them batch by batch, with the test trials' features of all windows.
-    """
+    """Train the decoder that was chosen for each window and labelling, batch by batch."""
     n_train, taught = len(fold.train), targets.of(fold.train)
     features = Features(plan, steps, np.concatenate([fold.train, fold.test]), n_train)
     candidates, shrinkages = choices
@@ -129,16 +125,9 @@ def read_out(
             shrinkage = plan.shrinkages[index]
             readout = Readout(plan.decoder, values, taught, shrinkage, tuned, portable, reach)
             for windows, labellings in _blocks((candidates == candidate) & (shrinkages == index)):
-                training = readout.train(
-                    windows, labellings, partial(_pass_on, receive, values[n_train:])
-                )
-                yield from portion(training, done, done)
+                yield from portion(readout.train(windows, labellings, receive), done, done)
                 done += len(windows) * len(labellings) / candidates.size
     yield Progress(1.0)
-
-
-def _pass_on(receive: Callable[[Batch, Array], object], test: Array, batch: Batch) -> None:
-    receive(batch, test)
 
 
 def _blocks(wanted: Array) -> Iterator[tuple[Array, Array]]:

@@ -162,6 +162,12 @@ def test_a_slowly_changing_quantity_is_split_in_stretches_and_rotated():
     assert all((row == rotations).all(axis=1).any() for row in design.permuted(10)[:, rows])
 
 
+def test_a_quantity_is_told_from_many_classes():
+    milliseconds = np.random.default_rng(0).lognormal(6, 0.2, 2000).round()
+    assert not design_of(table(label=milliseconds)).classes
+    assert len(design_of(table(label=shuffled(120, 60))).classes) == 60
+
+
 def test_the_suggested_label_has_classes_and_is_no_group():
     columns = {
         "trial": range(40),
