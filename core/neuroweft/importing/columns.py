@@ -6,7 +6,6 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from neuroweft.arrays import Array
 from neuroweft.importing.clocks import unit_in, words
 from neuroweft.readers.contents import Sheet
 
@@ -149,25 +148,3 @@ def _is_long(frame: pd.DataFrame, trial: str | None, channel: str, time: str) ->
     series = frame.groupby([name for name in (trial, channel) if name], observed=True)
     steps = series[time].diff().dropna().abs() if is_numeric(frame[time]) else pd.Series([1])
     return bool((np.abs(steps - steps.median()) <= 0.3 * steps.median()).mean() > 0.8)
-
-
-def codes_of(column: pd.Series) -> tuple[Array, pd.Index]:
-    """Number a column's values: numbers in rising order, words as they first appear."""
-    return column.factorize(sort=is_numeric(column))
-
-
-def constant_within(column: pd.Series, groups: Array, firsts: Array) -> bool:
-    """Whether a column has one value in each group, given each group's first row."""
-    values = (
-        column.to_numpy() if is_numeric(column) else column.astype("category").cat.codes.to_numpy()
-    )
-    return all(
-        np.array_equal(values[:stop], values[firsts][groups[:stop]], equal_nan=True)
-        for stop in (_SAMPLE, None)
-    )
-
-
-def first_rows(groups: Array) -> Array:
-    firsts = np.zeros(groups.max() + 1, np.intp)
-    firsts[groups[::-1]] = np.arange(len(groups))[::-1]
-    return firsts

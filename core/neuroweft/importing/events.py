@@ -11,7 +11,7 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.clocks import SECONDS, unit_in, words
-from neuroweft.importing.columns import LABEL, TRIAL, counts_rows, is_numeric
+from neuroweft.importing.columns import LABEL, TRIAL, is_numeric
 from neuroweft.readers.contents import Table
 from neuroweft.readers.recording import Continuous, Spikes
 from neuroweft.trials import class_name
@@ -89,11 +89,12 @@ def _holds_times(table: Table, name: str, n_channels: int) -> bool:
     if column.dtype.kind not in "iuf" or column.empty or table.name == MARKERS:
         return False
     rises = len(column) > 1 and column.is_monotonic_increasing and column.is_unique
+    steps = np.diff(column.to_numpy(float)[:1000])
+    if len(steps) > 200 and not said & STARTS and (np.median(steps) < 0.05 or (steps == 1).all()):
+        return False  # the times of another signal's samples
     if said & _TIMES or (unit_in(name) and len(column) != n_channels):
         return bool(rises or (column.is_unique and not said & {"reaction", "response", "rt"}))
-    counter = (
-        said & (TRIAL | LABEL) or counts_rows(table.frame, name) or (np.diff(column) == 1).all()
-    )
+    counter = said & (TRIAL | LABEL) or (steps == 1).all()
     return bool(rises and not counter and len(column) not in (2, n_channels))
 
 

@@ -59,15 +59,15 @@ def _own_copy(values: Array, part: Part, choices: Choices) -> Task[Array]:
         return values
     check_trials(values.shape)
     copy = np.empty(values.shape, dtype)
-    # MATLAB's order has the trial as its fastest axis, so go by the slowest, in pieces that fit
-    # the processor's cache.
-    slowest = int(np.argmax(np.abs(values.strides)))
-    axis = 1 if slowest == 2 else slowest
-    source, target = np.moveaxis(values, axis, 0), np.moveaxis(copy, axis, 0)
-    step = max(1, VALUES_PER_STEP // 10 // source[0].size)
-    for start in range(0, len(source), step):
-        target[start : start + step] = source[start : start + step]
-        yield Progress(start / len(source), "Arranging")
+    # In MATLAB's order the trial is the fastest axis, so go in tiles that fit the cache.
+    step = 32 if values.strides[0] < max(values.strides) else 1
+    step = max(step, VALUES_PER_STEP // values[0].size)
+    width = max(1, VALUES_PER_STEP // 8 // (min(step, len(values)) * values.shape[2]))
+    for start in range(0, len(values), step):
+        for first in range(0, values.shape[1], width):
+            tile = slice(start, start + step), slice(first, first + width)
+            copy[tile] = values[tile]
+            yield Progress(start / len(values), "Arranging")
     return copy
 
 

@@ -12,14 +12,13 @@ from neuroweft.errors import InputError
 from neuroweft.importing import columns
 from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.clocks import in_seconds
-from neuroweft.importing.columns import codes_of, constant_within, first_rows, is_numeric
+from neuroweft.importing.columns import is_numeric
+from neuroweft.importing.grouping import codes_of, constant_within, first_repeat, first_rows, paired
+from neuroweft.readers.cells import is_number
 from neuroweft.readers.contents import Sheet
-from neuroweft.readers.grid import is_number
 from neuroweft.readers.limits import check_trials
-from neuroweft.readers.recording import (
-    Epochs,
-    distinct,
-)
+from neuroweft.readers.recording import Epochs, distinct
+from neuroweft.tasks import Progress, Task
 from neuroweft.trials import class_name
 
 
@@ -34,9 +33,9 @@ class Rows:
         self.frame = self.sheet.frame
         self.roles: dict[str, str] = {}
 
-    def spike_trials(self, units: Array) -> Array:
+    def spike_trials(self, units: Array) -> Task[Array]:
         """Number the trials of a list of spikes, whose numbers may start again in each block."""
-        trials = self.codes(self.roles["trial"])[0]
+        trials, _ = yield from self.codes(self.roles["trial"])
         for name in self.rest():
             column = self.frame[name]
             if (
@@ -51,24 +50,20 @@ class Rows:
                 raise InputError(
                     f"Trial {class_name(number)} has more than one “{name}”. Correct it."
                 )
-            trials = _split(trials, column)
+            trials = yield from _split(trials, column)
         return trials
 
     def role(self, role: str, guess: str | None, *, needed: bool = False) -> Any:
         field, options = f"{role}_column", list(self.frame)[:300]
         if needed and guess is None:
-            self.choices.ask(
-                field, f"The table does not say which is its {role} column.", None, options
-            )
+            question = f"The table does not say which is its {role} column."
+            self.choices.ask(field, question, None, options)
         name = self.choices.pick(field, guess, options)
         if name is None and needed:
             raise InputError(f"This layout needs a {role} column. Choose one, or another layout.")
         if name is not None:
-            name = (
-                next((n for n in self.frame if n.lower() == name.lower()), name)
-                if name not in self.frame
-                else name
-            )
+            if name not in self.frame:
+                name = next((n for n in self.frame if n.lower() == name.lower()), name)
             require("column", [name], self.frame)
             self.roles[role] = name
         return name
@@ -96,60 +91,70 @@ class Rows:
             raise self._blank(name, ~np.isfinite(times))
         return times
 
-    def codes(self, name: str, needed: Array | bool = True) -> tuple[Array, list[str]]:
-        codes, values = codes_of(self.frame[name])
+    def codes(self, name: str, needed: Array | bool = True) -> Task[tuple[Array, list[str]]]:
+        codes, values = yield from codes_of(self.frame[name])
         if ((codes < 0) & needed).any():
             raise self._blank(name, (codes < 0) & needed)
         return codes, distinct([class_name(value) for value in values])
+
+    def channels(self, needed: Array | bool = True) -> Task[tuple[Array, list[str]]]:
+        if "channel" in self.roles:
+            return (yield from self.codes(self.roles["channel"], needed))
+        return np.zeros(len(self.frame), np.int32), ["1"]
 
     def _blank(self, name: str, rows: Array) -> InputError:
         return InputError(
             f"Row {rows.argmax() + 1:,} of the data has no “{name}”. Fill it in, or remove the row."
         )
 
-    def trials(self, places: Array, *, counted: bool = False) -> Array:
+    def trials(self, places: Array, *, counted: bool = False) -> Task[Array]:
         """Number the trials so that no two rows of one claim the same place.
 
         Trial numbers may start again for each person or condition. ``counted`` lets the nth row
         for a place belong to the nth trial, where there is no trial column.
         """
         trial = self.roles.get("trial")
-        trials = self.codes(trial)[0] if trial else np.zeros(len(places), np.intp)
+        trials = (yield from self.codes(trial))[0] if trial else np.zeros(len(places), np.intp)
         extra = sorted(self.rest(), key=lambda name: not columns.describes(self.frame, name))
-        while (repeated := _repeats(trials * (places.max() + 1) + places)) is not None:
+        while (repeated := (yield from first_repeat(paired(trials, places)))) is not None:
             if not extra or not columns.describes(self.frame, extra[0]):
                 if counted and not trial:
                     nth = pd.Series(places).groupby([trials, places]).cumcount().to_numpy()
-                    return pd.factorize(trials * len(places) + nth)[0]
+                    return pd.factorize(paired(trials, nth))[0]
                 raise InputError(
                     f"Row {repeated + 1:,} of the data repeats the trial, channel and time of an"
                     " earlier one. Remove it, or choose the column that tells trials apart."
                 )
             column = self.frame[extra.pop(0)]
             if not constant_within(column, places, first_rows(places)):
-                trials = _split(trials, column)
+                trials = yield from _split(trials, column)
         return trials
 
+    def moments(self) -> Task[tuple[Array, Array]]:
+        """Each row's rank among the distinct times, and those times."""
+        self.times()
+        ranks, stamps = yield from codes_of(self.frame[self.roles["time"]])
+        return ranks, stamps.to_numpy(float)
+
     def bins(
-        self, trials: Array, firsts: Array, moments: Array | None = None
+        self, trials: Array, moments: tuple[Array, Array], rows_per_bin: int = 1
     ) -> tuple[Array, Array | None]:
         """Each row's time bin, and the bins' times in seconds."""
-        if "time" not in self.roles:
-            return np.arange(len(trials)) - firsts[trials], None
-        times = self.times()
-        bins = pd.factorize(times, sort=True)[0] if moments is None else moments
-        stamps = times[first_rows(bins)]
-        longest = int(np.bincount(trials).max())
-        if moments is not None:
-            longest //= self.frame[self.roles["channel"]].iloc[:1_000_000].nunique()
-        if len(stamps) > 1.5 * longest and len(firsts) > 1:  # each trial has times of its own
-            elapsed = times - pd.Series(times).groupby(trials).transform("min").to_numpy()
-            step = elapsed[trials == np.bincount(trials).argmax()].max() / max(1, longest - 1)
-            bins = np.round(elapsed / (step or 1)).astype(np.intp)
-            check_trials((len(firsts), bins.max()))
-            stamps = np.arange(bins.max() + 1) * step
-            self.choices.note("Time was counted from the first sample of each trial.")
+        bins, stamps = moments
+        if trials.max() and len(stamps) > 1.5 * len(trials) / (trials.max() + 1) / rows_per_bin:
+            by_trial = pd.Series(bins).groupby(trials)
+            if len(stamps) > 1.5 * by_trial.nunique().max():
+                bins, stamps = self._elapsed(stamps[bins] - stamps[by_trial.min()][trials], trials)
         return bins, in_seconds(stamps, self.roles["time"], self.choices)
+
+    def _elapsed(self, elapsed: Array, trials: Array) -> tuple[Array, Array]:
+        """Put trials that each have times of their own on the even grid of the longest."""
+        longest = np.unique(elapsed[trials == np.bincount(trials).argmax()])
+        step = longest[-1] / max(1, len(longest) - 1) or 1.0
+        check_trials((trials.max(), elapsed.max() / step))
+        bins = np.round(elapsed / step).astype(np.intp)
+        self.choices.note("Time was counted from the first sample of each trial.")
+        return bins, np.arange(bins.max() + 1) * step
 
     def per_trial(self, trials: Array, firsts: Array, *, signals: bool = False) -> pd.DataFrame:
         names = [n for n in self.rest() if constant_within(self.frame[n], trials, firsts)]
@@ -184,22 +189,7 @@ class Rows:
         )
 
 
-def _split(trials: Array, column: pd.Series) -> Array:
-    codes = column.factorize()[0] + 1
-    return pd.factorize(trials * (codes.max() + 1) + codes)[0]
-
-
-def all_missing(*shape: int) -> Array:
-    check_trials(shape)
-    return np.full(shape, np.nan)
-
-
-def _repeats(keys: Array) -> int | None:
-    """The first row whose key an earlier one has."""
-    if keys.max() < 4 * len(keys):
-        seen = np.zeros(keys.max() + 1, bool)
-        seen[keys] = True
-        if seen.sum() == len(keys):
-            return None
-    repeated = pd.Index(keys).duplicated()
-    return int(repeated.argmax()) if repeated.any() else None
+def _split(trials: Array, column: pd.Series) -> Task[Array]:
+    codes, _ = yield from codes_of(column)
+    yield Progress(0.0)
+    return pd.factorize(paired(trials, codes + 1))[0]

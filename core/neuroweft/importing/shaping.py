@@ -19,7 +19,7 @@ from neuroweft.prepare import onsets
 from neuroweft.prepare.binning import Bins, count_spikes
 from neuroweft.prepare.cutting import cut, prepared
 from neuroweft.readers.limits import check_trials
-from neuroweft.readers.recording import Continuous, Epochs, Spikes, padded
+from neuroweft.readers.recording import Continuous, Epochs, Spikes
 from neuroweft.tasks import Task
 
 SPIKE_BIN = 0.01
@@ -116,7 +116,8 @@ def _onsets(signal: Continuous, choices: Choices) -> Task[Array]:
     starts = np.arange(0, signal.length, length)
     edges = np.column_stack([starts, np.minimum(starts + length, signal.length)])
     activity = partial(onsets.activity, rate=rate, rectified=bool(filters and filters.rectify))
-    levels = yield from cut(source, edges, lambda values, _: activity(values))
+    levels: list[Array] = []
+    yield from cut(source, edges, lambda _, values: levels.append(activity(values)))
     return onsets.find_onsets(np.concatenate(levels), rate, onset_threshold(choices))
 
 
@@ -127,7 +128,15 @@ def _cut(signal: Continuous, spans: Spans, choices: Choices) -> Task[Shaped]:
     check_trials((len(spans.edges), len(signal.channels), n_bins))
     edges = spans.edges.astype(np.intp)
     source = yield from prepared(signal, steps.filters)
-    values, lengths = padded((yield from cut(source, edges, steps.shape)))
+    values = np.empty((len(edges), len(signal.channels), n_bins), source.dtype)
+    lengths = np.empty(len(edges), np.intp)
+
+    def take(index: int, samples: Array) -> None:
+        trial = steps.shape(samples, edges[index] - edges[index, 0])
+        lengths[index] = end = trial.shape[1]
+        values[index, :, :end], values[index, :, end:] = trial, np.nan
+
+    yield from cut(source, edges, take)
     first = spans.zero + (0.5 / signal.rate if steps.summed and signal.rate else 0)
     epochs = _epochs(signal, spans, values, counts=steps.summed)
     epochs = replace(epochs, times=steps.centres(n_bins, first), lengths=lengths)

@@ -9,17 +9,12 @@ from neuroweft.errors import InputError
 from neuroweft.importing import columns
 from neuroweft.importing.choices import Choices, listed
 from neuroweft.importing.clocks import clocked, in_seconds, unit_in
-from neuroweft.importing.columns import codes_of, first_rows, is_numeric
-from neuroweft.importing.rows import Rows, all_missing
+from neuroweft.importing.columns import is_numeric
+from neuroweft.importing.grouping import all_missing, first_repeat, first_rows, in_steps, paired
+from neuroweft.importing.rows import Rows
 from neuroweft.readers.contents import Sheet
-from neuroweft.readers.recording import (
-    Continuous,
-    Epochs,
-    Recording,
-    Spikes,
-    by_unit,
-    in_order,
-)
+from neuroweft.readers.limits import VALUES_PER_STEP
+from neuroweft.readers.recording import Continuous, Epochs, Recording, Spikes, by_unit, in_order
 from neuroweft.tasks import Progress, Task
 
 
@@ -60,17 +55,18 @@ def _stacked(rows: Rows) -> Task[Epochs]:
         rows.role("trial", None, needed=True)
     starts = np.zeros(len(rows.frame), bool)
     if trial:
-        starts[1:] = np.diff(codes_of(rows.frame[trial])[0]) != 0
+        numbers, _ = yield from rows.codes(trial)
+        starts[1:] = numbers[1:] != numbers[:-1]
     if time:
-        starts[1:] |= np.diff(rows.times()) <= 0
+        moments = yield from rows.moments()
+        starts[1:] |= np.diff(moments[0]) <= 0
     trials = np.cumsum(starts)
-    if trial and time:  # rows may come in any order, so long as no two claim one place
-        numbers, moments = rows.codes(trial)[0], pd.factorize(rows.times())[0]
-        if not pd.Index(numbers * (moments.max() + 1) + moments).has_duplicates:
-            trials = numbers
-    yield Progress(0.3)
+    if trial and time and (yield from first_repeat(paired(numbers, moments[0]))) is None:
+        trials = numbers  # rows may come in any order, so long as no two claim one place
     firsts = first_rows(trials)
-    bins, times = rows.bins(trials, firsts)
+    bins, times = np.arange(len(trials)) - firsts[trials], None
+    if time:
+        bins, times = rows.bins(trials, moments)
     table = rows.per_trial(trials, firsts, signals=True)
     measured = [
         name
@@ -81,7 +77,7 @@ def _stacked(rows: Rows) -> Task[Epochs]:
     ]
     table = table.drop(columns=measured)
     names = rows.signals([n for n in rows.rest() if n in table or not is_numeric(rows.frame[n])])
-    values = all_missing(len(firsts), len(names), bins.max() + 1)
+    values = yield from all_missing(len(firsts), len(names), bins.max() + 1)
     for index, name in enumerate(names):
         values[trials, index, bins] = rows.frame[name]
         yield Progress(0.4 + 0.6 * index / len(names))
@@ -94,18 +90,16 @@ def _long(rows: Rows) -> Task[Epochs | Continuous]:
     rows.role("time", columns.time_column(rows.sheet), needed=True)
     guess = columns.value_column(rows.frame, rows.roles.values())
     value = rows.role("value", guess, needed=True)
-    channels, names = rows.codes(channel)
-    yield Progress(0.2)
-    moments = pd.factorize(rows.times(), sort=True)[0]
-    yield Progress(0.4)
-    trials = rows.trials(channels * (moments.max() + 1) + moments)
-    yield Progress(0.6)
+    channels, names = yield from rows.codes(channel)
+    moments = yield from rows.moments()
+    trials = yield from rows.trials(paired(channels, moments[0]))
     firsts = first_rows(trials)
-    bins, times = rows.bins(trials, firsts, moments)
-    values = all_missing(len(firsts), len(names), bins.max() + 1)
-    yield Progress(0.7)
-    values[trials, channels, bins] = rows.numbers(value)
-    yield Progress(0.9)
+    bins, times = rows.bins(trials, moments, len(names))
+    values = yield from all_missing(len(firsts), len(names), bins.max() + 1)
+    numbers = rows.numbers(value)
+    for part in in_steps(len(numbers)):
+        values[trials[part], channels[part], bins[part]] = numbers[part]
+        yield Progress(part.start / len(numbers))
     if len(values) > 1 or "trial" in rows.roles:
         return rows.epochs(values, rows.per_trial(trials, firsts), times, names)
     signal = Continuous(
@@ -125,15 +119,18 @@ def _wide(rows: Rows) -> Task[Epochs]:
     )
     if len(set(stamps.values())) < len(stamps):
         raise InputError("Two columns are named after the same time. Remove or rename one.")
-    channels, names = rows.codes(channel) if channel else (np.zeros(len(rows.frame), int), ["1"])
+    channels, names = yield from rows.channels()
     rows.roles |= {f"bin {name}": name for name in bins}
-    trials = rows.trials(channels, counted=True) if channel else np.arange(len(rows.frame))
+    trials = (
+        (yield from rows.trials(channels, counted=True)) if channel else np.arange(len(channels))
+    )
     firsts = first_rows(trials)
-    values = all_missing(len(firsts), len(names), len(bins))
-    for start in range(0, len(bins), 16):
-        block = np.transpose([rows.numbers(name) for name in bins[start : start + 16]])
-        values[trials, channels, start : start + 16] = block
-        yield Progress(start / len(bins))
+    values = yield from all_missing(len(firsts), len(names), len(bins))
+    arrays, step = [rows.numbers(name) for name in bins], max(64, VALUES_PER_STEP // len(bins))
+    for start in range(0, len(trials), step):
+        part = slice(start, start + step)
+        values[trials[part], channels[part]] = np.transpose([array[part] for array in arrays])
+        yield Progress(start / len(trials))
     times = None
     if stamps:
         ranges = bins[0].startswith("time.") and "_" in bins[0]  # the format of NeuroDecodeR
@@ -151,14 +148,14 @@ def _spikes(rows: Rows) -> Task[Spikes]:
     rows.role("time", columns.time_column(rows.sheet), needed=True)
     times = rows.times(complete=False)
     fired = np.isfinite(times)  # a row without a time stands for a trial without spikes
-    units, names = rows.codes(channel, fired) if channel else (np.zeros(len(times), int), ["1"])
+    units, names = yield from rows.channels(fired)
     if not fired.any():
         raise InputError("The table holds no spike times. Choose the column that has them.")
     described: dict[str, Any] = {"channels": names, "named": bool(channel)}
     if not trial:
         (trains,) = yield from by_unit(units[fired], len(names), times[fired])
         return Spikes(trains=[in_order(train) for train in trains], **described)
-    trials = rows.spike_trials(units + 1)
+    trials = yield from rows.spike_trials(units + 1)
     _check_relative(pd.Series(times[fired]).groupby(trials[fired]))
     trains, owners = yield from by_unit(units[fired], len(names), times[fired], trials[fired])
     table = rows.per_trial(trials, first_rows(trials))

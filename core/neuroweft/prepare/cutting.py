@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,7 +28,11 @@ class Prepared:
 
     @property
     def step(self) -> int:
-        return max(1, VALUES_PER_STEP // len(self.signal.channels))
+        return max(1, VALUES_PER_STEP // 2 // len(self.signal.channels))
+
+    @cached_property
+    def dtype(self) -> np.dtype:
+        return float_type(self.signal.read(0, 1).dtype)
 
     def stretch(self, start: int, stop: int) -> Task[Array]:
         """The filtered samples from ``start`` to ``stop``, and NaN beyond the recording."""
@@ -36,14 +41,11 @@ class Prepared:
         last = max(min(self.signal.length, stop + margin), first + 1)
         size = len(self.signal.channels), max(last - first, stop - start)
         check_size(size, "One stretch of the recording", "Cut it into shorter trials.")
-        values = None
+        values = np.empty((size[0], last - first), self.dtype)
         for at in range(first, last, self.step):
             piece = self.signal.read(at, min(at + self.step, last))
-            if values is None:
-                values = np.empty((len(piece), last - first), float_type(piece.dtype))
             values[:, at - first :][:, : self.step] = piece
             yield Progress((at - first) / (last - first) / 2)
-        assert values is not None
         if self.filters:
             rows = max(1, VALUES_PER_STEP // values.shape[1])
             for row in range(0, len(values), rows):
@@ -78,20 +80,16 @@ def excerpt(values: Array, start: int, stop: int) -> Array:
     return taken
 
 
-def cut(
-    source: Prepared, edges: Array, shape: Callable[[Array, Array], Array]
-) -> Task[list[Array]]:
-    """For each row of sample numbers, ``shape(samples, row)`` of those between its ends."""
-    margin = source.filters.margin if source.filters else 0
-    trials: list[Array] = []
+def cut(source: Prepared, edges: Array, take: Callable[[int, Array], object]) -> Task[None]:
+    """Hand over, for each row of sample numbers, its index and the samples between its ends."""
+    margin, done = source.filters.margin if source.filters else 0, 0
     for rows in _blocks(edges, max(source.step, 4 * margin)):
         start, stop = int(rows.min()), int(rows.max())
-        done = len(trials) / len(edges), (len(trials) + len(rows)) / len(edges)
-        values = yield from portion(source.stretch(start, stop), *done, "Cutting trials")
+        share = done / len(edges), (done + len(rows)) / len(edges)
+        values = yield from portion(source.stretch(start, stop), *share, "Cutting trials")
         for row in rows:
-            trial = shape(values[:, row[0] - start : row[-1] - start], row - row[0])
-            trials.append(trial.copy() if len(rows) > 1 and trial.base is not None else trial)
-    return trials
+            take(done, values[:, row[0] - start : row[-1] - start])
+            done += 1
 
 
 def _blocks(edges: Array, length: int) -> Iterator[Array]:

@@ -1,7 +1,6 @@
 """Rows of cells as people save them: titles above the header, units below it, stray blanks."""
 
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
@@ -9,15 +8,11 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.errors import InputError
+from neuroweft.readers.cells import MISSING, as_number, is_number, uniform
 from neuroweft.readers.contents import Contents, Sheet, Table
 from neuroweft.readers.recording import distinct
-from neuroweft.trials import class_name
 
 SAMPLE_ROWS = 200
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_CLOCK = re.compile(r"(\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)?")
 _UNITS = {"V", "mV", "uV", "μV", "mm", "N"}
 
 
@@ -30,19 +25,6 @@ class Head:
     numeric: frozenset[int]
     rate: float | None = None
     unit: str = ""
-
-
-def as_text(value: object) -> str:
-    """A cell without the differences that nobody sees, such as spaces or how accents are stored."""
-    return " ".join(unicodedata.normalize("NFKC", class_name(value)).split())
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
-
-
-def as_number(cell: str) -> float:
-    return float(cell.replace(",", ".").replace("−", "-"))
 
 
 def find_head(rows: list[list[str]]) -> Head:
@@ -132,7 +114,7 @@ def tidy(frame: pd.DataFrame, head: Head) -> Sheet:
         frame = frame[~again] if again.any() else frame  # the header again, from joined files
     titles = [*names, *[""] * (frame.shape[1] - len(names))]
     columns = [
-        (title, _uniform(column, title or str(index + 1)))
+        (title, uniform(column, title or str(index + 1)))
         for index, (title, (_, column)) in enumerate(zip(titles, frame.items(), strict=True))
     ]
     columns = [(title, column) for title, column in columns if title or column.notna().any()]
@@ -144,62 +126,6 @@ def tidy(frame: pd.DataFrame, head: Head) -> Sheet:
     if frame.iloc[:, -1].hasnans or frame.iloc[:, 0].hasnans:
         frame = frame.dropna(how="all")
     return Sheet(frame.reset_index(drop=True), bool(names), head.rate, head.unit)
-
-
-def _uniform(column: pd.Series, title: str) -> pd.Series:
-    if column.dtype.kind in "biuf":
-        return column
-    codes, values = column.factorize()
-    cells = [as_text(value) for value in values]
-    present = [cell for cell in cells if cell not in MISSING]
-    if present and all(map(_CLOCK.fullmatch, present[:20])) and "time" in title.lower():
-        return _clock_seconds(cells, codes, column)
-    strays = [cell for cell in present if not is_number(cell)]
-    if not strays:
-        commas = [cell for cell in present if "," in cell]
-        if commas and all(map(GROUPED.fullmatch, commas)):
-            raise InputError(
-                f"In the column “{title}”, the comma of “{commas[0]}” could mark decimals or"
-                " thousands. Save the numbers with a decimal point and no thousands separator."
-            )
-        numbers = [np.nan if cell in MISSING else as_number(cell) for cell in cells]
-        return pd.Series(np.array([*numbers, np.nan])[codes], column.index)
-    odd = np.isin(
-        codes,
-        [code for code, cell in enumerate(cells) if not is_number(cell) and cell not in MISSING],
-    )
-    # Classes such as 0, 45, 90 and "blank" mix numbers and words too, but with reason.
-    numbers_lead = len(present) - len(strays) >= max(2, len(strays) / 4)
-    slip = (
-        odd.sum() <= min(2, len(odd) / 10)
-        or len(present) > 50
-        or re.search(r"\d\.\d", "".join(strays))
-    )
-    if numbers_lead and slip:
-        raise InputError(
-            f"The column “{title}” holds numbers, but row {odd.argmax() + 1:,} of the data has"
-            f" “{strays[0]}”. Correct it, empty the cell or remove the row."
-        )
-    return pd.Series(_spelled_alike(cells, codes), column.index)
-
-
-def _clock_seconds(cells: list[str], codes: np.ndarray, column: pd.Series) -> pd.Series:
-    """Times of day as seconds, on a scale that all files share."""
-    dated = [c if "-" in c[:5] else f"1970-01-01 {c}" for c in cells]
-    stamps = pd.to_datetime(dated, format="ISO8601", utc=True, errors="coerce")
-    seconds = (stamps - pd.Timestamp(0, tz="UTC")).total_seconds()
-    return pd.Series(np.append(seconds, np.nan)[codes], column.index)
-
-
-def _spelled_alike(cells: list[str], codes: np.ndarray) -> pd.Categorical:
-    """Words that differ only in case or a full stop are one class; letters may well be two."""
-    counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
-    keys = [cell.casefold().rstrip(".") if len(cell) > 2 else cell for cell in cells]
-    usual = {keys[code]: cells[code] for code in np.argsort(counts, kind="stable")}
-    spelled = pd.Categorical(
-        [None if c in MISSING else usual[k] for c, k in zip(cells, keys, strict=True)]
-    )
-    return spelled.take(codes, allow_fill=True)
 
 
 def contents_of(sheets: dict[str, Sheet]) -> Contents:

@@ -4,28 +4,32 @@ import csv
 import io
 import re
 import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import pandas as pd
 
 from neuroweft.errors import InputError
+from neuroweft.readers.cells import GROUPED, MISSING, as_text, is_number
 from neuroweft.readers.contents import Contents, Sheet
-from neuroweft.readers.grid import (
-    GROUPED,
-    MISSING,
-    SAMPLE_ROWS,
-    as_text,
-    contents_of,
-    find_head,
-    is_number,
-    tidy,
-)
+from neuroweft.readers.grid import SAMPLE_ROWS, contents_of, find_head, tidy
 from neuroweft.readers.watching import watched
 from neuroweft.tasks import Task
 
 _SAMPLE_BYTES = 1 << 21
 _SECTION_BREAK = re.compile(rb"\n[,;\t]*\r?\n(?=[A-Za-z])")
+
+
+@dataclass(frozen=True)
+class _Bytes:
+    """pandas decodes a file and encodes it again, but parses this as the UTF-8 that it is."""
+
+    read: Callable[[int], bytes]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(())
 
 
 def read_text(path: Path) -> Task[Contents]:
@@ -41,7 +45,7 @@ def _sections(file: IO[bytes]) -> Contents:
     if not vicon:
         return contents_of({"table": _sheet(file)})
     sections = [part for part in _SECTION_BREAK.split(file.read()) if b"Sub Frame" in part]
-    return contents_of(
+    return Contents(
         {re.findall(rb"\w[\w ]*", s[:200])[0].decode(): _sheet(io.BytesIO(s)) for s in sections}
     )
 
@@ -68,7 +72,7 @@ def _sheet(file: IO[bytes]) -> Sheet:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # tidy() looks into such columns
         frame = pd.read_csv(
-            file,
+            _Bytes(file.read),
             sep=r"\s+" if separator == " " else separator,
             header=None,
             names=range(width),
@@ -78,7 +82,6 @@ def _sheet(file: IO[bytes]) -> Sheet:
             na_values=MISSING,
             keep_default_na=False,
             dtype=dict.fromkeys(words - head.numeric, "category"),
-            encoding="utf-8-sig",
         )
     return tidy(frame, head)
 

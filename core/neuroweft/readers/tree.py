@@ -55,7 +55,8 @@ def cell(items: list[Any], shape: tuple[int, ...] | None = None) -> Array:
 def dense(shape: tuple[int, ...], rows: Array, starts: Array, values: Array) -> Array:
     """One of MATLAB's sparse matrices, which are stored column by column."""
     check_variable("A sparse matrix", shape)
-    count, sizes = int(starts[-1]), np.diff(starts.astype(np.int64))
+    count = int(starts[-1])
+    sizes: Array = np.diff(starts.astype(np.int64))
     if count > len(values) or starts[0] or (sizes < 0).any():
         raise ValueError("a sparse matrix does not fit its index")
     matrix = np.zeros(shape, values.dtype)

@@ -7,8 +7,9 @@ import pandas as pd
 from python_calamine import CalamineWorkbook
 
 from neuroweft.errors import InputError
+from neuroweft.readers.cells import as_text
 from neuroweft.readers.contents import Contents
-from neuroweft.readers.grid import SAMPLE_ROWS, as_text, contents_of, find_head, tidy
+from neuroweft.readers.grid import SAMPLE_ROWS, contents_of, find_head, tidy
 from neuroweft.readers.limits import check_variable
 from neuroweft.readers.watching import watched
 from neuroweft.tasks import Task

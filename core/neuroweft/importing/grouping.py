@@ -1,0 +1,81 @@
+"""Number and compare the rows of tables too long to take in one step."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from neuroweft.arrays import Array
+from neuroweft.importing.columns import is_numeric
+from neuroweft.readers.limits import check_trials
+from neuroweft.tasks import Progress, Task
+
+_ROWS_PER_STEP = 1 << 18
+
+
+def in_steps(length: int) -> Iterator[slice]:
+    return (slice(at, at + _ROWS_PER_STEP) for at in range(0, length, _ROWS_PER_STEP))
+
+
+def codes_of(column: pd.Series) -> Task[tuple[Array, pd.Index]]:
+    """Number a column's values: numbers in rising order, words as they come, blanks as -1."""
+    codes, found = np.empty(len(column), np.int32), []
+    for part in in_steps(len(column)):
+        codes[part], values = column.iloc[part].factorize()
+        found.append(pd.Index(np.asarray(values)))
+        yield Progress(0.0)
+    values = found[0].append(found[1:]).unique()
+    values = values.sort_values() if is_numeric(column) else values
+    for part, own in zip(in_steps(len(column)), found, strict=True):
+        codes[part] = np.append(values.get_indexer(own), -1)[codes[part]]
+        yield Progress(0.0)
+    return codes, values
+
+
+def paired(major: Array, minor: Array) -> Array:
+    """One number for each pair of numbers, in as few bytes as they need."""
+    count = int(minor.max()) + 1
+    pairs = major.astype(np.int32 if (int(major.max()) + 1) * count < 2**31 else np.int64)
+    pairs *= count
+    pairs += minor
+    return pairs
+
+
+def first_repeat(keys: Array) -> Task[int | None]:
+    """The first row whose key an earlier one has."""
+    if keys.max() < 4 * len(keys):
+        seen = np.zeros(keys.max() + 1, bool)
+        for part in in_steps(len(keys)):
+            seen[keys[part]] = True
+            yield Progress(0.0)
+        if np.count_nonzero(seen) == len(keys):
+            return None
+    repeated = pd.Index(keys).duplicated()
+    return int(repeated.argmax()) if repeated.any() else None
+
+
+def first_rows(groups: Array) -> Array:
+    changes = np.append(0, np.flatnonzero(groups[1:] != groups[:-1]) + 1)[::-1]
+    firsts = np.zeros(groups.max() + 1, np.intp)
+    firsts[groups[changes]] = changes
+    return firsts
+
+
+def constant_within(column: pd.Series, groups: Array, firsts: Array) -> bool:
+    """Whether a column has one value in each group, given each group's first row."""
+    values = (column if is_numeric(column) else column.astype("category").cat.codes).to_numpy()
+    expected, floats = values[firsts], values.dtype.kind == "f"
+    return all(
+        np.array_equal(values[part], expected[groups[part]], equal_nan=floats)
+        for part in in_steps(len(values))
+    )
+
+
+def all_missing(*shape: int) -> Task[Array]:
+    check_trials(shape)
+    values = np.empty(math.prod(map(int, shape)))
+    for part in in_steps(len(values)):
+        values[part] = np.nan
+        yield Progress(0.0)
+    return values.reshape(shape)
