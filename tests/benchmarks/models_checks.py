@@ -4,7 +4,6 @@ python -m tests.benchmarks.models_checks numbers|memory [MODEL...]
 """
 
 import sys
-import time
 import tracemalloc
 
 import numpy as np
@@ -34,21 +33,21 @@ def planted_numbers(kinds):
 
 
 def peak_memory(kinds):
-    """The data itself counts as one."""
+    """The data itself counts as one. A few iterations reach the peak."""
     data = np.tile(simulate(shape=(200, 1000, 100), n_spatial=8).trials.data, (10, 1, 1))
-    row("Model", "Missing", "Seconds", "Peak memory, in float32 copies of 2000 × 1000 × 100")
+    row("Model", "Missing", "Peak memory, in float32 copies of 2000 × 1000 × 100")
     for missing in (0, 0.2):
         if missing:
             rng = np.random.default_rng(0)
             for trial in data:
                 trial[rng.random(trial.shape) < missing] = np.nan
         for kind in kinds:
-            model, start = getattr(nw, kind)(max_iter=20), time.process_time()
+            model = getattr(nw, kind)(max_iter=3)
             tracemalloc.start()
             model.fit(data)
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
-            row(kind, f"{missing:.0%}", time.process_time() - start, 1 + peak / data.nbytes)
+            row(kind, f"{missing:.0%}", 1 + peak / data.nbytes)
 
 
 def main():

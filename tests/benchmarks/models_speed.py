@@ -46,11 +46,12 @@ CASES = [
         ("SpatialNMF", {"n_modules": rank}, "scikit_learn", name)
         for name, rank in (("Gratings", 8), ("large", 8), ("reach", 8), ("gait", 5), ("stride", 5))
     ),
-    *(("SliceTCA", SLICES, "slicetca", name) for name in ("reach", "large", "gait", "gait masked")),
+    *(("SliceTCA", SLICES, "slicetca", name) for name in ("reach", "gait", "large")),
     ("SpaceByTime", {"n_spatial": 8, "n_temporal": 3}, None, "Gratings masked"),
     ("SpaceByTime", {"n_spatial": 8, "n_temporal": 3}, None, "large masked"),
     ("TCA", {"n_modules": 10}, None, "large masked"),
     ("SpatialNMF", {"n_modules": 8}, None, "large masked"),
+    ("SliceTCA", SLICES, None, "reach masked"),
 ]
 
 

@@ -20,7 +20,8 @@ Sweep: TypeAlias = Callable[[Data, Factors, Updates], Work[Array]]
 _SAME_LOSS = 2e-4
 _LARGE = 500_000
 """From this many entries, more work on a small draft costs little beside the rest of the fit."""
-_MOST_CONTENDERS, _TRIAL_ITERATIONS = 3, 8
+_MOST_CONTENDERS, _TRIAL_ITERATIONS = 4, 16
+_TOO_LARGE_TO_TRY = 10_000_000
 _SMALLEST_RELIABLE_LOSS = 1e-2
 
 
@@ -53,7 +54,7 @@ class Solver:
         if len(draft.values) < len(data.values):
             best, _ = yield from self._from_modules(data, best, end)
         elif data.gaps or (self.stop.polish and draft.bases):
-            if data.gaps and large:
+            if data.gaps and large and data.values.size < _TOO_LARGE_TO_TRY:
                 best = yield from self._best_despite_gaps(data, starts, losses)
             best, _ = yield from self._descend(self._squares_step(data, False), best, end)
         if self.poisson:

@@ -81,7 +81,7 @@ class Structure:
     def normalised(self, factors: Factors) -> Factors:
         """Modules of unit length in a stable order, with the scale in the coefficients.
 
-        Temporal modules that stand alone go by their peak; all others by their size.
+        Temporal modules, with any that are paired to them, go by their peak; others by their size.
         """
         factors = {name: factor.astype(float) for name, factor in factors.items()}
         for term in self.terms:
@@ -96,8 +96,8 @@ class Structure:
                 factors[holder] *= lengths.reshape(
                     [-1 if axis == term[name][0] else 1 for axis in term[holder]]
                 )
-            for name in modules:
-                axis = term[name][0]
+            for axis in dict.fromkeys(term[name][0] for name in modules):
+                name = next(name for name in modules if term[name][0] == axis)
                 if "t" in term[name] and "c" not in term[name]:
                     order = np.argsort(factors[name].argmax(axis=1), kind="stable")
                 else:

@@ -16,8 +16,8 @@ class TCA(Factorization):
 
     Attributes
     ----------
-    spatial_modules_ : (n_modules, channel), from the largest module down
-    temporal_modules_ : (n_modules, time)
+    spatial_modules_ : (n_modules, channel)
+    temporal_modules_ : (n_modules, time), in the order of their peaks
     """
 
     title = "TCA"
