@@ -30,6 +30,7 @@ from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
 
+_LEAST_LEAD = 0.05
 _PERMUTED_VALUES = 200_000_000
 
 
@@ -91,7 +92,7 @@ class Reliance(Probe):
         leaders = self.ranking[: min(int((self.importance > middle).sum()), 5)]
         first = f"The decoder relies most on {noun}{'s' * (len(leaders) > 1)} {joined(leaders)}"
         kept = round(count * (1 - self.sparsity), 1)
-        if np.ptp(self.importance) < 0.1:
+        if np.ptp(self.importance) < 0.1 or self.agreement < self.random_agreement + _LEAST_LEAD:
             first = f"No {noun} stands out"
         return (
             f"{first}: keeping {kept:g} of {counted(count, noun)} per trial "
@@ -135,6 +136,8 @@ class Reliance(Probe):
             notes=(
                 f"The decoder scores {self._score_words}. On held-out trials the masks have a "
                 f"sufficiency of {self.sufficiency:.2f} and a sparsity of {self.sparsity:.2f}.",
+                f"Parts are named if the masks preserve {100 * _LEAST_LEAD:.0f} points more of its "
+                "choices than random masks do.",
                 "The explainer sees the whole trial, so its masks say what the decoder needs, and "
                 "not how well those parts would decode alone.",
             ),

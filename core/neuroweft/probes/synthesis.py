@@ -210,7 +210,7 @@ def _make(
         drawn = drawn if model.signed_ else np.maximum(drawn, 0)
         residuals = np.nan_to_num(own - model.inverse_transform(points)).astype(own.dtype)
         missed = residuals.mean(axis=0)  # the part of the class's mean that the modules lack
-        is_count = not (trials.signed or np.nansum(own % 1))
+        is_count = not trials.signed and _looks_counted(own, residuals)
         for part in slices(count, MOST_VALUES / 4 / own[0].size):
             block = model.inverse_transform(drawn[part]) + missed
             if not is_count:
@@ -221,6 +221,12 @@ def _make(
             yield Progress(len(samples) / len(members), "Making trials")
         samples.append(Sample(points, drawn, own[0].copy()))
     return np.concatenate(blocks), samples
+
+
+def _looks_counted(data: Array, residuals: Array) -> bool:
+    """Whole numbers that vary about as much as their mean, unlike a converter's raw values."""
+    mean = np.nanmean(data, dtype=float)
+    return not np.nansum(data % 1) and mean / 4 <= residuals.astype(float).var() <= 4 * mean
 
 
 def _obstacle(trials: Trials, recipe: Recipe) -> str | None:

@@ -43,6 +43,12 @@ def test_counts_stay_counts_with_their_mean():
     assert made.data.mean() == pytest.approx(trials.data.mean(), rel=0.1)
 
 
+def test_whole_numbers_that_are_no_counts_keep_their_own_noise():
+    trials = noise()
+    made = probe("synthesis", trials.replace(data=(2000 + 5 * trials.data).round())).trials
+    assert made.data.std() == pytest.approx(5, rel=0.15)
+
+
 def test_synthetic_noise_teaches_nothing_about_held_out_trials():
     result = probe("synthesis", noise(shape=(200, 10, 10)))
     assert result.accuracy_from_synthetic == pytest.approx(0.5, abs=0.1)
