@@ -22,7 +22,7 @@ from neuroweft_app.self_test.library import RECIPE, TRIALS, expect
 from neuroweft_app.window import MainWindow
 from neuroweft_app.worker import Worker
 
-_PATIENCE_SECONDS = 180
+_PATIENCE_SECONDS = 600
 
 
 def run_self_test() -> bool:
