@@ -138,6 +138,7 @@ def test_stop_resume_and_closing_in_mid_read(visit, qtbot, tmp_path, monkeypatch
         ("reach", {"sampling_rate": "1000"}, (210, 61, 40)),
         ("it-rasters", {}, (419, 132, 100)),
         ("myo", {"preset": "EMG", "sampling_rate": "200"}, (126, 8, 461)),
+        ("gait", {}, (3, 13, 200)),
         ("gait", {"files": "RAW_DATA"}, (5, 13, 200)),
         ("gait", {"files": "SYNS"}, (15, 13, 200)),
         ("gait/SYNS.RData", {"variable": "ID0008_TW_01/V "}, (1, 13, 200)),

@@ -60,7 +60,8 @@ def test_it_rasters_become_pseudo_trials(recordings):
     assert_allclose(trials.times[[0, -1]], [-0.475, 0.475])
     for neuron in range(0, 132, 13):
         stored = loadmat(
-            recordings / f"it-rasters/mat/{trials.channels[neuron]}.mat", simplify_cells=True
+            recordings / f"it-rasters/mat/{trials.channels[neuron]}_raster_data.mat",
+            simplify_cells=True,
         )
         counts = stored["raster_data"].reshape(-1, 20, 50).sum(axis=2)
         for label, rows in trials.table.groupby("combined_ID_position").indices.items():
@@ -70,7 +71,9 @@ def test_it_rasters_become_pseudo_trials(recordings):
 
 def test_it_rasters_are_the_same_as_csv(recordings):
     tables = nw.load(recordings / "it-rasters/csv")
-    rasters = nw.load([recordings / f"it-rasters/mat/{name}.mat" for name in tables.channels])
+    rasters = nw.load(
+        [recordings / f"it-rasters/mat/{name}_raster_data.mat" for name in tables.channels]
+    )
     assert_array_equal(tables.data, rasters.data)
     assert_allclose(tables.times, rasters.times)
     assert list(tables.table["stimulus_ID"]) == list(rasters.table["stimulus_ID"])

@@ -16,7 +16,7 @@ from neuroweft.importing.load import Imported, import_task
 from neuroweft.importing.parts import Cache
 from neuroweft.importing.settings import ImportSettings, dependents
 from neuroweft.importing.summary import columns_in_words, size_in_words
-from neuroweft.readers.formats import readable_in
+from neuroweft.readers.formats import readable_in, recordings_in
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft_app.form.editors import SteadyComboBox
 from neuroweft_app.importing.form import ImportForm
@@ -46,9 +46,17 @@ def _preview(choices: Choices, cache: Cache) -> Task[_Preview]:
     return _Preview(imported, (*figures, *imported.comparison), columns_in_words(trials))
 
 
-def _listing(paths: Sequence[str]) -> Task[list[Path]]:
+def _listing(paths: Sequence[str]) -> Task[dict[str, tuple[str, ...]]]:
+    """The files together, and then each on its own."""
     yield Progress(0.0, "Looking for files")
-    return [file for path in paths for file in readable_in(Path(path))]
+    together = recordings_in(paths)
+    each = dict.fromkeys(
+        [*together, *(f for path in paths for f in readable_in(Path(path).resolve()))]
+    )
+    options = {f"All {len(together):,} files together": tuple(paths)} if together[1:] else {}
+    for file in list(each)[:_MOST_LISTED]:
+        options[f"Only {file.parent.name}/{file.name}"] = (str(file),)
+    return options
 
 
 class ImportDialog(QDialog):
@@ -65,7 +73,7 @@ class ImportDialog(QDialog):
         self._offers: dict[str, Offer] = {}
         self._cache: Cache = {}
         self._ready: Imported | None = None
-        self._wanted = False
+        self._wanted = self._edited = False
         self.job = Job(self)
         self._build()
         self.job.began.connect(self._show_state)
@@ -84,8 +92,10 @@ class ImportDialog(QDialog):
         self.form.edited.connect(self._edit)
         choices = QWidget()
         choices.setFixedWidth(_FORM_WIDTH)
-        column(self.files, scrolling(self.form), parent=choices)
+        self.files_hint = plain_label("These files do not fit together. Choose one.", role="asked")
+        column(self.files, self.files_hint, scrolling(self.form), parent=choices)
         self.files.hide()
+        self.files_hint.hide()
 
         self.summary, self.columns = plain_label(role="sentence"), plain_label(role="hint")
         self.error, self.notes = plain_label(role="error"), plain_label()
@@ -95,6 +105,7 @@ class ImportDialog(QDialog):
         notes = scrolling(self.notes)
         notes.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 4)
         preview = column(self.error, self.summary, self.columns)
+        preview.setSpacing(6)
         preview.addWidget(self.grid, 1)
         preview.addWidget(notes)
         self.error.hide()
@@ -137,16 +148,14 @@ class ImportDialog(QDialog):
         self._cache = {}
         super().done(result)
 
-    def _offer_files(self, files: list[Path]) -> None:
-        if len(files) > 1:
-            self.files.addItem("All files together", self._paths)
-            for file in files[:_MOST_LISTED]:
-                self.files.addItem(f"Only {file.parent.name}/{file.name}", (str(file),))
-            self.files.show()
+    def _offer_files(self, options: dict[str, tuple[str, ...]]) -> None:
+        for text, files in options.items():
+            self.files.addItem(text, files)
+        self.files.setVisible(len(options) > 1)
         self._refresh()
 
     def _edit(self, name: str, value: Any) -> None:
-        defaults = ImportSettings()
+        defaults, self._edited = ImportSettings(), True
         if (
             name in self._offers
             and self._offers[name].value == value
@@ -194,6 +203,11 @@ class ImportDialog(QDialog):
 
     def _show_failure(self, message: str) -> None:
         """Choices past the one that failed stay, since one of them may be the cure."""
+        if self._choices.files_differ and not self._edited and self.files.count() > 1:
+            self.files.setCurrentIndex(1)
+            self.files_hint.show()
+            self._edit("files", self.files.currentData())
+            return
         self._offers |= self._choices.offers
         self.form.show_offers(self._offers)
         self._show_error(message)

@@ -74,6 +74,8 @@ def _editor(name: str, options: Mapping[Any, str], how: Shown) -> Editor:
         labels = {None: "None"} if None in words else {}
         labels |= {value: text or how.labels.get(value, value) for value, text in options.items()}
         return ChoiceEditor(FieldType(tuple(labels), ""), replace(how, labels=labels))
+    if name == "trials":
+        return editor_for(FieldType(("",), "text"), replace(how, labels={"": "All"}))
     blank = {None: {"window": "All", "bin_width": "As recorded"}.get(name, "Off")}
     return editor_for(FieldType(words, kind.free), replace(how, labels=blank | dict(how.labels)))
 

@@ -31,6 +31,7 @@ class Choices:
         self.settings = settings
         self.suggesting = suggesting
         self.offers: dict[str, Offer] = {}
+        self.files_differ = False
         self._guesses: dict[str, Any] = {}
         self._notes: Counter[str] = Counter()
 
@@ -76,6 +77,11 @@ class Choices:
         doubt = "" if rate else "The file does not give it. Without it, time is counted in samples."
         self.show("sampling_rate", rate, COMMON_RATES, doubt)
         return rate
+
+    def apart(self, problem: str) -> InputError:
+        """The error for files that are no one data set."""
+        self.files_differ = True
+        return InputError(f"{problem} Open the files one at a time.")
 
     def note(self, sentence: str) -> None:
         self._notes[sentence] += 0

@@ -124,7 +124,8 @@ def scale_to_peaks(epochs: Epochs, clean: Array, choices: Choices) -> Task[Epoch
     people = (name for word in _PEOPLE for name in table if word in words(name))
     given = choices.settings.scale_within
     within = next(people, None) if given == "auto" else given  # other files have other columns
-    choices.show("scale_within", within, table.columns)
+    if table.shape[1]:
+        choices.show("scale_within", within, table.columns)
     require("column", [within], table)
     groups = table[within].factorize()[0] if within else np.zeros(len(table), int)
     low, high = yield from _extremes(epochs.values)

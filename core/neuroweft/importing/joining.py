@@ -12,20 +12,17 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.importing.choices import Choices, listed, require
 from neuroweft.importing.parts import Part
-from neuroweft.readers.limits import VALUES_PER_STEP, check_trials
+from neuroweft.prepare.copying import copied
+from neuroweft.readers.limits import check_trials
 from neuroweft.readers.recording import Epochs, distinct, float_type
 from neuroweft.tasks import Progress, Task
 from neuroweft.trials import class_name
-
-_APART = "Open them one at a time."
 
 
 def join(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> Task[Epochs]:
     """The result has an array of its own, which later steps may change."""
     if len(pieces) == 1:
-        return replace(
-            pieces[0], values=(yield from _own_copy(pieces[0].values, parts[0], choices))
-        )
+        return replace(pieces[0], values=(yield from _own_values(pieces[0], parts[0], choices)))
     names = _names(parts)
     longest = max(pieces, key=lambda piece: piece.values.shape[2])
     for name, piece in zip(names, pieces, strict=True):
@@ -45,30 +42,14 @@ def join(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> T
     return replace(joined, times=longest.times)
 
 
-def _own_copy(values: Array, part: Part, choices: Choices) -> Task[Array]:
-    """Floats in C order. A preview may be redone, so it must leave what was read as it is."""
-    dtype = float_type(values.dtype)
-    source = getattr(part.recording, "values", None)
+def _own_values(piece: Epochs, part: Part, choices: Choices) -> Task[Array]:
+    """A preview may be redone, so it must leave what was read as it is."""
+    values, source = piece.values, getattr(part.recording, "values", None)
     shared = choices.suggesting and source is not None and np.may_share_memory(values, source)
-    if (
-        values.flags.c_contiguous
-        and values.flags.writeable
-        and values.dtype == dtype
-        and not shared
-    ):
-        return values
-    check_trials(values.shape)
-    copy = np.empty(values.shape, dtype)
-    # In MATLAB's order the trial is the fastest axis, so go in tiles that fit the cache.
-    step = 32 if values.strides[0] < max(values.strides) else 1
-    step = max(step, VALUES_PER_STEP // values[0].size)
-    width = max(1, VALUES_PER_STEP // 8 // (min(step, len(values)) * values.shape[2]))
-    for start in range(0, len(values), step):
-        for first in range(0, values.shape[1], width):
-            tile = slice(start, start + step), slice(first, first + width)
-            copy[tile] = values[tile]
-            yield Progress(start / len(values), "Arranging")
-    return copy
+    ready = values.flags.c_contiguous and values.dtype == float_type(values.dtype)
+    return (
+        values if ready and values.flags.writeable and not shared else (yield from copied(values))
+    )
 
 
 def _names(parts: Sequence[Part]) -> list[str]:
@@ -125,9 +106,9 @@ def _more_trials(names: Sequence[str], pieces: Sequence[Epochs], choices: Choice
     channels: list[str] = []
     for name, piece in zip(names, pieces, strict=True):
         if not (piece.named and first.named) and len(piece.channels) != len(first.channels):
-            raise InputError(
+            raise choices.apart(
                 f"{name} has {len(piece.channels)} channels and {names[0]} has"
-                f" {len(first.channels)}, with no names to match them by. {_APART}"
+                f" {len(first.channels)}, with no names to match them by."
             )
         new = [channel for channel in piece.channels if fold(channel) not in places]
         if places and len(new) == len(piece.channels):
@@ -193,6 +174,8 @@ def _pseudo_trials(
         common = common[common.isin(ranks)]
     if common.empty:
         raise InputError(f"No class of {listed(keys)} occurs in every file. Match by fewer labels.")
+    ending = os.path.commonprefix([name[::-1] for name in names]).rpartition("_")[0][::-1]
+    names = [name.removesuffix(f"_{ending}") for name in names]  # what all share says nothing
     channels = [
         f"{name} {channel}" if len(piece.channels) > 1 else name
         for name, piece in zip(names, pieces, strict=True)

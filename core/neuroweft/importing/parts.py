@@ -14,14 +14,13 @@ from neuroweft.importing.clocks import clocked, spikes_in_seconds
 from neuroweft.importing.columns import marker_column
 from neuroweft.importing.sheets import from_sheet
 from neuroweft.readers.contents import Block, Contents, Nest, Sheet, Source, Stack, Table
-from neuroweft.readers.formats import natural, read
-from neuroweft.readers.limits import MOST_FILE_BYTES
+from neuroweft.readers.formats import check_total_size, natural, read
 from neuroweft.readers.recording import Continuous, Recording, Spikes
 from neuroweft.tasks import Progress, Task, portion
 
 Cache: TypeAlias = dict[Path, Contents]
 """What has been read, so that a preview can be redone without reading again."""
-_MOST_OFFERS = 200
+_MOST_OFFERS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +43,7 @@ def cached(path: Path, cache: Cache) -> Task[Contents]:
 
 
 def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[list[Part]]:
-    whole = (".csv", ".tsv", ".txt", ".npz", ".mat")
-    if (
-        len(paths) > 1
-        and sum(p.stat().st_size for p in paths if p.suffix.lower() in whole and p.exists())
-        > 2 * MOST_FILE_BYTES
-    ):
-        raise InputError(
-            f"Together these files hold more than {2 * MOST_FILE_BYTES / 1e9:.0f} GB. Import fewer"
-            " at a time."
-        )
+    check_total_size(paths)
     found = []
     for index, path in enumerate(paths):
         share = 0.9 * index / len(paths), 0.9 * (index + 1) / len(paths)
@@ -61,11 +51,8 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
         found += [(path, name, entry) for name, entry in _variables(path, contents, choices)]
         yield Progress(share[1])
     # Guesses hold for all files, so they are made on one that has a marker if any does.
-    lead = (
-        next((f for f in found[:20] if _has_marker(cache[f[0]].sources[f[1]])), found[0])
-        if len(found) > 1
-        else found[0]
-    )
+    marked = (f for f in found[:20] if len(found) > 1 and _has_marker(cache[f[0]].sources[f[1]]))
+    lead = next(marked, found[0])
     parts = {}
     for place in dict.fromkeys([lead, *found]):
         try:
@@ -73,7 +60,7 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
         except InputError as error:
             if len(found) == 1 or place is lead:
                 raise
-            raise InputError(f"{place[0].name} differs from {lead[0].name}. {error}") from error
+            raise choices.apart(f"{place[0].name} differs from {lead[0].name}. {error}") from error
     return [parts[place] for place in found]
 
 
@@ -92,18 +79,7 @@ def _variables(path: Path, contents: Contents, choices: Choices) -> list[tuple[s
         raise InputError(f"{path.name} holds nothing that can be the recording. {found}")
     for sentence in contents.unreadable[:10]:
         choices.note(sentence)
-    patterns = {name: re.sub(r"\d+", "*", name) for name in sources}
-    counts = Counter(patterns.values())
-    options: dict[str, str] = {}
-    for name, pattern in patterns.items():
-        alike = counts[pattern] > 1 or "*" in pattern.rpartition("/")[0]
-        if alike and pattern not in options:
-            options[pattern] = (
-                f"{pattern} ({f'{counts[pattern]} × ' * (counts[pattern] > 1)}{sources[name]})"
-            )
-        if counts[pattern] > 1 or not alike:
-            options[name] = str(sources[name]) if name == "table" else f"{name} ({sources[name]})"
-    options = dict(list(options.items())[:_MOST_OFFERS])
+    options = _options(sources)
     best = next(iter(options))
     if choices.is_open("variable") and len(options) == 1:
         choices.show("variable", best, options)  # the next file may name its only one otherwise
@@ -113,13 +89,26 @@ def _variables(path: Path, contents: Contents, choices: Choices) -> list[tuple[s
     form = re.compile(re.escape(wanted).replace(r"\*", r"\d+"))
     names = [wanted] if wanted in sources else sorted(filter(form.fullmatch, sources), key=natural)
     if not names:
-        problem = next((s for s in contents.unreadable if f"“{wanted}”" in s), "")
-        raise InputError(
-            problem
-            or f"{path.name} has no data named “{wanted}”. It has {listed(options, 4)}."
-            + " Open files of different kinds one at a time." * choices.is_guess("variable")
-        )
+        if choices.is_guess("variable"):
+            raise choices.apart(f"{path.name} holds other variables than the files before it.")
+        lack = f"{path.name} has no data named “{wanted}”. It has {listed(options, 6)}."
+        raise InputError(next((s for s in contents.unreadable if f"“{wanted}”" in s), lack))
     return [(name, _entry(name, wanted) if len(names) > 1 else "") for name in names]
+
+
+def _options(sources: dict[str, Source]) -> dict[str, str]:
+    """Each variable in words; before those that differ only in digits, all of them as one."""
+    patterns = {name: re.sub(r"\d+", "*", name) for name in sources}
+    counts = Counter(patterns.values())
+    options: dict[str, str] = {}
+    for name, pattern in patterns.items():
+        source, count = sources[name], counts[pattern]
+        if count > 1:
+            options.setdefault(pattern, f"{pattern} (all {count:,}, like {source})")
+        elif "*" in pattern.rpartition("/")[0]:  # a person's name, which the next file lacks
+            name = pattern
+        options[name] = str(source).capitalize() if name == "table" else f"{name} ({source})"
+    return dict(list(options.items())[:_MOST_OFFERS])
 
 
 def _entry(name: str, pattern: str) -> str:

@@ -63,7 +63,11 @@ def choose_preset(recording: Recording, name: str, choices: Choices) -> Kind:
     raw = seeming == "spikes" or (
         isinstance(recording, Continuous) and (seeming != "emg" or (glimpse(recording) < 0).any())
     )
-    suggested = seeming if choices.suggesting and timed and raw and seeming != "other" else None
+    suggested = (
+        seeming
+        if choices.suggesting and (timed or seeming == "calcium") and raw and seeming != "other"
+        else None
+    )
     preset = choices.pick("preset", suggested)
     if isinstance(recording, Spikes) and preset not in (None, "spikes"):
         raise InputError("These are spike times, which can only be prepared as spikes.")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from neuroweft.errors import InputError
 from neuroweft.readers.contents import Contents
+from neuroweft.readers.limits import MOST_FILE_BYTES
 from neuroweft.tasks import Task
 
 READERS = {
@@ -29,6 +30,7 @@ FOLDER_READERS = {
     "plane0/F.npy": "suite2p.read_suite2p",
 }
 """Folders that are one recording, by a file that they hold."""
+_READ_WHOLE = (".csv", ".tsv", ".txt", ".xlsx", ".npz", ".mat", ".rdata", ".rda", ".rds")
 _NO_DATA = ("readme", "license", "licence", "changes", ".", "~$")
 
 
@@ -42,6 +44,15 @@ def read(path: Path) -> Task[Contents]:
         raise InputError(f"Cannot read {path.name}. {error}") from error
     except Exception as error:  # libraries fail on damaged files in every way there is
         raise damaged(path, error) from error
+
+
+def check_total_size(paths: Sequence[Path]) -> None:
+    whole = (p for p in paths if p.suffix.lower() in _READ_WHOLE and p.is_file())
+    if len(paths) > 1 and sum(path.stat().st_size for path in whole) > 2 * MOST_FILE_BYTES:
+        raise InputError(
+            f"Together these files hold more than the limit of {2 * MOST_FILE_BYTES / 1e9:.0f} GB."
+            " Import fewer at a time."
+        )
 
 
 def damaged(path: Path, error: Exception) -> InputError:

@@ -58,7 +58,9 @@ class Epochs(Channels):
     lengths: Array | None = None
 
     def __str__(self) -> str:
-        return "{:,} trials × {:,} channels × {:,} samples".format(*self.values.shape)
+        n_trials, n_channels, n_samples = self.values.shape
+        channels = f" × {n_channels:,} channels" * (n_channels > 1)
+        return f"{n_trials:,} trials{channels} × {n_samples:,} samples"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
