@@ -1,7 +1,7 @@
 """Each probe's time beside the default analysis; with ``nulls``, how often it finds nothing."""
 
 import sys
-from functools import partial
+import time
 
 import numpy as np
 
@@ -34,26 +34,27 @@ def gratings():
 
 
 def speed():
-    row("Recording", "Analysis", "Seconds", "Times the default")
+    row("Recording", "Analysis", "Seconds", "Times the default", "CPU seconds", "Times the default")
+    cost("decode", noise())  # imports the libraries
     for trials in reach(), gratings():
         # Neither recording has days, so each class's trials are cut into five in their order.
         order = trials.table.groupby("condition")["condition"]
         day = 5 * order.cumcount() // order.transform("size")
         grouped = trials.replace(table=trials.table.assign(day=day))
-        repeats = 2 if len(trials) < 1000 else 1
-        default = timed(partial(described, "decode", trials), repeats)[0]
-        row(trials.name, "decode", default, 1.0)
+        default = cost("decode", trials)
+        row(trials.name, "decode", default[0], 1, default[1], 1)
         for name in ANALYSES:
-            given = grouped if name in ("new_groups", "subgroups") else trials
-            seconds = timed(partial(described, name, given), repeats)[0]
-            row(trials.name, name, seconds, seconds / default)
+            wall, cpu = cost(name, grouped if name in ("new_groups", "subgroups") else trials)
+            row(trials.name, name, wall, wall / default[0], cpu, cpu / default[1])
 
 
-def described(name, trials):
-    return probe(name, trials).findings()
+def cost(name, trials):
+    """Seconds on the clock, and of the processor, which other programs disturb less."""
+    start = time.process_time()
+    return timed(lambda: probe(name, trials).findings())[0], time.process_time() - start
 
 
-def nulls(count=40):
+def nulls(count=20):
     row("Probe", "False findings", "Data sets")
     for name, finds in FINDS.items():
         found = sum(finds(probe(name, nothing_to_find(name, seed))) for seed in range(count))

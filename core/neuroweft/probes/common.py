@@ -211,15 +211,14 @@ def fit_modules(model: Model | None, data: Array, *, hurry: bool = False) -> Tas
 
 def as_arrays(trials: Trials, name: str) -> dict[str, Array]:
     """For ``Findings.arrays``, such that their export opens as these trials."""
-    columns = {head: np.asarray(column) for head, column in trials.table.items()}
-    columns = {
-        head: each.astype(str) if each.dtype.hasobject else each for head, each in columns.items()
+    arrays = {
+        head: column.to_numpy()
+        if column.to_numpy().dtype.kind in "biuf"
+        else np.where(column.isna(), "", column.to_numpy().astype(str))
+        for head, column in trials.table.items()
     }
-    return columns | {
-        name: trials.data,
-        "times": trials.times,
-        "channels": np.array(trials.channels),
-    }
+    arrays |= {name: trials.data, "channels": np.array(trials.channels)}
+    return arrays | {"times": trials.times} if trials.time_unit == "s" else arrays
 
 
 def across_obstacle(recipe: Recipe) -> str | None:

@@ -208,7 +208,7 @@ def repair_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Repair
     changed = (missing & ~np.isnan(whole)).any(axis=(1, 2))
     repaired = trials.replace(
         data=whole,
-        table=trials.table.assign(repaired=changed | trials.table.get("repaired", False)),
+        table=trials.table.assign(repaired=changed | (trials.table.get("repaired", 0) == 1)),
         notes=(*trials.notes, "Trials marked “repaired” have values that were not recorded."),
     )
     memory = (

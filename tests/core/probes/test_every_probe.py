@@ -16,6 +16,7 @@ def trials():
     trials = simulate("emg", shape=(60, 12, 10), n_classes=3).trials
     trials.data[[2, 30], 5] = np.nan
     trials.table["day"] = np.repeat(["Mon", "Tue", "Wed"], 20)
+    trials.table["note"] = ["sleepy", None, "alert"] * 20
     return trials
 
 
@@ -49,6 +50,10 @@ def test_made_trials_open_again_with_their_mark(name, mark, suffix, trials, tmp_
     assert opened.times == pytest.approx(made.times)
     assert set(opened.table) == set(made.table) >= {mark, "direction"}
     assert (opened.table[mark] == made.table[mark]).all()
+    assert opened.table.isna().sum().sum() == made.table.isna().sum().sum()
+    assert (
+        probe("repair", opened, SMALL).n_repaired == made.table.get("repaired", np.zeros(1)).sum()
+    )
 
 
 def test_made_trials_feed_no_score(trials):
