@@ -227,6 +227,13 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         joined = {kind: np.concatenate(parts) for kind, parts in columns.items()}
         return {kind: index for kind, index in joined.items() if index.max() >= 0}
 
+    def _random(self) -> np.random.Generator:
+        """scikit-learn's kinds of ``random_state`` all serve."""
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            return np.random.default_rng(seed.randint(2**31 - 1))
+        return np.random.default_rng(seed)
+
     def _require_fit(self) -> None:
         if "modules_" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
@@ -242,7 +249,7 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         self.coefficients_ = structure.features(factors)
         self.errors_ = np.sqrt(np.maximum(losses, 0))
         self.error_ = float(np.sqrt(max(error, 0) / data.observed))
-        varies = data.spread > 1e-6 * data.observed
+        varies = data.spread > 1e-12 * data.observed
         self.r2_ = float(1 - max(error, 0) / data.spread) if varies else 0.0
         return self
 

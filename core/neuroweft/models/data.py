@@ -15,6 +15,8 @@ Work: TypeAlias = Generator[None, None, T]
 
 _BLOCK_ENTRIES = 2**20
 _LONGEST_COMPRESSED_AXIS = 1200
+_FAINT = 0.02
+"""Variation below this share of the squares, as on a high baseline, is lost in float32 sums."""
 
 
 def row_blocks(shape: tuple[int, ...]) -> list[slice]:
@@ -86,7 +88,9 @@ class Data:
     def mean_block(self) -> Array:
         """The mean trial, repeated to cover the longest block."""
         longest = max(rows.stop - rows.start for rows in self._rows)
-        return np.repeat(arrange(self.mean[None], self.layout).astype(np.float32), longest, axis=0)
+        return np.repeat(
+            arrange(self.mean[None], self.layout).astype(self.values.dtype), longest, axis=0
+        )
 
     def prior_weight(self, loss: float, n_coefficients: int) -> float:
         """The noise in one entry over the variance of one coefficient, at a relative ``loss``.
@@ -134,10 +138,10 @@ class Data:
             fibres = np.moveaxis(block, position, 2).reshape(-1, length)
             scatter += fibres.T @ fibres
             yield
-        basis = np.linalg.eigh(scatter)[1][:, : -kept - 1 : -1].astype(np.float32)
+        basis = np.linalg.eigh(scatter)[1][:, : -kept - 1 : -1].astype(self.values.dtype)
         shape = list(self.values.shape)
         shape[position] = kept
-        values = np.empty(shape, np.float32)
+        values = np.empty(shape, basis.dtype)
         for rows, block in self.blocks():
             if position == 2:
                 np.matmul(block.reshape(-1, length), basis, out=values[rows].reshape(-1, kept))
@@ -180,6 +184,10 @@ def load(trials: Array, layout: str = "nct", mean: Array | None = None) -> Work[
     mean = own_mean if mean is None else mean / scale
     spread = observed - sums.sum() ** 2 / max(counts.sum(), 1)
     data = Data(values, layout, scale, low < 0, mean, observed, observed, spread, gaps)
+    if spread < _FAINT * observed:
+        data.spread = yield from data.squared_error(lambda rows: sums.sum() / counts.sum())
+        data.values = values.astype(float)
+        data.observed = data.total = yield from data.squared_error(lambda rows: np.zeros(1))
     yield from data.fill_with_mean()
     return data
 

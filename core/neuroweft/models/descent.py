@@ -15,8 +15,6 @@ Step: TypeAlias = Callable[[Factors, bool], Work[Array]]
 """Improves factors in place, and returns each start's relative loss. The flag marks the first."""
 
 _CALM_ITERATIONS = 4
-_SMALLEST_LOSS = 0.02
-"""Below this, changes are judged against it instead: float32 cannot resolve smaller ones."""
 
 
 @dataclass(frozen=True)
@@ -25,17 +23,19 @@ class Stopping:
 
     With ``race``, it also ends once it could not catch the leader in so many more iterations.
     Without ``polish``, a fit to compressed data is not finished on the data itself.
+    A loss below ``least_loss`` counts as that much, since rounding hides smaller changes.
     """
 
     tol: float
     max_iter: int
     race: int | None = None
     polish: bool = True
+    least_loss: float = 0.02
 
 
 @dataclass
 class Trace:
-    """What a fit shows of itself: the leading start, and its loss at each iteration."""
+    """What a fit shows of itself: the leading start, its losses, and how near its end it is."""
 
     losses: list[float] = field(default_factory=list)
     factors: Factors = field(default_factory=dict)
@@ -55,8 +55,8 @@ def descend(
     n_starts = len(next(iter(factors.values())))
     running = np.arange(n_starts)
     ended: dict[int, Factors] = {}
-    lowest = np.full((stop.max_iter, n_starts), np.inf)
-    final, last, streak = lowest[0].copy(), lowest[0].copy(), np.zeros(n_starts, np.float32)
+    final, last = np.full((2, n_starts), np.inf)
+    lowest, streak = [final.copy()], np.zeros(n_starts, np.float32)
     previous = factors
     for iteration in range(stop.max_iter):
         if iteration:
@@ -64,10 +64,10 @@ def descend(
         loss = yield from step(factors, iteration == 0)
         streak = np.where(loss <= last, streak + (iteration > 0), np.float32(0))
         final[running] = last = loss
-        lowest[iteration] = np.minimum(lowest[iteration - 1], final)
+        lowest.append(np.minimum(lowest[-1], final))
         trace.factors, trace.leader = factors, int(loss.argmin())
         trace.losses.append(float(final.min()))
-        done = _finished(lowest[: iteration + 1], running, stop, trace) & (streak > 0)
+        done = _finished(lowest, running, stop, trace) & (streak > 0)
         if iteration + 1 == stop.max_iter:
             trace.converged = bool(done[trace.leader] or final.min() < loss.min())
             done[:] = True
@@ -99,14 +99,15 @@ def _ahead(
     return moved
 
 
-def _finished(lowest: Array, running: Array, stop: Stopping, trace: Trace) -> Array:
-    if len(lowest) <= _CALM_ITERATIONS:
+def _finished(lowest: list[Array], running: Array, stop: Stopping, trace: Trace) -> Array:
+    if len(lowest) <= _CALM_ITERATIONS + 1:
         return np.zeros(len(running), bool)
-    now = lowest[-1, running]
-    pace = (lowest[-1 - _CALM_ITERATIONS, running] - now) / _CALM_ITERATIONS
-    relative = pace / np.maximum(now, _SMALLEST_LOSS)
-    fastest = min(max(float(relative.max()), stop.tol, 1e-12), 1.0)
-    trace.nearness = max(log(fastest) / log(max(stop.tol, 1e-12)), len(lowest) / stop.max_iter)
+    now = lowest[-1][running]
+    pace = (lowest[-1 - _CALM_ITERATIONS][running] - now) / _CALM_ITERATIONS
+    relative = pace / np.maximum(now, stop.least_loss)
+    goal = min(max(stop.tol, 1e-12), 0.5)
+    by_pace = log(max(float(relative.max()), goal)) / log(goal)
+    trace.nearness = max(trace.nearness, by_pace, (len(lowest) - 1) / stop.max_iter)
     done = relative <= stop.tol
     if stop.race is not None:
         done |= now - stop.race * pace > lowest[-1].min()

@@ -172,7 +172,7 @@ class Factorization(Model):
     def _starts(self, structure: Structure) -> Factors:
         """Each start has a seed of its own, so that more starts only add to the first ones."""
         starts = []
-        for rng in np.random.default_rng(self.random_state).spawn(self.n_starts):
+        for rng in self._random().spawn(self.n_starts):
             shapes = {name: structure.shape(structure.axes[name]) for name in structure.modules}
             starts.append({name: rng.random(shape) ** 3 for name, shape in shapes.items()})
         return {name: np.stack([start[name] for start in starts]) for name in structure.modules}

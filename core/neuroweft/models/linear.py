@@ -1,6 +1,6 @@
 """PCA, ICA and factor analysis of the channels, from scikit-learn, to compare the others with."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +24,7 @@ class _LinearModel(Model):
     Missing values are filled in from the model, and the model refitted, until that settles.
     """
 
-    size_axes = {"n_modules": "c"}  # noqa: RUF012
+    size_axes: ClassVar = {"n_modules": "c"}
     reference = (
         "Pedregosa F et al. (2011). Scikit-learn: machine learning in Python. "
         "Journal of Machine Learning Research 12:2825–2830."
@@ -122,7 +122,7 @@ class ICA(_LinearModel):
         sample = yield from data.sample(-(-_MOST_ICA_SAMPLES // data.values.shape[1]))
         white = sample.values.reshape(-1, len(axes)) @ (axes / spreads).astype(np.float32)
         white = white - white.mean(axis=0, dtype=float)
-        turn = np.random.default_rng(self.random_state).normal(size=(rank, rank))
+        turn = self._random().normal(size=(rank, rank))
         for _ in range(2 * _MOST_ROUNDS):  # one iteration at a time, so that it can be stopped
             step = FastICA(whiten=False, w_init=turn, max_iter=1, tol=1e300).fit(white)
             turn, before = step.components_, turn

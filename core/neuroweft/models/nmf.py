@@ -43,12 +43,12 @@ class _MatrixFactorization(Factorization):
             samples = block.reshape(-1, stacked.shape[1])
             coefficients = factors["coefficients"][:, :, rows].reshape(starts, rank, -1)
             target = (stacked @ samples.T).reshape(coefficients.shape)
-            updates.improve("coefficients", coefficients, gram, target)
+            yield from updates.improve("coefficients", coefficients, gram, target)
             scatter += updates.gram("coefficients", coefficients)
             sums += coefficients.reshape(starts * rank, -1) @ samples
             yield
         target = sums.reshape(modules.shape)
-        updates.improve(name, modules, scatter, target)
+        yield from updates.improve(name, modules, scatter, target)
         return updates.error(name, modules, scatter, target)
 
 
@@ -64,9 +64,9 @@ class SpatialNMF(_MatrixFactorization):
         "Trials were factorized into {modules} of fixed channel weights, each with its own time "
         "course in every trial (non-negative matrix factorization; Lee and Seung, 1999)."
     )
-    size_axes = {"n_modules": "c"}  # noqa: RUF012
+    size_axes: ClassVar = {"n_modules": "c"}
     layout = "ntc"
-    term = {"spatial": "rc", "coefficients": "rnt"}  # noqa: RUF012
+    term: ClassVar = {"spatial": "rc", "coefficients": "rnt"}
 
 
 class TemporalNMF(_MatrixFactorization):
@@ -81,8 +81,8 @@ class TemporalNMF(_MatrixFactorization):
         "Trials were factorized into {modules} of fixed time course, each with its own channel "
         "weights in every trial (non-negative matrix factorization; Lee and Seung, 1999)."
     )
-    size_axes = {"n_modules": "t"}  # noqa: RUF012
-    term = {"temporal": "rt", "coefficients": "rnc"}  # noqa: RUF012
+    size_axes: ClassVar = {"n_modules": "t"}
+    term: ClassVar = {"temporal": "rt", "coefficients": "rnc"}
 
 
 class SpatiotemporalNMF(_MatrixFactorization):
@@ -97,8 +97,8 @@ class SpatiotemporalNMF(_MatrixFactorization):
         "Trials were factorized into {modules}, each a channel × time pattern with one amplitude "
         "per trial (non-negative matrix factorization; Lee and Seung, 1999)."
     )
-    size_axes = {"n_modules": "n"}  # noqa: RUF012
-    term = {"spatiotemporal": "rct", "coefficients": "rn"}  # noqa: RUF012
+    size_axes: ClassVar = {"n_modules": "n"}
+    term: ClassVar = {"spatiotemporal": "rct", "coefficients": "rn"}
 
     def size_limits(self, shape: tuple[int, ...]) -> dict[str, int]:
         return {"n_modules": min(shape[0], shape[1] * shape[2])}

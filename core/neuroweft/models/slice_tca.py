@@ -1,7 +1,7 @@
 """sliceTCA: the sum of a spatial, a temporal and a spatiotemporal matrix factorization."""
 
 from collections.abc import Mapping
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class SliceTCA(Factorization):
         "Pellegrino A, Stein H, Cayco-Gajic NA (2024). Dimensionality reduction beyond neural "
         "subspaces with slice tensor component analysis. Nature Neuroscience 27:1199–1210."
     )
-    size_axes = {"n_spatial": "c", "n_temporal": "t", "n_spatiotemporal": "n"}  # noqa: RUF012
+    size_axes: ClassVar = {"n_spatial": "c", "n_temporal": "t", "n_spatiotemporal": "n"}
     smallest_size = 0
 
     def __init__(
@@ -109,7 +109,7 @@ class SliceTCA(Factorization):
                 (modules, module_axes), (name, axes) = term.items()
                 target = contract(f"s{module_axes},nct->s{axes}", part[modules], block)
                 target = target - _overlap(name, term, terms, part)
-                updates.improve(name, _flat(part[name]), grams[modules], _flat(target))
+                yield from updates.improve(name, _flat(part[name]), grams[modules], _flat(target))
                 sums[modules] += contract(f"s{axes},nct->s{module_axes}", part[name], block)
             yield
         error = np.zeros(1)
@@ -119,7 +119,7 @@ class SliceTCA(Factorization):
             # Each pair of terms enters the error once: when the later of the two is updated.
             target = sums[name] - _overlap(name, term, terms[:index], factors)
             later = _overlap(name, term, terms[index:], factors)
-            updates.improve(name, _flat(factors[name]), gram, _flat(target - later))
+            yield from updates.improve(name, _flat(factors[name]), gram, _flat(target - later))
             error = error + updates.error(name, _flat(factors[name]), gram, _flat(target))
             yield
         return error

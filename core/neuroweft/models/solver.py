@@ -48,6 +48,8 @@ class Solver:
 
     def fit(self, data: Data, draft: Data, modules: Factors) -> Work[tuple[Factors, Factors]]:
         """From these starting modules: the best fit to the data, and every start's to the draft."""
+        if data.values.dtype == float:
+            self.stop = replace(self.stop, least_loss=0.02 * data.spread / data.observed + 1e-9)
         large = self.stop.polish and data.values.size > max(2 * draft.values.size, _LARGE)
         starts, losses = yield from self._race(draft, modules, second_round=large)
         best, end = some_starts(starts, [0]), 0.7 if self.poisson else 1.0
@@ -119,7 +121,8 @@ class Solver:
         self, factors: Factors, losses: Array, others: Factors, other_losses: Array, margin: float
     ) -> None:
         """Put ``others`` in the place of the leading starts, where they are as good."""
-        good = np.flatnonzero(other_losses <= losses[: len(other_losses)] * (1 + margin) + 1e-6)
+        slack = 5e-5 * self.stop.least_loss
+        good = np.flatnonzero(other_losses <= losses[: len(other_losses)] * (1 + margin) + slack)
         losses[good] = other_losses[good]
         for name in factors:
             factors[name][good] = others[name][good]
@@ -129,7 +132,7 @@ class Solver:
     def _from_modules(
         self, data: Data, modules: Factors, end: float
     ) -> Work[tuple[Factors, Array]]:
-        factors = self.structure.with_zero_coefficients(modules, len(data.values))
+        factors = self.structure.with_zero_coefficients(modules, data.values)
         return self._descend(self._squares_step(data, True), factors, end)
 
     def _refine_for_counts(self, data: Data, factors: Factors) -> Work[Factors]:

@@ -1,5 +1,7 @@
 """Space-by-time factorization: a trial is Vᵀ A W."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from neuroweft.arrays import Array
@@ -35,7 +37,7 @@ class SpaceByTime(Factorization):
         "Delis I, Panzeri S, Pozzo T, Berret B (2014). A unifying model of concurrent spatial and "
         "temporal modularity in muscle activity. Journal of Neurophysiology 111:675–693."
     )
-    size_axes = {"n_spatial": "c", "n_temporal": "t"}  # noqa: RUF012
+    size_axes: ClassVar = {"n_spatial": "c", "n_temporal": "t"}
 
     def __init__(
         self,
@@ -84,13 +86,13 @@ class SpaceByTime(Factorization):
         courses = data.reduce("t", temporal).reshape(-1, n_bins)
         weights = data.reduce("c", spatial)[:, None]
         scatter = np.zeros_like(gram)
-        target = np.zeros((starts, n_spatial, n_channels), np.float32)
+        target = np.zeros((starts, n_spatial, n_channels), gram.dtype)
         for rows, block in data.blocks():
             in_time = courses @ block.reshape(-1, n_bins).T
             in_time = in_time.reshape(starts, n_temporal, -1, n_channels)
             activations = (weights @ in_time.mT).reshape(starts, pairs, -1)
             flat = coefficients.reshape(starts, pairs, -1)[..., rows]
-            updates.improve("coefficients", flat, gram, activations)
+            yield from updates.improve("coefficients", flat, gram, activations)
             scatter += flat @ flat.mT
             target += (coefficients[..., rows] @ in_time).sum(axis=1)
             yield
@@ -98,7 +100,7 @@ class SpaceByTime(Factorization):
         gram, target = np.einsum("splqm,spq->slm", scatter, temporal_gram), data.expand("c", target)
         if "spatial" in updates.fixed:
             return updates.error("spatial", spatial, gram, target)
-        updates.improve("spatial", spatial, gram, target, sweeps=2)
+        yield from updates.improve("spatial", spatial, gram, target, sweeps=2)
 
         weights = data.reduce("c", spatial)[:, None]
         target = np.zeros_like(courses)
@@ -108,5 +110,5 @@ class SpaceByTime(Factorization):
             yield
         gram = np.einsum("splqm,slm->spq", scatter, updates.gram("spatial", spatial))
         target = data.expand("t", target.reshape(starts, n_temporal, n_bins))
-        updates.improve("temporal", temporal, gram, target, sweeps=2)
+        yield from updates.improve("temporal", temporal, gram, target, sweeps=2)
         return updates.error("temporal", temporal, gram, target)

@@ -51,10 +51,11 @@ class Structure:
         """How many numbers these factors hold, for one trial."""
         return sum(prod(self.shape(self.axes[name])) for name in names)
 
-    def with_zero_coefficients(self, modules: Factors, n_trials: int) -> Factors:
+    def with_zero_coefficients(self, modules: Factors, trials: Array) -> Factors:
+        """Factors of the type of ``trials``, with room for as many."""
         starts = len(modules[self.modules[0]])
-        return {name: modules[name].astype(np.float32) for name in self.modules} | {
-            name: np.zeros((starts, *self.shape(self.axes[name], n_trials)), np.float32)
+        return {name: modules[name].astype(trials.dtype) for name in self.modules} | {
+            name: np.zeros((starts, *self.shape(self.axes[name], len(trials))), trials.dtype)
             for name in self.coefficients
         }
 

@@ -1,5 +1,7 @@
 """Tensor component analysis: a trial is Σ aᵣ vᵣ wᵣᵀ."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from neuroweft.arrays import Array
@@ -30,7 +32,7 @@ class TCA(Factorization):
         "(2018). Unsupervised discovery of demixed, low-dimensional neural dynamics across "
         "multiple timescales through tensor component analysis. Neuron 98:1099–1115."
     )
-    size_axes = {"n_modules": ""}  # noqa: RUF012
+    size_axes: ClassVar = {"n_modules": ""}
 
     def _structure(self, sizes: dict[str, int], n_channels: int, n_bins: int) -> Structure:
         return Structure(
@@ -53,7 +55,7 @@ class TCA(Factorization):
         for rows, block in data.blocks():
             trials, amplitudes = block.reshape(len(block), -1), factors["coefficients"][..., rows]
             target = (patterns @ trials.T).reshape(amplitudes.shape)
-            updates.improve("coefficients", amplitudes, gram, target)
+            yield from updates.improve("coefficients", amplitudes, gram, target)
             sums += amplitudes.reshape(starts * rank, -1) @ trials
             yield
 
@@ -61,8 +63,8 @@ class TCA(Factorization):
         sums = sums.reshape(starts, rank, *data.values.shape[1:])
         scatter = updates.gram("coefficients", factors["coefficients"])
         target = data.expand("c", (sums @ courses[..., None])[..., 0])
-        updates.improve("spatial", spatial, scatter * temporal_gram, target)
+        yield from updates.improve("spatial", spatial, scatter * temporal_gram, target)
         gram = scatter * updates.gram("spatial", spatial)
         target = data.expand("t", (data.reduce("c", spatial)[..., None, :] @ sums)[..., 0, :])
-        updates.improve("temporal", temporal, gram, target)
+        yield from updates.improve("temporal", temporal, gram, target)
         return updates.error("temporal", temporal, gram, target)

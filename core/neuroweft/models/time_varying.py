@@ -6,6 +6,7 @@ the Fourier transform gives the match at every delay at once.
 
 from dataclasses import dataclass
 from numbers import Integral
+from typing import ClassVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -42,7 +43,7 @@ class TimeVaryingSynergies(Factorization):
         "d'Avella A, Saltiel P, Bizzi E (2003). Combinations of muscle synergies in the "
         "construction of a natural motor behavior. Nature Neuroscience 6:300–308."
     )
-    size_axes = {"n_modules": "n"}  # noqa: RUF012
+    size_axes: ClassVar = {"n_modules": "n"}
 
     def __init__(
         self,
@@ -111,7 +112,7 @@ class TimeVaryingSynergies(Factorization):
             placer = _Placer(matches, overlaps, lengths, "coefficients" in updates.free)
             anew = updates.exact and updates.fresh
             yield from (placer.search if anew else placer.improve)(amplitudes, delays)
-            onsets = np.zeros((*amplitudes.shape, n_bins), np.float32)
+            onsets = np.zeros((*amplitudes.shape, n_bins), block.dtype)
             np.put_along_axis(onsets, delays.astype(int)[..., None], amplitudes[..., None], -1)
             onsets = _spectra(onsets, n_bins)
             sums += onsets.conj() @ trials[:, None]
@@ -129,7 +130,7 @@ class TimeVaryingSynergies(Factorization):
                 for part in (earlier, later)
             )
             module, gram = modules[:, r].reshape(starts, 1, -1), energies[:, r, None, None]
-            updates.improve("spatiotemporal", module, gram, target - rest)
+            yield from updates.improve("spatiotemporal", module, gram, target - rest)
             error += updates.error("spatiotemporal", module, gram, target)
             spectra[:, :, r] = _spectra(modules[:, r], n_bins)
         return error

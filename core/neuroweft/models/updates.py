@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.models.data import Work
 from neuroweft.models.penalties import Penalty
 
 _SMALL = 1e-6
 _MOST_SWEEPS = 300
+_ROWS_BETWEEN_PAUSES = 32
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Updates:
 
     def improve(
         self, name: str, factor: Array, gram: Array, target: Array, sweeps: int = 1
-    ) -> None:
+    ) -> Work[None]:
         """Lower the error by changing ``factor`` in place."""
         if name in self.fixed:
             return
@@ -54,10 +56,10 @@ class Updates:
                 np.maximum(factor, 0, out=factor)
         rows = _RowSweeps(factor, gram, target, free, penalty)
         if self.exact:
-            rows.converge()
+            yield from rows.converge()
         else:
             for _ in range(sweeps):
-                rows.sweep()
+                yield from rows.sweep()
 
     def error(self, name: str, factor: Array, gram: Array, target: Array) -> Array:
         """The squared error of each start, less the data's sum of squares."""
@@ -81,7 +83,7 @@ class _RowSweeps:
         self.factor, self.free, self.penalty = factor, free, penalty
         self.zeros = np.zeros_like(self.target[:, :1])
 
-    def sweep(self) -> None:
+    def sweep(self) -> Work[None]:
         factor = self.factor
         for index in range(factor.shape[1]):
             at = np.s_[:, index : index + 1]
@@ -91,13 +93,16 @@ class _RowSweeps:
                 np.maximum(row, self.zeros, out=factor[at])
             else:
                 factor[at] = self.penalty.shrink(row, not self.free)
+            if index % _ROWS_BETWEEN_PAUSES == _ROWS_BETWEEN_PAUSES - 1:
+                yield
 
-    def converge(self) -> None:
+    def converge(self) -> Work[None]:
         for _ in range(_MOST_SWEEPS // 3):
-            self.sweep()
-            self.sweep()
+            yield from self.sweep()
+            yield from self.sweep()
             before = self.factor.copy()
-            self.sweep()
+            yield from self.sweep()
+            yield
             if np.abs(self.factor - before).max() <= _SMALL * np.abs(before).max():
                 return
 
@@ -111,5 +116,7 @@ def _inverse(gram: Array) -> Array:
     """A slight ridge shares a trial out between modules that are too alike to tell apart."""
     steadied = gram.astype(float)
     lengths = _diagonal(steadied)
-    lengths += _SMALL * lengths + 1e-12 * lengths.max(axis=1, keepdims=True) + 1e-30
-    return np.linalg.inv(steadied).astype(np.float32)
+    lengths += (
+        8 * np.finfo(gram.dtype).eps * lengths + 1e-12 * lengths.max(axis=1, keepdims=True) + 1e-30
+    )
+    return np.linalg.inv(steadied).astype(gram.dtype)

@@ -37,7 +37,7 @@ class ModelView:
         """Each trial's class and their names; no names where there is nothing to group by."""
         if self.label is not None and len(self.features) == len(self.trials):
             codes, names = self.trials.classes(self.label)
-            if 1 < len(names) <= MOST_CLASSES:
+            if 1 < len(names) <= min(MOST_CLASSES, max(2, len(codes) // 2)):
                 return codes, names
         return np.zeros(len(self.features), int), ()
 

@@ -80,6 +80,15 @@ def test_the_unit_does_not_matter(kind):
         )
 
 
+def test_faint_variation_on_a_high_baseline_is_fitted():
+    planted = plant("SpatialNMF", shape=(10, 20, 30))
+    data = (planted.data + 50 * planted.data.std()).astype(np.float32)
+    model = nw.SpatialNMF(4).fit(data)
+    residual = data - model.inverse_transform(model.transform(data))
+    assert model.r2_ == pytest.approx(1 - np.mean(residual**2) / data.var(), abs=1e-3)
+    assert model.r2_ > 1 - np.mean((planted.data - planted.clean) ** 2) / data.var()
+
+
 @pytest.mark.parametrize("kind", ["spikes", "emg"])
 @pytest.mark.parametrize("missing", [0, 0.2])
 def test_the_examples(kind, missing):
