@@ -116,15 +116,20 @@ class _SelfTest:
         path, opening = self._folder / "trials.npz", self._window.opening
         np.savez(path, data=TRIALS.data, times=TRIALS.times, direction=TRIALS.table["direction"])
         opening.open_paths([str(path)])
-        self._wait_until(lambda: opening.dialog and opening.dialog.import_button.isEnabled())
+        self._wait_until(lambda: opening.dialog and not opening.dialog.job.busy)
         assert opening.dialog is not None
+        expect(opening.dialog.import_button.isEnabled(), opening.dialog.error.text())
         opening.dialog.import_button.click()
         self._wait_until(lambda: self._window.session.trials is not None)
         trials = self._window.session.trials
-        expect(trials and np.allclose(trials.data, TRIALS.data), "The values changed on the way.")
+        expect(
+            trials is not None and np.allclose(trials.data, TRIALS.data),
+            "The values changed on the way.",
+        )
 
     def _decode(self) -> None:
         session = self._window.session
+        expect(session.trials is not None, "No trials were imported.")
         session.edit_recipe(RECIPE.changed(data=session.recipe.data))
         self._window.analysing.run.trigger()
         self._wait_until(lambda: not self._window.analysing.job.busy)
