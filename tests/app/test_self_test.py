@@ -15,7 +15,7 @@ def missing(*_, **__):
     raise ImportError("a hook missed me")
 
 scipy.io.loadmat = missing
-library.ANALYSES = library.MODELS = library.DECODER_NAMES = {}
+library.MODELS = library.DECODER_NAMES = {}
 library.export_checks = lambda *_: ()
 main()
 """

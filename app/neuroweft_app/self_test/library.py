@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neuroweft.analysis import ANALYSES, analysis_task
+from neuroweft.analysis import analysis_task
 from neuroweft.arrays import Array
 from neuroweft.decoding.settings import DECODER_NAMES
 from neuroweft.figures import export
@@ -57,9 +57,7 @@ def library_checks(folder: Path) -> Checks:
     for kind, row in MODELS.items():
         yield f"fit {row.label}", _fit(kind)
     for decoder, title in DECODER_NAMES.items():
-        yield f"decode with {title}", _analyse(_with_decoder(decoder))
-    for name in ANALYSES:
-        yield f"analyse: {name}", _analyse(RECIPE.changed(analysis=name))
+        yield f"decode with {title}", _decode(decoder)
 
 
 def export_checks(run: Run, folder: Path) -> Checks:
@@ -112,12 +110,9 @@ def _fit(kind: str) -> Task[None]:
     expect(model.r2_ > 0.3, f"The modules explain only {model.r2_:.0%} of the variance.")
 
 
-def _with_decoder(decoder: str) -> Recipe:
-    """Without modules, which Poisson naive Bayes does not take."""
-    return RECIPE.changed(model={"kind": None}, decoding=RECIPE.decoding.changed(decoder=decoder))
-
-
-def _analyse(recipe: Recipe) -> Task[None]:
+def _decode(decoder: str) -> Task[None]:
+    """Without modules, which not every decoder takes."""
+    recipe = RECIPE.changed(model={"kind": None}, decoding=RECIPE.decoding.changed(decoder=decoder))
     findings = (yield from analysis_task(TRIALS, recipe)).findings()
     expect(findings.sentence and findings.pages, "The result is empty.")
 
