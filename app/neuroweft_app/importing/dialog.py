@@ -156,12 +156,8 @@ class ImportDialog(QDialog):
 
     def _edit(self, name: str, value: Any) -> None:
         defaults, self._edited = ImportSettings(), True
-        if (
-            name in self._offers
-            and self._offers[name].value == value
-            and self._ready
-            and not self._offers[name].doubt
-        ):
+        offer = self._offers.get(name)
+        if self._ready and offer and offer.value == value and not offer.doubt:
             return
         for stale in dependents(name):
             self._chosen[stale] = getattr(defaults, stale)

@@ -67,7 +67,8 @@ def _editor(name: str, options: Mapping[Any, str], how: Shown) -> Editor:
         labels = {"auto": "Unknown", **{rate: str(rate) for rate in options}}
         return ChoiceEditor(FieldType(tuple(labels), "number"), replace(how, labels=labels))
     if kind.free == "list" and name != "axes":
-        editor = SubsetEditor(FieldType((), "list"), replace(how, labels={None: "All"}))
+        blank_list = "None" if name in ("labels", "match_by") else "All"
+        editor = SubsetEditor(FieldType((), "list"), replace(how, labels={None: blank_list}))
         editor.offer(list(options), {})
         return editor
     if options:

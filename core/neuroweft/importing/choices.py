@@ -9,6 +9,10 @@ from neuroweft.errors import InputError
 from neuroweft.importing.settings import ImportSettings
 
 COMMON_RATES = (10, 30, 100, 200, 250, 256, 500, 512, 1000, 1024, 2000, 2048, 20000, 30000)
+_STEPS = (
+    *("cut", "events", "phases", "window", "bin_width", "baseline"),
+    *("neuropil", "notch", "high_pass", "rectify", "low_pass"),
+)
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,22 @@ class Choices:
         ]
 
     def resolved(self) -> ImportSettings:
-        return self.settings.changed(**self._guesses)
+        """The settings with every guess filled in, and without steps that did not apply.
+
+        Someone who asks for a step by name must not get trials without it.
+        """
+        idle = [
+            name
+            for name in _STEPS
+            if name not in self.offers
+            and getattr(self.settings, name) not in ("auto", None, False, "whole")
+        ]
+        if idle and not self.suggesting:
+            raise InputError(
+                f"The setting “{idle[0]}” does not apply to this recording as it is cut. Remove it."
+            )
+        defaults = {name: ImportSettings.model_fields[name].default for name in idle}
+        return self.settings.changed(**self._guesses | defaults)
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:

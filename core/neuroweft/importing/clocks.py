@@ -32,7 +32,9 @@ def unit_in(name: object) -> str | None:
 def in_seconds(times: Array, name: str, choices: Choices) -> Array | None:
     """The times of samples in seconds; None if they only count samples, at an unknown rate."""
     step = float(np.median(np.diff(times[:10_000]))) if len(times) > 1 else 0.0
-    guess = unit_in(name) or ("samples" if step == 1 else "s" if step < 0.4 else "ms")
+    counts = step == 1 and times[0] in (0, 1)
+    brief = step < 0.4 or times[-1] - times[0] < 50
+    guess = unit_in(name) or ("samples" if counts else "s" if brief else "ms")
     doubt = "" if unit_in(name) else "The file does not say. This is a guess from the time step."
     guessed = choices.is_open("time_unit")
     unit = choices.pick("time_unit", guess, doubt=doubt)

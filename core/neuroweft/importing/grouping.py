@@ -36,7 +36,7 @@ def codes_of(column: pd.Series) -> Task[tuple[Array, pd.Index]]:
 def paired(major: Array, minor: Array) -> Array:
     """One number for each pair of numbers, in as few bytes as they need."""
     count = int(minor.max()) + 1
-    pairs = major.astype(np.int32 if (int(major.max()) + 1) * count < 2**31 else np.int64)
+    pairs: Array = major.astype(np.int32 if (int(major.max()) + 1) * count < 2**31 else np.int64)
     pairs *= count
     pairs += minor
     return pairs

@@ -174,8 +174,8 @@ def _pseudo_trials(
         common = common[common.isin(ranks)]
     if common.empty:
         raise InputError(f"No class of {listed(keys)} occurs in every file. Match by fewer labels.")
-    ending = os.path.commonprefix([name[::-1] for name in names]).rpartition("_")[0][::-1]
-    names = [name.removesuffix(f"_{ending}") for name in names]  # what all share says nothing
+    while all("_" in n for n in names) and len({n.rpartition("_")[2] for n in names}) == 1:
+        names = [name.rpartition("_")[0] for name in names]  # a shared ending says nothing
     channels = [
         f"{name} {channel}" if len(piece.channels) > 1 else name
         for name, piece in zip(names, pieces, strict=True)

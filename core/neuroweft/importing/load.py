@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
@@ -114,15 +115,8 @@ def _joined(
     done: list[tuple[Part, Shaped]] = []
     for index, part in enumerate(parts):
         yield Progress(0.7 + 0.25 * index / len(parts), "Preparing")
-        recording = part.recording
-        if not isinstance(recording, Spikes):
-            recording = yield from portion(
-                fluorescence(recording, part.variable, choices), 0.7, 0.7
-            )
         share = 0.7 + 0.25 * index / len(parts), 0.7 + 0.25 * (index + 1) / len(parts)
-        if shaped := (
-            yield from portion(shape(replace(part, recording=recording), choices), *share)
-        ):
+        if shaped := (yield from portion(_prepared(part, choices), *share)):
             done.append((part, shaped))
     if not done:
         raise InputError(
@@ -132,24 +126,36 @@ def _joined(
     pieces = [shaped.epochs for _, shaped in done]
     epochs = yield from portion(join([part for part, _ in done], pieces, choices), 0.95, 1)
     part, first = done[0]
-    shared = len({p.path for p in parts}) > 1 and "{name}" not in (
-        choices.settings.table_file or ""
-    )
+    first = replace(first, lookahead=max(shaped.lookahead for _, shaped in done))
+    return replace(epochs, table=plain(_labelled(epochs.table, done, choices))), part, first
+
+
+def _prepared(part: Part, choices: Choices) -> Task[Shaped | None]:
+    if not isinstance(part.recording, Spikes):
+        corrected = yield from fluorescence(part.recording, part.variable, choices)
+        part = replace(part, recording=corrected)
+    return (yield from shape(part, choices))
+
+
+def _labelled(
+    table: pd.DataFrame, done: Sequence[tuple[Part, Shaped]], choices: Choices
+) -> pd.DataFrame:
+    """A second file that fits no single recording may have a row for each trial of them all."""
+    (part, first), second = done[0], choices.settings.table_file or ""
+    shared = len({each.path for each, _ in done}) > 1 and "{name}" not in second
     if shared and first.timed_by_second and choices.pick("combine") == "trials":
         raise InputError(
             "One file of events cannot time several recordings. Give each its own, and write"
             " {name} for the recording's name, as in {name}_events.csv."
         )
-    if part.added and not all(shaped.labelled for _, shaped in done):
-        table = with_added_labels(epochs.table, part.added)
-        if table is None:
-            raise InputError(
-                f"{Path(choices.settings.table_file or '').name} has {len(part.added[0].frame):,}"
-                f" rows, but there are {len(epochs.values):,} trials. Give it one row per trial."
-            )
-        epochs = replace(epochs, table=table)
-    first = replace(first, lookahead=max(shaped.lookahead for _, shaped in done))
-    return replace(epochs, table=plain(epochs.table)), part, first
+    if not part.added or all(shaped.labelled for _, shaped in done):
+        return table
+    if (labelled := with_added_labels(table, part.added)) is None:
+        raise InputError(
+            f"{Path(second).name} has {len(part.added[0].frame):,} rows, but there are"
+            f" {len(table):,} trials. Give it one row per trial."
+        )
+    return labelled
 
 
 def _narrowed(parts: Sequence[Part], choices: Choices) -> list[Part]:
@@ -198,6 +204,8 @@ def _choose_spike_window(parts: Sequence[Part], choices: Choices) -> None:
             f"The window holds no spike: they lie from {ends.min():g} to {ends.max():g} s. Check"
             " the window, which is in seconds, and the unit of the times."
         )
+    if window[0] > ends.min() + 1e-9 or window[1] < ends.max() - 1e-9:
+        choices.note(f"Only spikes from {window[0]:g} to {window[1]:g} s were counted.")
 
 
 def _adjusted(epochs: Epochs, choices: Choices, cache: Cache) -> Task[tuple[Epochs, Any]]:
@@ -211,14 +219,8 @@ def _adjusted(epochs: Epochs, choices: Choices, cache: Cache) -> Task[tuple[Epoc
     elif scaling == "mvc":
         if not (files := choices.pick("mvc_files")):
             raise InputError("Choose the files with the maximal contractions (“mvc_files”).")
-        uncut = {
-            "cut": "whole",
-            "window": None,
-            "unequal": "pad",
-            "combine": "trials",
-            "table_file": None,
-        }
-        same = Choices(choices.resolved().changed(**uncut), suggesting=True)
+        uncut = choices.resolved().changed(cut="whole", window=None, table_file=None)
+        same = Choices(uncut.changed(unequal="pad", combine="trials"), suggesting=True)
         efforts, _, _ = yield from _joined(recordings_in(files), same, cache)
         epochs = yield from finishing.scale_to_contraction(epochs, efforts, choices)
     return epochs, clean

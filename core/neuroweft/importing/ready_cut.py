@@ -25,6 +25,8 @@ def reshaped(epochs: Epochs, stated_rate: float | None, choices: Choices) -> Tas
     if steps.rate and (times is None or steps.rate != known):
         half = 0.5 if steps.summed else 0.0
         times = choices.pick("start_time") + (np.arange(n_samples) + half) / steps.rate
+    if choices.settings.cut not in ("auto", "whole", "onsets"):
+        raise InputError("The recording already comes in trials, so it cannot be cut in this way.")
     values = yield from _filtered(epochs.values, steps)
     if not steps.summed and choices.pick("cut", "whole", ("whole", "onsets")) == "onsets":
         kept, edges, times = yield from _aligned(values, steps, choices)

@@ -159,6 +159,9 @@ def _spikes(rows: Rows) -> Task[Spikes]:
     _check_relative(pd.Series(times[fired]).groupby(trials[fired]))
     trains, owners = yield from by_unit(units[fired], len(names), times[fired], trials[fired])
     table = rows.per_trial(trials, first_rows(trials))
+    if is_numeric(numbers := table[trial]) and numbers.is_unique and not (numbers % 1).any():
+        absent = "Trial numbers with no row, perhaps for want of spikes, gave no trial ({} in all)."
+        rows.choices.count(absent, numbers.max() - numbers.min() + 1 - len(numbers))
     return Spikes(trains=trains, owners=owners, table=table, **described)
 
 

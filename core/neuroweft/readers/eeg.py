@@ -1,5 +1,6 @@
 """FIF, EDF, BDF and BrainVision, through MNE."""
 
+import struct
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from neuroweft.readers.limits import VALUES_PER_STEP, check_trials
 from neuroweft.readers.recording import Continuous, Epochs
 from neuroweft.tasks import Progress, Task
 
+_BLOCK_START, _EPOCH_BLOCKS = 104, (373, 122)
 _QUIET = {"verbose": "error"}
 _BRAIN = {"eeg", "mag", "grad", "ecog", "seeg", "dbs"}
 _VOLTS = {"eeg", "ecog", "seeg", "dbs", "eog", "ecg", "emg"}
@@ -22,13 +24,31 @@ _VOLTS = {"eeg", "ecog", "seeg", "dbs", "eog", "ecg", "emg"}
 def read_eeg(path: Path) -> Task[Contents]:
     yield Progress(0.0)
     suffix = path.suffix.lower()
-    if suffix == ".fif" and mne.what(path) == "epochs":
+    if suffix == ".fif" and (yield from _holds_epochs(path)):
         epochs = mne.read_epochs(path, proj=False, preload=False, **_QUIET)
         return Contents({"epochs": (yield from _epochs(epochs, _event_columns(epochs)))})
     raw = mne.io.read_raw(path, **_QUIET)
     tables = [table for table in (_annotations(raw), _triggers(raw, suffix)) if len(table.frame)]
     problems = _cut_short(raw, path) if suffix in (".edf", ".bdf") else []
     return Contents({"signal": _signal(raw, path)}, tables, unreadable=problems)
+
+
+def _holds_epochs(path: Path) -> Task[bool]:
+    """Follow a FIF file's chain of tags, which MNE would follow for ever if it led backwards."""
+    found, at, size = False, 0, path.stat().st_size
+    with path.open("rb") as file:
+        while at < size:
+            file.seek(at)
+            kind, _, length, following = struct.unpack(">iiii", file.read(16))
+            end = at + 16 + length
+            if not at < end <= size or length < 0 or 0 < following < end or following < -1:
+                raise ValueError("its tags do not follow each other")
+            found = found or (
+                kind == _BLOCK_START and int.from_bytes(file.read(4)) in _EPOCH_BLOCKS
+            )
+            at = size if following == -1 else following or end
+            yield Progress(at / size)
+    return found
 
 
 def _described(recording: Any) -> tuple[list[int], dict[str, Any]]:

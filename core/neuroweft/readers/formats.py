@@ -58,7 +58,8 @@ def check_total_size(paths: Sequence[Path]) -> None:
 def damaged(path: Path, error: Exception) -> InputError:
     if isinstance(error, PermissionError):
         return InputError(f"Cannot read {path.name}. Close it in other programs, or get access.")
-    detail = (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
+    said = "" if isinstance(error, LookupError) else str(error).strip()
+    detail = (said or "a part is missing").splitlines()[0][:200].rstrip(".")
     return InputError(
         f"Cannot read {path.name}. It is damaged, cut short or in another format than its name"
         f" says ({detail}). Copy or export it again."

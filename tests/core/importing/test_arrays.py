@@ -64,6 +64,8 @@ def test_an_npz_opens_as_it_is(tmp_path, shape):
         ({"data": TRIALS}, {"axes": ("trial", "time")}, "do not fit"),
         ({"data": TRIALS}, {"channels": ["Fz"]}, "no channel “Fz”"),
         ({"data": TRIALS}, {"trials": "3-99"}, "from 1 to 8"),
+        ({"data": TRIALS}, {"events": "go"}, "“events” does not apply"),
+        ({"data": TRIALS}, {"cut": "pieces"}, "already comes in trials"),
         ({"data": TRIALS}, {"binwidth": 1}, "no setting “binwidth”"),
     ],
 )
@@ -71,6 +73,15 @@ def test_bad_input_names_its_cause(tmp_path, arrays, choices, cause):
     np.savez(tmp_path / "a.npz", **arrays)
     with pytest.raises(nw.InputError, match=cause):
         nw.load(tmp_path / "a.npz", **choices)
+
+
+@pytest.mark.parametrize(
+    ("step", "start", "seconds"), [(0.5, 0, 1), (0.01, -1, 1), (10, -100, 0.001)]
+)
+def test_the_unit_of_times_is_told_from_their_size(tmp_path, step, start, seconds):
+    times = start + step * np.arange(50)
+    np.savez(tmp_path / "a.npz", data=TRIALS, times=times)
+    assert_allclose(nw.load(tmp_path / "a.npz").times, times * seconds)
 
 
 def test_channels_trials_classes_and_window_are_chosen(tmp_path):

@@ -63,6 +63,15 @@ def test_overwritten(sample, which, seed):
         assert_array_equal(data, sample[-1])
 
 
+def test_a_fif_file_whose_tags_run_in_a_circle(tmp_path):
+    path, _, _ = written("eeg_raw.fif", tmp_path)
+    raw = bytearray(path.read_bytes())
+    raw[68:72] = (36).to_bytes(4)  # the third tag names the second as the next
+    path.write_bytes(raw)
+    with pytest.raises(nw.InputError, match="damaged"):
+        nw.load(path)
+
+
 def test_absent_empty_and_unknown(tmp_path):
     with pytest.raises(nw.InputError, match="holds no file"):
         nw.load(tmp_path)
