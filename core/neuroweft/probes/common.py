@@ -12,7 +12,7 @@ from neuroweft.decoding import reporting
 from neuroweft.decoding.chunks import by_rows
 from neuroweft.decoding.design import Design, Fold, make_design
 from neuroweft.decoding.features import hurried, without_confounds
-from neuroweft.decoding.plan import Plan, make_plan, obstacle
+from neuroweft.decoding.plan import Plan, make_plan, obstacle, plan_for
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scaling import Scaler
 from neuroweft.decoding.scores import Outcome
@@ -97,6 +97,11 @@ class Probe(Answer):
             f"{capitalised(self.design.label)} is not decoded clearly above chance, at "
             f"{self._score_words}, so {consequence}."
         )
+
+
+def probe_plan(trials: Trials, recipe: Recipe) -> Task[Plan]:
+    """No probe permutes the labels, so none should warn of too few permutations."""
+    return plan_for(trials, recipe.changed(decoding=recipe.decoding.changed(permutations=0)))
 
 
 def by_fold(

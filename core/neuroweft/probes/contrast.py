@@ -10,7 +10,7 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import sweep, validation
 from neuroweft.decoding.design import Fold, make_design
-from neuroweft.decoding.plan import Plan, plan_for
+from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.trained import decode_features, plan_features, train
 from neuroweft.decoding.wording import listed
@@ -26,6 +26,7 @@ from neuroweft.probes.common import (
     classes_obstacle,
     fit_modules,
     modules_obstacle,
+    probe_plan,
 )
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
@@ -109,8 +110,8 @@ class Contrast(Probe):
         rows, axes = np.arange(len(trials.channels)), (time_axis(trials), channel_axis(trials))
         limits = float(self.activity.min()), float(self.activity.max())
         moved = f"Trial {self.options.trial}" if self.options.trial else "The mean"
-        x = Axis(f"Step from {first} towards {second}")
-        y = Axis(f"Probability of {second} (%)", limits=(-5, 105))
+        x = Axis(f"Step from “{first}” towards “{second}”")
+        y = Axis(f"Probability of “{second}” (%)", limits=(-5, 105))
         steps, chances = self.steps, 100 * self.probability
         curve = (
             Line(steps, chances, colour=ACCENT),
@@ -128,9 +129,9 @@ class Contrast(Probe):
             )
             for step, values in zip(steps.tolist(), self.activity, strict=True)
         )
-        labels = tuple(f"{a:+g}: {b:.0f}% {second}" for a, b in zip(steps, chances, strict=True))
+        labels = tuple(f"{step:g}" for step in steps)
         change = Image(trials.times, rows, self.change, value_label(trials, "Change"), "diverging")
-        figure = Figure(f"From {first} to {second}", *axes, (change,))
+        figure = Figure(f"From “{first}” to “{second}”", *axes, (change,))
         return Page("Probes", (figure,), Frames("Step", labels, frames, len(steps) // 2))
 
     def _own_findings(self) -> Findings:
@@ -164,7 +165,7 @@ def contrast_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Cont
     )
     # A curved scaling would bend the hyperplane.
     settings = recipe.decoding.changed(label=whole.label, smoothing=0, scaling=None)
-    plan = yield from plan_for(pair, recipe.changed(decoding=settings))
+    plan = yield from probe_plan(pair, recipe.changed(decoding=settings))
     design = plan.design
     folds = gather([_one_fold(plan, fold) for fold in design.folds], "Fold", parallel=plan.parallel)
     outcome = validation.outcome(design, design.folds, (yield from portion(folds, 0, 0.5)))

@@ -14,7 +14,7 @@ from neuroweft.decoding import plots, reporting, sweep, validation
 from neuroweft.decoding.calling import run_call
 from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import Features
-from neuroweft.decoding.plan import Plan, obstacle, plan_for
+from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.readout import Batch, Readout
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import predictions
@@ -22,7 +22,7 @@ from neuroweft.decoding.wording import counted
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Rule
 from neuroweft.findings import Findings, Page
-from neuroweft.probes.common import Probe, by_fold, channel_noun, without_modules
+from neuroweft.probes.common import Probe, by_fold, channel_noun, probe_plan, without_modules
 from neuroweft.probes.covariance import Covariances, SampleOptions, covariances
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Shown
@@ -211,7 +211,7 @@ class _Part(NamedTuple):
 
 def drop_channels_task(trials: Trials, recipe: Recipe, options: Options) -> Task[ChannelCurve]:
     # Spatial modules would carry the omitted channels into every subset.
-    plan = yield from plan_for(trials, without_modules(recipe))
+    plan = yield from probe_plan(trials, without_modules(recipe))
     samples = yield from options.samples(trials)
     count = len(trials.channels)
     sizes = np.unique(np.geomspace(1, count - max(1, count // 8), _POINTS).round().astype(int))

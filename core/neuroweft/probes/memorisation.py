@@ -13,7 +13,7 @@ from neuroweft.arrays import Array
 from neuroweft.decoding import plots, sweep, validation
 from neuroweft.decoding.chunks import by_rows
 from neuroweft.decoding.design import Fold, make_design
-from neuroweft.decoding.plan import Plan, plan_for
+from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.trained import train
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
@@ -26,6 +26,7 @@ from neuroweft.probes.common import (
     classes_obstacle,
     feature_values,
     mean_with_interval,
+    probe_plan,
     scaled_values,
 )
 from neuroweft.recipe import Recipe
@@ -143,7 +144,9 @@ class _Side(NamedTuple):
 def memorisation_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Memorisation]:
     # A new group has a higher loss even if nothing is memorised, so the AUC is from mixed folds.
     grouped = make_design(trials, recipe.decoding, recipe.random_state)
-    plan = yield from plan_for(trials, recipe.changed(decoding=recipe.decoding.changed(group=None)))
+    plan = yield from probe_plan(
+        trials, recipe.changed(decoding=recipe.decoding.changed(group=None))
+    )
     account, design = Account.of(plan), plan.design
 
     def build(folds: Sequence[Fold], parts: Sequence[list[_Side]]) -> Memorisation:

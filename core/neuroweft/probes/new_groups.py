@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -12,7 +13,7 @@ from neuroweft.decoding import plots, reporting, sweep, validation
 from neuroweft.decoding.chunks import by_rows
 from neuroweft.decoding.design import Design, Fold, make_design
 from neuroweft.decoding.paired import paired_difference
-from neuroweft.decoding.plan import Plan, obstacle, plan_for
+from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import LEVEL
@@ -22,7 +23,7 @@ from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
 from neuroweft.findings import Findings, Page
 from neuroweft.parallel import gather
-from neuroweft.probes.common import Probe, across_obstacle, by_fold, predict_with_added
+from neuroweft.probes.common import Probe, across_obstacle, by_fold, predict_with_added, probe_plan
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Task, portion
@@ -117,7 +118,8 @@ class NewGroups(Probe):
                 " For augmentation, each training trial got a copy in which every channel's mean "
                 "and standard deviation over time were redrawn from Gaussians centred on them, "
                 "with their spread across the training trials; non-negative data was clipped at "
-                "zero. The two decoders were compared by flipping signs within held-out groups."
+                "zero. The two decoders had the same scaling, and were compared by flipping the "
+                "sign of their difference within held-out groups."
             )
             if len(self.groups) < 6:
                 notes.append("With fewer than six groups, no change can reach p = 0.05.")
@@ -133,19 +135,15 @@ class NewGroups(Probe):
 
 
 def new_groups_task(trials: Trials, recipe: Recipe, options: Options) -> Task[NewGroups]:
-    plan = yield from plan_for(trials, recipe)
+    plan = yield from probe_plan(trials, recipe)
     account, design = Account.of(plan), plan.design
-
-    def one_fold(fold: Fold) -> Task[Array]:
-        tasks = [sweep.predict(plan, fold), _augmented(plan, fold)][: 1 + options.augment]
-        return np.hstack((yield from gather(tasks, "Decoder", parallel=False)))
 
     def build(folds: Sequence[Fold], predicted: Sequence[Array]) -> NewGroups:
         both = validation.outcome(design, folds, predicted)
         plain = replace(both, predicted=both.predicted[:, :1])
         return NewGroups(account, plain, both, (), np.empty(0))
 
-    result = yield from portion(by_fold(plan, one_fold, build), 0, 0.75)
+    result = yield from portion(by_fold(plan, partial(_one_fold, plan, options), build), 0, 0.75)
     sources = _sources(design)
     tasks = [_scores_from(plan, fold) for fold in sources.values()]
     rows = yield from portion(gather(tasks, "Source", parallel=plan.parallel), 0.75, 1)
@@ -171,10 +169,16 @@ def restyled(data: Array, signed: bool, rng: np.random.Generator) -> Task[Array]
     return (yield from by_rows(restyle, data))
 
 
-def _augmented(plan: Plan, fold: Fold) -> Task[Array]:
+def _one_fold(plan: Plan, options: Options, fold: Fold) -> Task[Array]:
+    tested = yield from portion(validation.run_fold(plan, fold), 0, 0.5)
+    if not options.augment:
+        return tested.predicted
     rng = np.random.default_rng([plan.design.random_state, fold.test[0]])
-    copies = yield from restyled(plan.trials.data[fold.train], plan.trials.signed, rng)
-    return (yield from predict_with_added(plan, fold, copies, fold.train))
+    restyling = restyled(plan.trials.data[fold.train], plan.trials.signed, rng)
+    copies = yield from portion(restyling, 0.5, 0.5)
+    settings = plan.settings.changed(scaling=plan.candidates[tested.candidates[0]].scaling)
+    augmented = predict_with_added(replace(plan, settings=settings), fold, copies, fold.train)
+    return np.hstack([tested.predicted, (yield from portion(augmented, 0.5, 1))])
 
 
 def _sources(design: Design) -> dict[str, Fold]:

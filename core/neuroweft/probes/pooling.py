@@ -15,7 +15,7 @@ from neuroweft.decoding.chunks import by_rows
 from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import spaced
 from neuroweft.decoding.paired import paired_difference
-from neuroweft.decoding.plan import Plan, obstacle, plan_for
+from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scaling import learn_scaler
 from neuroweft.decoding.scores import Outcome
@@ -28,7 +28,7 @@ from neuroweft.figures.palette import CONTRAST
 from neuroweft.figures.spec import Axis, Points
 from neuroweft.findings import Findings, Page
 from neuroweft.parallel import gather
-from neuroweft.probes.common import Probe, by_fold, without_modules
+from neuroweft.probes.common import Probe, by_fold, probe_plan, without_modules
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Task, portion
@@ -156,7 +156,7 @@ def pooling_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Pooli
             f"Each window needs two bins or more. Choose at most {len(trials.times) // 2} windows."
         )
     plain = without_modules(recipe).changed(decoding=recipe.decoding.changed(smoothing=0))
-    plan = yield from plan_for(trials, plain)
+    plan = yield from probe_plan(trials, plain)
     floored = np.fmin.reduce(trials.data, axis=None) > 0
     exponents = np.array(_NEGATIVE * int(floored) + _POSITIVE, float)
     pairs = [(p, 1 / p) for p in exponents]

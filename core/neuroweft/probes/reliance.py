@@ -15,14 +15,21 @@ from neuroweft.decoding import sweep, validation
 from neuroweft.decoding.chunks import MOST_VALUES, by_rows, slices
 from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import spaced
-from neuroweft.decoding.plan import Plan, plan_for
+from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.trained import Trained, train
 from neuroweft.decoding.wording import capitalised, counted, joined, percent
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
 from neuroweft.findings import Findings, Frames, Page
-from neuroweft.probes.common import Probe, by_fold, classes_obstacle, feature_values, scaled_values
+from neuroweft.probes.common import (
+    Probe,
+    by_fold,
+    classes_obstacle,
+    feature_values,
+    probe_plan,
+    scaled_values,
+)
 from neuroweft.probes.explainer import HIDDEN, train_explainer
 from neuroweft.probes.parts import Parts, channels, module_parts, time_windows
 from neuroweft.recipe import Recipe
@@ -117,7 +124,7 @@ class Reliance(Probe):
             rows = np.flatnonzero(actual == code)
             rows = rows[np.argsort(design.tested[rows])]
             y = Axis("Trial", tuple(map(str, design.tested[rows] + 1)))
-            return (picture(f"Trials of {name}", y, self.scores[rows]),)
+            return (picture(f"Trials of “{name}”", y, self.scores[rows]),)
 
         means = np.array([self.scores[actual == code].mean(axis=0) for code in present])
         lost = 100 * self.permutation_importance
@@ -193,7 +200,7 @@ class _Part(NamedTuple):
 
 
 def reliance_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Reliance]:
-    plan = yield from plan_for(trials, recipe)
+    plan = yield from probe_plan(trials, recipe)
     if options.parts == "modules":
         plan, parts = yield from portion(module_parts(plan), 0, 0)
     else:

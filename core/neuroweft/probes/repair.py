@@ -137,7 +137,7 @@ class Repair(Answer):
     def _page(self) -> Page:
         value, low, high = 100 * (1 - np.c_[np.zeros(3), self.gain])
         bars = Bars(np.arange(2), value, "", ACCENT, high, low, 0.6)
-        axes = Axis("Filled in by", ("Mean trial", "Memory")), Axis("Squared error (% of mean’s)")
+        axes = Axis("Filled in by", ("Mean trial", "Memory")), Axis("Squared error (%)")
         titles = "Damaged", "Repaired", "As recorded"
         frames = tuple(
             tuple(same_scale(self.trials, dict(zip(titles, each, strict=False))))
@@ -152,7 +152,7 @@ class Repair(Answer):
         verdict = f"with {percent(gain)}% less error than" if self.helps else "no better than"
         test = (
             f"In {counted(len(self.errors), 'trial')} kept out of modules and memory, "
-            f"{counted(self.n_hidden, channel_noun(self.trials))} each were hidden at random. The "
+            f"the test hid {counted(self.n_hidden, channel_noun(self.trials))} each at random. The "
             "memory helps if the whole interval of its gain in squared error lies above zero."
         )
         export = (

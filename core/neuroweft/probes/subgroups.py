@@ -14,7 +14,7 @@ from neuroweft.decoding import plots, sweep, validation
 from neuroweft.decoding.columns import is_constant_within
 from neuroweft.decoding.design import Design, Fold, make_design
 from neuroweft.decoding.features import Features
-from neuroweft.decoding.plan import Plan, plan_for
+from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.shuffling import Shuffling
@@ -27,7 +27,7 @@ from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Points, Rule
 from neuroweft.findings import Findings, Page
 from neuroweft.probes import geometry
-from neuroweft.probes.common import Probe, by_fold, classes_obstacle, mean_with_interval
+from neuroweft.probes.common import Probe, by_fold, classes_obstacle, mean_with_interval, probe_plan
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Task, portion
@@ -212,7 +212,7 @@ class _Part(NamedTuple):
 
 
 def subgroups_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Subgroups]:
-    plan = yield from plan_for(trials, recipe)
+    plan = yield from probe_plan(trials, recipe)
     account, design, usable = Account.of(plan), plan.design, _columns(trials, plan.design)
     column = usable[0] if options.subgroup == "auto" else options.subgroup
     codes, names = trials.classes(column)

@@ -13,7 +13,7 @@ from neuroweft.decoding import plots, sweep, validation
 from neuroweft.decoding.chunks import MOST_VALUES, slices
 from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import spaced
-from neuroweft.decoding.plan import Plan, plan_for
+from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.wording import counted
@@ -32,6 +32,7 @@ from neuroweft.probes.common import (
     fit_modules,
     modules_obstacle,
     predict_with_added,
+    probe_plan,
     same_scale,
     without_modules,
 )
@@ -144,7 +145,7 @@ class Synthesis(Probe):
 
 
 def synthesis_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Synthesis]:
-    plan = yield from plan_for(trials, without_modules(recipe))
+    plan = yield from probe_plan(trials, without_modules(recipe))
     design, unfitted = plan.design, build_model(recipe.model, recipe.random_state)
     members = [np.flatnonzero(design.values == code) for code in range(len(design.classes))]
     counts = [len(rows) if options.per_class == "auto" else options.per_class for rows in members]
