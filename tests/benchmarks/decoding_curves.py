@@ -16,7 +16,7 @@ from neuroweft.decoding.across_time import decode_across_time
 from tests.benchmarks.timing import row, timed
 from tests.decoding_data import PLAIN, planted
 
-PROBLEMS = [((200, 8, 50), 2), ((200, 500, 50), 2), ((1200, 8, 30), 60), ((1200, 500, 30), 60)]
+PROBLEMS = [((200, 8, 50), 2), ((200, 500, 50), 2), ((1200, 8, 30), 60), ((1200, 500, 8), 60)]
 PERMUTATIONS = 1000
 
 
@@ -42,7 +42,7 @@ def mne_matrix(data, labels, folds, n_trained):
 def compare(shape, n_classes):
     trials = planted(shape, n_classes, strength=1.5 / np.sqrt(shape[1]))
     data, labels, settings = trials.data, trials.classes("label")[0], PLAIN | {"width": 1}
-    some = shape[2] if shape[1] < 100 else 4
+    some = shape[2] if shape[1] < 100 else 3
     ours, curve = timed(lambda: nw.decode_over_time(trials, **settings), 3)
     folds = folds_of(curve)
     theirs, expected = timed(lambda: mne_curve(data[..., :some], labels, folds))

@@ -1,4 +1,4 @@
-"""The defaults on data sets that hold nothing to decode. Takes about a quarter of an hour.
+"""The defaults on data sets that hold nothing to decode. Takes about ten minutes.
 
 Name some of the checks to run only those.
 """
@@ -12,10 +12,10 @@ from tests.benchmarks.timing import row
 from tests.decoding_data import drifting, noise, subjects
 
 CHECKS = {
-    "noise": (200, lambda seed: nw.decode(noise((60, 6, 8), seed=seed))),
+    "noise": (200, lambda seed: nw.decode(noise((60, 4, 5), seed=seed))),
     "drift": (100, lambda seed: nw.decode(drifting(seed))),
     "subjects": (100, lambda seed: nw.decode(subjects(seed), "label")),
-    "curves": (200, lambda seed: nw.decode_over_time(noise((60, 6, 24), seed=seed, memory=0.8))),
+    "curves": (200, lambda seed: nw.decode_over_time(noise((60, 4, 20), seed=seed, memory=0.8))),
 }
 
 

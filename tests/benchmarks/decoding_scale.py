@@ -1,8 +1,10 @@
 """Time, memory and the longest wait for Stop of the default analysis, from small data to large.
 
-Give the numbers of some problems to run only those. The last needs about 6 GB.
+Times are CPU times of one thread. Give the numbers of some problems to run only those. The last
+needs about 6 GB.
 """
 
+import os
 import sys
 import time
 
@@ -34,6 +36,7 @@ def simulated(shape, n_classes):
 
 
 def main():
+    os.environ["NEUROWEFT_THREADS"] = "1"
     row(
         "Trials × channels × bins",
         "Classes",
@@ -46,10 +49,10 @@ def main():
     for shape, n_classes in [PROBLEMS[int(number)] for number in sys.argv[1:]] or PROBLEMS:
         trials, reports = simulated(shape, n_classes), []
         task = analysis_task(trials, nw.Recipe())
-        start = time.perf_counter()
+        start = time.process_time()
         finish(
             task,
-            lambda progress, seen=reports: seen.append((time.perf_counter(), progress.message)),
+            lambda progress, seen=reports: seen.append((time.process_time(), progress.message)),
         )
         scored = max(moment for moment, message in reports if message == "Scored")
         longest = np.diff([moment for moment, _ in reports]).max()

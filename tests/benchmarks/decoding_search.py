@@ -1,6 +1,6 @@
 """The default analysis against the same search with scikit-learn and multiplicative updates.
 
-The plain search would take hours, so each distinct piece of it is timed once, on one thread, and
+The plain search would take hours, so each distinct piece of it is timed once, in CPU time, and
 multiplied by how often it recurs. It is spared the candidates with over 1000 features, the score
 without modules and the modules on display, so the ratios are lower bounds. Give the numbers of
 some problems to run only those.
@@ -9,7 +9,6 @@ some problems to run only those.
 import os
 import sys
 import time
-from functools import partial
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -22,19 +21,25 @@ from neuroweft.decoding.plan import plan_for
 from neuroweft.simulate import simulate
 from neuroweft.tasks import finish
 from tests.benchmarks.peers import multiplicative_updates
-from tests.benchmarks.timing import row, timed
+from tests.benchmarks.timing import row
 
 PROBLEMS = [((200, 8, 30), 2), ((200, 500, 30), 2), ((600, 8, 30), 60), ((600, 500, 30), 60)]
 INNER_FOLDS = 4
 FITTED_TRIALS = 200
 
 
+def seconds(function, *arguments, **keywords):
+    start = time.process_time()
+    function(*arguments, **keywords)
+    return time.process_time() - start
+
+
 def ours(trials):
     """Seconds until the accuracy is known, and until the p-value is."""
-    start, marks = time.perf_counter(), {}
+    start, marks = time.process_time(), {}
     task = analysis_task(trials, nw.Recipe())
-    finish(task, lambda progress: marks.update({progress.message: time.perf_counter() - start}))
-    return marks["Scored"], time.perf_counter() - start
+    finish(task, lambda progress: marks.update({progress.message: time.process_time() - start}))
+    return marks["Scored"], time.process_time() - start
 
 
 def fit_and_score(features, labels):
@@ -52,11 +57,11 @@ def plain(trials):
     for index, candidate in enumerate(plan.candidates[: len(plan.candidates) // len(scalings)]):
         if candidate.size <= 1000:
             values = finish(features.of(index))[:, 0].astype(float)
-            searching += timed(partial(fit_and_score, values, plan.design.values[train]))[0]
+            searching += seconds(fit_and_score, values, plan.design.values[train])
     (smoothed,) = plan.values.values()
     data = np.ascontiguousarray(np.sqrt(smoothed[train[:FITTED_TRIALS], 0].mT), float)
     fits = {sizes for candidate in plan.candidates for sizes in candidate.fits}
-    fitting = sum(timed(partial(multiplicative_updates, data, 0, **dict(s)))[0] for s in fits)
+    fitting = sum(seconds(multiplicative_updates, data, 0, **dict(s)) for s in fits)
     repeats = n_folds * len(scalings)
     return fitting * repeats, searching * repeats * INNER_FOLDS * len(plan.shrinkages)
 
