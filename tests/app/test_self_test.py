@@ -51,4 +51,4 @@ def test_every_reader_has_a_sample():
 
 
 def test_the_window_is_drawn_before_any_heavy_library_loads(tmp_path):
-    assert startup.start(startup.PROGRAMS["Neuroweft"], tmp_path)[1] == []
+    assert startup.start(startup.PROGRAMS["Neuroweft"], tmp_path)[2] == []

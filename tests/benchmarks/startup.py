@@ -5,23 +5,24 @@ screen, or under xvfb-run.
 """
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 
+import numpy as np
+
 from tests.benchmarks.timing import row
 
 REPEATS = 11
 UNTIL_PAINTED = """
-import os, sys
+import os, sys, time
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 def report():
-    print(*(name for name in ("scipy", "pandas", "sklearn", "matplotlib") if name in sys.modules))
-    sys.stdout.flush()
+    heavy = {"scipy", "pandas", "sklearn", "matplotlib"} & set(sys.modules)
+    print(time.thread_time(), *heavy, flush=True)
     os._exit(0)
 
 class Watcher(QObject):
@@ -50,7 +51,7 @@ app.exec()
 
 
 def start(program, home):
-    """The seconds until the window is drawn, and the heavy libraries loaded by then."""
+    """Until the window is drawn: the seconds, the main thread's CPU, and the heavy libraries."""
     command = [sys.executable, "-c", UNTIL_PAINTED + program]
     environment = os.environ | {"NEUROWEFT_HOME": str(home)}
     began = time.perf_counter()
@@ -58,18 +59,18 @@ def start(program, home):
         line = process.stdout.readline()
         seconds = time.perf_counter() - began
     assert line, "the window was never drawn"
-    return seconds, line.split()
+    cpu, *heavy = line.split()
+    return seconds, float(cpu), heavy
 
 
 def main():
     with tempfile.TemporaryDirectory() as home:
-        rounds = [[start(each, home)[0] for each in PROGRAMS.values()] for _ in range(1 + REPEATS)]
-    times = list(zip(*rounds[1:], strict=True))  # the first round fills the disk cache
-    row("Window", "Median (s)", "Fastest (s)", "Ratio of medians")
-    row(*["---"] * 4)
-    for name, seconds in zip(PROGRAMS, times, strict=True):
-        median = statistics.median(seconds)
-        row(name, median, min(seconds), median / statistics.median(times[0]))
+        rounds = [[start(each, home)[:2] for each in PROGRAMS.values()] for _ in range(1 + REPEATS)]
+    medians = np.median(rounds[1:], axis=0)  # the first round fills the disk cache
+    row("Window", "Time (s)", "CPU (s)", "Ratio of times", "Ratio of CPU")
+    row(*["---"] * 5)
+    for name, median in zip(PROGRAMS, medians, strict=True):
+        row(name, *median, *median / medians[0])
 
 
 if __name__ == "__main__":
