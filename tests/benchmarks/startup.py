@@ -14,7 +14,7 @@ import numpy as np
 
 from tests.benchmarks.timing import row
 
-REPEATS = 11
+REPEATS = 7
 UNTIL_PAINTED = """
 import os, sys, time
 from PySide6.QtCore import QEvent, QObject, QTimer
@@ -53,7 +53,8 @@ app.exec()
 def start(program, home):
     """Until the window is drawn: the seconds, the main thread's CPU, and the heavy libraries."""
     command = [sys.executable, "-c", UNTIL_PAINTED + program]
-    environment = os.environ | {"NEUROWEFT_HOME": str(home)}
+    compiled = {"PYTHONPYCACHEPREFIX": str(home), "PYTHONDONTWRITEBYTECODE": ""}  # as installed
+    environment = os.environ | compiled | {"NEUROWEFT_HOME": str(home)}
     began = time.perf_counter()
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         line = process.stdout.readline()
@@ -66,7 +67,7 @@ def start(program, home):
 def main():
     with tempfile.TemporaryDirectory() as home:
         rounds = [[start(each, home)[:2] for each in PROGRAMS.values()] for _ in range(1 + REPEATS)]
-    medians = np.median(rounds[1:], axis=0)  # the first round fills the disk cache
+    medians = np.median(rounds[1:], axis=0)  # the first round compiles, and fills the disk cache
     row("Window", "Time (s)", "CPU (s)", "Ratio of times", "Ratio of CPU")
     row(*["---"] * 5)
     for name, median in zip(PROGRAMS, medians, strict=True):
