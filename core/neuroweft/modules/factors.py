@@ -1,11 +1,12 @@
 """Figures of a model's factors, chosen by each factor's axes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.axes import channel_axis, time_axis, value_label
 from neuroweft.figures.layout import thinned
 from neuroweft.figures.overview import MOST_CLASSES
@@ -60,7 +61,7 @@ class ModelView:
 
     @property
     def _label_title(self) -> str:
-        return str(self.label)[:1].upper() + str(self.label)[1:]
+        return capitalised(str(self.label))
 
     def module_names(self, name: str) -> tuple[str, ...]:
         """For the modules of a factor; "S2·T1" is spatial module 2 with temporal module 1."""
@@ -88,9 +89,14 @@ class ModelView:
                 return None
             # The overview has the temporal patterns of paired modules, and the screen is small.
             shown = [name for name in term if name != "temporal" or "spatial" not in term]
-            for index, module in enumerate(self.module_names(shown[0])[:_MOST_FRAMES]):
+            modules = self.module_names(shown[0])[:_MOST_FRAMES]
+            for index, (module, colour) in enumerate(
+                zip(modules, colours(len(modules)), strict=True)
+            ):
                 labels.append(module)
-                figures.append(tuple(self._single(name, index, module) for name in shown))
+                figures.append(
+                    tuple(_tinted(self._single(n, index, module), colour) for n in shown)
+                )
         return Frames("Module", tuple(labels), tuple(figures))
 
     def _modules(self, kind: str) -> Figure:
@@ -216,6 +222,14 @@ def mean_and_spread(values: Array) -> tuple[Array, Array]:
     count = (~np.isnan(values)).sum(axis=0)
     mean = np.nansum(values, axis=0) / np.where(count, count, np.nan)
     return mean, np.sqrt(np.nansum((values - mean) ** 2, axis=0) / np.maximum(count - 1, 1))
+
+
+def _tinted(figure: Figure, colour: str) -> Figure:
+    """In a module's own colour, unless the colours stand for classes."""
+    plain = [layer for layer in figure.layers if not isinstance(layer, Image) and not layer.name]
+    if len(plain) < len(figure.layers):
+        return figure
+    return replace(figure, layers=tuple(replace(layer, colour=colour) for layer in plain))
 
 
 def _blank_after_the_end(courses: Array, data: Array) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Axis, Bars, Figure, Line, Points
 from neuroweft.findings import Findings, Frames, Page
@@ -77,7 +78,7 @@ class GroupChoices:
         bars = (Bars(x, numbers, colour=ACCENT), Points(x, numbers, frames=frames))
         chosen = Points(numbers, r2, "Chosen", ACCENT, frames=frames)
         overview = (
-            Figure("Chosen number", Axis(self.column, names), Axis("Modules"), bars),
+            Figure("Chosen number", Axis(capitalised(self.column), names), Axis("Modules"), bars),
             Figure(
                 "Variance explained",
                 Axis("Modules"),
@@ -85,4 +86,6 @@ class GroupChoices:
                 (*curves, chosen),
             ),
         )
-        return Page("Number of modules", overview, Frames(self.column, names, tuple(figures)))
+        return Page(
+            "Number of modules", overview, Frames(capitalised(self.column), names, tuple(figures))
+        )
