@@ -91,6 +91,10 @@ def test_an_error_shows_in_place_and_can_be_undone(visit, tmp_path, typed, cause
     assert visitor.imported().trials.data.shape == (8, 3, 5)
 
 
+def test_a_click_on_import_before_the_files_are_listed_counts(visit, tmp_path):
+    assert_array_equal(visit(written("arrays.npz", tmp_path)[0]).imported().trials.data, TRIALS)
+
+
 def test_previews_leave_what_was_read_as_it_is(visit, tmp_path):
     visitor = visit(written("arrays.npz", tmp_path)[0]).choose("preset", "EEG")
     visitor.choose("preset", "Leave").choose("kind", "Other")

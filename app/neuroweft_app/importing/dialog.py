@@ -162,11 +162,11 @@ class ImportDialog(QDialog):
         for stale in dependents(name):
             self._chosen[stale] = getattr(defaults, stale)
             self._offers.pop(stale, None)
-        self._chosen[name] = value
+        self._chosen[name], self._wanted = value, False
         self._refresh()
 
     def _refresh(self) -> None:
-        self._ready, self._wanted = None, False
+        self._ready = None
         try:
             settings = ImportSettings.checked(self._chosen).located_from(Path.cwd())
         except InputError as error:
@@ -179,6 +179,7 @@ class ImportDialog(QDialog):
     def _stop_or_resume(self) -> None:
         if self.job.busy:
             self.job.stop()
+            self._wanted = False
             self._clear()
         else:
             self._refresh()
@@ -209,6 +210,7 @@ class ImportDialog(QDialog):
         self._show_error(message)
 
     def _show_error(self, message: str) -> None:
+        self._wanted = False
         self._clear()
         self.error.setText(message)
         self.error.show()
