@@ -139,6 +139,7 @@ class Contrast(Probe):
             sentence=self._sentence(),
             pages=(self._page(),),
             notes=(
+                f"The decoder reads {self.modules}; more may tell the two apart better.",
                 "Two steps span the distance between the class means. Moved activity is an "
                 "extrapolation, and may fall below zero.",
             ),

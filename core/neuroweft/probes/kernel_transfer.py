@@ -11,6 +11,8 @@ _PRIOR_DIMENSIONS = 16
 _SHARPNESS = 20
 _RIDGE = 1e-4
 _NEIGHBOURS = 6
+_LOCAL_SHARES = (0.2, 1.0)
+"""Bounds on the noise, in squared distances between neighbours, so that clusters stay apart."""
 
 
 def transfer(points: Array, count: int, rng: np.random.Generator) -> Task[Array]:
@@ -34,10 +36,11 @@ def transfer(points: Array, count: int, rng: np.random.Generator) -> Task[Array]
         weights = (weights / weights.sum(axis=1, keepdims=True) + 1 / n_near) / 2
         mean = np.einsum("dn,dnf->df", weights, points[near])
         # Averaging takes variance away. Noise shaped like the neighbourhood gives it back.
-        around = points[near] - points[near].mean(axis=1, keepdims=True)
-        lost = (1 - (weights**2).sum(axis=1, keepdims=True)) / max(1, n_near - 1)
-        mixing = np.sqrt(np.maximum(lost, 0)) * rng.standard_normal(weights.shape)
-        drawn[part] = mean + np.einsum("dn,dnf->df", mixing, around)
+        around = points[near] - points[near[:, :1]]
+        noise = np.einsum("dn,dnf->df", rng.standard_normal(weights.shape), around)
+        lost = points[near[:, 0]].var(axis=0).sum() - mean.var(axis=0).sum()
+        share = lost * len(noise) / ((noise**2).sum() or 1)
+        drawn[part] = mean + np.sqrt(np.clip(share * n_near, *_LOCAL_SHARES) / n_near) * noise
         yield TICK
     return drawn
 
