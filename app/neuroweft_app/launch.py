@@ -42,7 +42,8 @@ def create_application() -> QApplication:
     app.setWindowIcon(QIcon(str(files("neuroweft_resources") / "icon.svg")))
     leave_cores_free(1)
     # Painting takes the interpreter's lock hundreds of times, and waits this long for each.
-    sys.setswitchinterval(0.0002)
+    # Windows waits in whole milliseconds, and would spin on less.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0002)
     return app
 
 

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.trials import Trials
+from neuroweft.importing.summary import size_in_words
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import ActionButton, column, plain_label, row, tooltip
 
@@ -25,12 +25,4 @@ class DataPanel(QWidget):
         trials = self._session.trials
         self.name.setText("No trials" if trials is None else trials.name or "Trials")
         self.name.setToolTip(tooltip("\n".join(self._session.recipe.data.files[:20])))
-        self.size_text.setText("" if trials is None else describe_size(trials))
-
-
-def describe_size(trials: Trials) -> str:
-    counts = zip(trials.data.shape, ("trial", "channel", "bin"), strict=True)
-    text = " × ".join(f"{count:,} {name}{'s' * (count != 1)}" for count, name in counts)
-    if trials.time_unit == "s" and len(trials.times) > 1:
-        text += f" of {trials.bin_width * 1000:.4g}\N{NO-BREAK SPACE}ms"
-    return text
+        self.size_text.setText("" if trials is None else size_in_words(trials))

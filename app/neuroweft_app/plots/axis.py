@@ -44,6 +44,11 @@ class NamedAxis(pg.AxisItem):
         self.setLabel(html.escape(axis.label))
         self.resizeEvent()
 
+    @property
+    def overhang(self) -> float:
+        """How far the first name, if slanted, reaches to the left."""
+        return self._widest * math.cos(math.radians(_SLANT))
+
     def resizeEvent(self, event: Any = None) -> None:
         if self._axis is not None:
             self._fit_names()

@@ -46,7 +46,6 @@ class FigureView(QWidget):
         self._x.linkToView(self.box)
         self._y.linkToView(self.box)
         grid = self.canvas.ci
-        grid.setContentsMargins(2, 8, 12, 0)
         grid.setSpacing(0)
         grid.addItem(self._y, 0, 0)
         grid.addItem(self.box, 0, 1)
@@ -78,6 +77,7 @@ class FigureView(QWidget):
         for drawn, axis in ((self._x, figure.x), (self._y, figure.y)):
             _set_ink(drawn, ink)
             drawn.show_axis(axis)
+        self.canvas.ci.setContentsMargins(max(2.0, self._x.overhang - 50), 8, 12, 0)
         self.box.invertY(image is not None and bool(figure.y.names))
         self.show_all()
 
