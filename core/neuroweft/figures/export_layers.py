@@ -53,8 +53,12 @@ def draw_layer(axes: Axes, layer: Layer, crowded: bool) -> Any:
 def _draw_image(axes: Axes, image: Image) -> Any:
     low, high = colour_limits(image)
     scale = LinearSegmentedColormap.from_list("", SCALES[image.colours])
+    # Where one axis has more cells than pixels, matplotlib blurs both; repeats keep the other sharp.
+    values = image.values
+    if max(values.shape) > 100:
+        values = values.repeat(-(-300 // min(values.shape)), axis=int(np.argmin(values.shape)))
     return axes.imshow(
-        image.values,
+        values,
         cmap=scale.with_extremes(bad="#b9bdc4"),
         vmin=low,
         vmax=high,
