@@ -129,7 +129,7 @@ class Choice:
             "threshold": f"that reached {self._threshold_words()}.",
             "decoding": "that decoded within one standard error of the best on inner folds.",
         }[self.rule]
-        steps = " Each step added the kind of module that explained most per parameter."
+        steps = " Each step added the kind of module that improved the fit most."
         return (
             f"Of models with up to {self._counted(-1)}, the smallest was chosen {rule}"
             + steps * (len(self.sizes) > 1)

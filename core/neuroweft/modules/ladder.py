@@ -40,7 +40,8 @@ class Rung:
 class Ladder:
     """Module numbers rise from ``first`` to ``last``, one module at a time.
 
-    With several kinds, each step adds the kind that explains the most per added parameter.
+    With several kinds, each step adds the kind that explains the most: per added parameter,
+    unless the kinds are separate terms of a sum.
     """
 
     model: Model
@@ -72,6 +73,9 @@ class Ladder:
         if below is None and any(sizes.values()):
             options = [sizes]
         fits = yield from self.model.fit_sizes_task(data, options)
+        if self.model.smallest_size == 0:
+            # Per parameter, a cheap kind would win by mimicking a module of a dearer kind.
+            return max(fits, key=lambda fit: fit.r2_)
         r2, count = (0.0, 0) if below is None else (below.r2_, below.n_parameters_)
         return max(fits, key=lambda fit: (fit.r2_ - r2) / (fit.n_parameters_ - count))
 
