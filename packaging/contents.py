@@ -30,6 +30,7 @@ _UNUSED = re.compile(
     | /plugins/platforms/(lib)?q(eglfs|linuxfb|minimal|vkkhr|vnc|direct2d|wayland-egl)
     | /plugins/imageformats/(?!(lib)?q(svg|jpeg)\.)
     | virtualkeyboard | opengl32sw | Qt6?(Network|Pdf|Qml|Quick|Egl|WaylandEgl|WlShell)
+    | (wl|ivi|qt|fullscreen)-shell
     | ^mne/(data/(icos|helmets|fsaverage)|report/js_and_css|icons)
     | ^sklearn/datasets/(data|descr|images) | mpl-data/(sample_data|images)
     | /tests?/ | \.(pyx|pxd|pxi|tp|[ch]|[ch]pp|lib|cmake)$ | (^|/)meson\.build$
