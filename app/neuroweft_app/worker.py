@@ -94,7 +94,8 @@ class Worker(QThread):
     def _watch(self, progress: Progress) -> None:
         if self._stopped:
             raise CancelledError
-        self._progress = Progress(progress.fraction, progress.message or self._progress.message)
+        fraction = max(progress.fraction, self._progress.fraction)  # solvers only estimate theirs
+        self._progress = Progress(fraction, progress.message or self._progress.message)
         self._undescribed = progress.snapshot or self._undescribed
         if self._undescribed and (began := time.monotonic()) >= self._next_description:
             self._snapshots.put(self._undescribed())

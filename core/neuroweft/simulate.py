@@ -38,6 +38,7 @@ def simulate(
     """
     rng = np.random.default_rng(random_state)
     n_trials, n_channels, n_bins = shape or {"spikes": (200, 40, 50), "emg": (120, 12, 100)}[kind]
+    n_spatial, n_temporal = min(n_spatial, n_channels), min(n_temporal, n_bins)
     spatial = _assemblies(n_spatial, n_channels, rng)
     temporal = _bursts(n_temporal, n_bins)
     classes = rng.permutation(np.arange(n_trials) % n_classes)

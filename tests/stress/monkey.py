@@ -11,16 +11,16 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QPushButton
+from PySide6.QtWidgets import QComboBox
 
 from neuroweft_app.launch import create_application
 from neuroweft_app.worker import Worker
 from tests.app.files import saved_trials
-from tests.app.user import Button, User, pause
+from tests.app.user import Button, User, pause, wait_until
 
 WEIGHTS = {
-    "bring": 3, "change": 6, "run": 6, "stop": 2, "wait": 5, "look": 5,
-    "choose": 3, "use_run": 3, "undo": 2, "save": 1, "reopen": 1, "close": 0.3,
+    "bring": 1.5, "change": 6, "run": 6, "stop": 2, "wait": 5, "look": 5,
+    "choose": 3, "use_run": 3, "undo": 2, "save": 1, "reopen": 0.6, "close": 0.15,
 }  # fmt: skip
 
 
@@ -62,16 +62,16 @@ class Monkey:
 
     def bring(self):
         self.user.drop(self.rng.choice(self.files))
+        if self.user.session.trials is None:
+            wait_until(lambda: self.user.window.opening.dialog is not None)
 
     def answer_dialog(self):
         dialog = self.user.window.opening.dialog
-        pause(30)
-        buttons = dialog.findChildren(QPushButton)
-        accept = next(button for button in buttons if button.text().startswith("Import"))
         if self.rng.random() < 0.1:
             dialog.reject()
         else:
-            accept.click()
+            dialog.import_button.click()
+        pause(30)
 
     def change(self):
         parameters = self.user.window.parameters
