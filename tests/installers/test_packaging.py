@@ -72,6 +72,8 @@ def test_unused_files_go_with_their_links(script):
         "PySide6\\plugins\\imageformats\\qtiff.dll": False,
         "PySide6\\plugins\\imageformats\\qsvg.dll": True,
         "PySide6/Qt/plugins/platforms/libqwayland.so": True,
+        "PySide6/Qt/plugins/wayland-shell-integration/libxdg-shell.so": True,
+        "PySide6/Qt/plugins/wayland-shell-integration/libwl-shell-plugin.so": False,
         "scipy-1.17.1.dist-info/METADATA": True,
         "neuroweft-0.1.0.dist-info/direct_url.json": False,
         "neuroweft_resources/docs/images/window.png": True,
