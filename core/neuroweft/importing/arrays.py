@@ -5,13 +5,13 @@ from itertools import permutations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.importing.choices import Choices
-from neuroweft.importing.clocks import clocked, in_seconds, words
+from neuroweft.importing.clocks import clocked
 from neuroweft.importing.events import names_events
+from neuroweft.importing.vectors import channels_from, is_label, times_from, vectors
 from neuroweft.readers.contents import Block, Nest, Stack, Table
 from neuroweft.readers.limits import check_variable
 from neuroweft.readers.recording import (
@@ -19,45 +19,16 @@ from neuroweft.readers.recording import (
     Epochs,
     Recording,
     Spikes,
-    distinct,
     in_order,
     no_columns,
-    numbered,
     padded,
 )
-from neuroweft.trials import class_name
 
 Axes = tuple[str, ...]
-_TIME_NAMES = {"t", "time", "times", "timestamps", "timevec", "taxis", "tvec"}
-_CHANNEL_WORDS = {
-    *("channel", "channels", "chan", "chans", "ch", "muscle", "muscles", "electrodes"),
-    *("neurons", "units", "cells", "cluster", "chanlocs"),
-}
 _MATRIX_AXES = (
     *(("channel", "time"), ("time", "channel"), ("trial", "time"), ("time", "trial")),
     *(("trial", "channel"), ("channel", "trial")),
 )
-
-
-def role_of(name: object, column: pd.Series) -> str:
-    """The axis that a vector seems to run along: "time", "channel" or "trial"."""
-    parts = words(name)
-    if parts and parts[0] in _TIME_NAMES and column.dtype.kind in "iuf" and _rises(column):
-        return "time"
-    return "channel" if _CHANNEL_WORDS.intersection(parts) and column.is_unique else "trial"
-
-
-def _rises(column: pd.Series) -> bool:
-    return bool(column.is_monotonic_increasing and column.iloc[0] < column.iloc[-1])
-
-
-def vectors(tables: Sequence[Table], role: str) -> list[pd.Series]:
-    return [
-        column
-        for table in tables
-        for name, column in table.frame.items()
-        if role_of(f"{name} {table.name}" if name == "labels" else name, column) == role
-    ]
 
 
 def from_block(block: Block, tables: Sequence[Table], choices: Choices) -> Recording:
@@ -79,8 +50,8 @@ def from_block(block: Block, tables: Sequence[Table], choices: Choices) -> Recor
     axes = _pick_axes(shape, options, hints, choices)
     size = dict(zip(axes, shape, strict=True))
     given = names.get(axes.index("channel")) if "channel" in axes else None
-    channels = _channels(size.get("channel", 1), tables, given)
-    times = _times(size.get("time", 1), tables, choices)
+    channels = channels_from(size.get("channel", 1), tables, given)
+    times = times_from(size.get("time", 1), tables, choices)
     if "trial" not in axes:
         signal = Continuous(
             read=lambda a, b: values[:, a:b] if axes[0] == "channel" else values[a:b].T,
@@ -114,8 +85,8 @@ def from_stack(stack: Stack, tables: Sequence[Table], choices: Choices) -> Epoch
         values=values,
         table=stack.table,
         lengths=lengths,
-        times=_times(values.shape[2], tables, choices),
-        **_channels(values.shape[1], tables),
+        times=times_from(values.shape[2], tables, choices),
+        **channels_from(values.shape[1], tables),
     )
 
 
@@ -141,7 +112,7 @@ def from_nest(nest: Nest, tables: Sequence[Table], choices: Choices) -> Spikes:
     axes = _pick_axes(shape, steady, tables if len(shape) > 1 else (), choices, each)
     if axes == ("channel",) and len(cells) == 1:
         trains = [in_order(train.ravel()) for train in cells[0]]
-        return Spikes(trains=trains, **_channels(len(trains), tables))
+        return Spikes(trains=trains, **channels_from(len(trains), tables))
     order = [axes.index(role) for role in ("channel", "condition", "trial") if role in axes]
     n_units = shape[axes.index("channel")] if "channel" in axes else 1
     grids = [inner.transpose(order).reshape(n_units, -1) for inner in cells]
@@ -155,19 +126,7 @@ def from_nest(nest: Nest, tables: Sequence[Table], choices: Choices) -> Spikes:
         trial = np.repeat(np.arange(len(row)), [train.size for train in row])
         trains.append(times[np.isfinite(times)])
         owners.append(trial[np.isfinite(times)])
-    return Spikes(trains=trains, owners=owners, table=table, **_channels(n_units, tables))
-
-
-def stated_rate(scalars: dict[str, float]) -> float | None:
-    """The sampling rate in a variable with a name such as "fs"."""
-    names = {"fs", "sr", "srate", "sfreq", "fsample", "samplingrate", "samplerate", "framerate"}
-    names |= {"samplingfrequency", "samplingfreq"}
-    rates = {
-        value
-        for name, value in scalars.items()
-        if "".join(words(name.rpartition("/")[2])).removesuffix("hz") in names
-    }
-    return rates.pop() if len(rates) == 1 and 0 < min(rates) < np.inf else None
+    return Spikes(trains=trains, owners=owners, table=table, **channels_from(n_units, tables))
 
 
 def _in_memory(values: Any) -> Array:
@@ -215,24 +174,3 @@ def _pick_axes(
 
 
 _PLURALS = {"trial": "trials", "channel": "channels", "time": "samples", "condition": "conditions"}
-
-
-def is_label(column: pd.Series) -> bool:
-    return column.dtype.kind not in "f" or column.iloc[:5000].nunique() <= len(column[:5000]) / 2
-
-
-def _channels(
-    count: int, tables: Sequence[Table], given: Sequence[str] | None = None
-) -> dict[str, Any]:
-    found = (list(v) for v in vectors(tables, "channel") if len(v) == count)
-    names = given or next(found, None)
-    if names is None:
-        return {"channels": numbered(count), "named": False}
-    return {"channels": distinct([class_name(name) for name in names])}
-
-
-def _times(count: int, tables: Sequence[Table], choices: Choices) -> Array | None:
-    for column in vectors(tables, "time"):
-        if len(column) == count:
-            return in_seconds(column.to_numpy(float), str(column.name), choices)
-    return None

@@ -10,34 +10,17 @@ from neuroweft.importing.clocks import unit_in, words
 from neuroweft.readers.contents import Sheet
 
 TRIAL = {"trial", "trials", "epoch", "cycle", "rep", "repetition", "sweep", "stride"}
-CHANNEL = {
-    "channel",
-    "chan",
-    "ch",
-    "unit",
-    "neuron",
-    "cell",
-    "cluster",
-    "muscle",
-    "electrode",
-    "roi",
-}
-TIME = {
-    "t",
-    "time",
-    "times",
-    "timestamp",
-    "timestamps",
-    "spike",
-    "spiketime",
-    "spiketimes",
-    "timepoint",
-}
+TRIAL |= {"versuch", "durchgang", "essai", "ensayo", "prova"}
+CHANNEL = {"channel", "chan", "ch", "unit", "neuron", "cell", "cluster", "muscle", "electrode"}
+CHANNEL |= {"roi", "kanal", "canal", "canale", "muskel", "elektrode"}
+TIME = {"t", "time", "times", "timestamp", "timestamps", "timepoint"}
+TIME |= {"spike", "spiketime", "spiketimes", "zeit", "temps", "tiempo", "tempo", "tijd"}
 VALUE = {"value", "values", "count", "counts", "rate", "signal", "activity", "voltage", "spikes"}
 MARKER = {"marker", "markers", "trigger", "event", "events", "stim", "restimulus"}
 LABEL = {"label", "class", "condition", "stimulus", "gesture", "direction", "target", "type"}
 GROUP = {"subject", "participant", "animal", "mouse", "session", "day", "block", "run", "group"}
 _FILLERS = {"id", "no", "nr", "num", "number", "index", "idx", "name", "n", "in", "point"}
+_RELATIVE_TIME = re.compile(r"time (from|since|rel)|(rel|relative|elapsed) time")
 _SAMPLE = 20_000
 _BIN = re.compile(
     r"(?:t|time|bin|sample|x|)[ ._]?(-?\d+(?:\.\d+)?(?:e-\d+)?)(?:_(-?\d+(?:\.\d+)?))?[ _]?(?:m?s)?"
@@ -76,6 +59,9 @@ def time_column(sheet: Sheet) -> str | None:
         return name
     if "Sub Frame" in frame:
         return None
+    relative = (n for n in frame if _RELATIVE_TIME.match(" ".join(words(n))))
+    if (name := next(relative, None)) and not time_bins(frame):
+        return str(name)
     if name := next(
         (n for n in frame if words(n) and all(map(unit_in, words(n))) and not re.search(r"\d", n)),
         None,
@@ -137,7 +123,17 @@ def layout(sheet: Sheet) -> str:
         return "long" if _is_long(frame, trial, channel, time) else "spikes"
     restarts = time and is_numeric(frame[time]) and (frame[time].iloc[1:] == frame[time][0]).any()
     restarts = restarts and (np.diff(frame[time]) < 0).any()
-    return "stacked" if restarts or trial else "continuous"
+    by_row = not time and has_row_per_trial(sheet)
+    return "stacked" if restarts or trial or by_row else "continuous"
+
+
+def has_row_per_trial(sheet: Sheet) -> bool:
+    """A class that changes every few rows labels those rows, and no stretches of a signal."""
+    frame = sheet.frame.iloc[:_SAMPLE]
+    name = named(frame, LABEL)
+    if name is None or frame[name].hasnans or not _few(frame[name]):
+        return False
+    return bool(np.count_nonzero(np.diff(frame[name].factorize()[0])) > len(frame) / 3)
 
 
 def _is_long(frame: pd.DataFrame, trial: str | None, channel: str, time: str) -> bool:

@@ -12,6 +12,7 @@ from neuroweft.errors import InputError
 from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.clocks import SECONDS, unit_in, words
 from neuroweft.importing.columns import LABEL, TRIAL, is_numeric
+from neuroweft.readers.cells import NAMES_OR_BLANKS
 from neuroweft.readers.contents import Table
 from neuroweft.readers.recording import Continuous, Spikes
 from neuroweft.trials import class_name
@@ -46,6 +47,8 @@ def marker_table(marker: pd.DataFrame) -> Table:
     starts = np.flatnonzero(np.diff(codes, prepend=-2))
     stops = np.append(starts[1:], len(codes))
     idle = [-1, *(code for code, value in enumerate(values) if value in (0, "0"))]
+    if not np.isin(codes[starts], idle).any():  # R writes NA between events
+        idle += [code for code, value in enumerate(values) if value in NAMES_OR_BLANKS]
     marked = ~np.isin(codes[starts], idle)
     frame = marker.iloc[starts[marked]].reset_index(drop=True)
     if frame.columns[0].isdigit():

@@ -12,7 +12,8 @@ from neuroweft.importing.choices import Choices, listed, require
 from neuroweft.importing.clocks import words
 from neuroweft.importing.presets import usual
 from neuroweft.prepare.checks import dead_channels, odd_trials
-from neuroweft.readers.limits import VALUES_PER_STEP
+from neuroweft.readers.cells import NAMES_OR_BLANKS
+from neuroweft.readers.limits import in_steps
 from neuroweft.readers.recording import Epochs
 from neuroweft.tasks import Progress, Task
 from neuroweft.trials import class_name
@@ -71,8 +72,7 @@ def subtract_baseline(epochs: Epochs, choices: Choices) -> Task[None]:
 
 
 def _blocks(values: Array) -> list[Array]:
-    step = max(1, VALUES_PER_STEP // values[0].size)
-    return [values[start : start + step] for start in range(0, len(values), step)]
+    return [values[part] for part in in_steps(len(values), values[0].size)]
 
 
 def _extremes(values: Array) -> Task[tuple[Array, Array]]:
@@ -193,6 +193,9 @@ def _numbered(ranges: str, count: int) -> Array:
 
 def report_faults(epochs: Epochs, choices: Choices) -> Task[None]:
     """Count what looks wrong, and keep it: leaving it out is the user's choice."""
+    for name, column in epochs.table.items():
+        for word in column[column.isin(NAMES_OR_BLANKS)].unique():
+            choices.note(f"In “{name}”, “{word}” was read as a class, and not as a missing label.")
     dead = yield from dead_channels(epochs.values)
     if len(dead):
         names = listed((epochs.channels[index] for index in dead), 6)

@@ -1,21 +1,14 @@
 """Number and compare the rows of tables too long to take in one step."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.importing.columns import is_numeric
-from neuroweft.readers.limits import check_trials
+from neuroweft.readers.limits import check_trials, in_steps
 from neuroweft.tasks import Progress, Task
-
-_ROWS_PER_STEP = 1 << 18
-
-
-def in_steps(length: int) -> Iterator[slice]:
-    return (slice(at, at + _ROWS_PER_STEP) for at in range(0, length, _ROWS_PER_STEP))
 
 
 def codes_of(column: pd.Series) -> Task[tuple[Array, pd.Index]]:

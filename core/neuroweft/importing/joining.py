@@ -133,12 +133,12 @@ def _more_trials(names: Sequence[str], pieces: Sequence[Epochs], choices: Choice
         first,
         values=values,
         channels=channels,
-        table=pd.concat([plain(piece.table) for piece in pieces], ignore_index=True),
+        table=pd.concat([uniform_table(piece.table) for piece in pieces], ignore_index=True),
         lengths=np.concatenate([_lengths(piece) for piece in pieces]),
     )
 
 
-def plain(table: pd.DataFrame) -> pd.DataFrame:
+def uniform_table(table: pd.DataFrame) -> pd.DataFrame:
     """A table whose columns are each all numbers or all text, and whole numbers if they can be."""
     columns = {}
     for name, column in table.reset_index(drop=True).items():
@@ -157,14 +157,14 @@ def _pseudo_trials(
 ) -> Task[Epochs]:
     """Join the nth trial of a class from each file. No real trial is used twice, so none can land
     on both sides of a split, and neurons that were recorded together stay together."""
-    tables = [plain(piece.table) for piece in pieces]
+    tables = [uniform_table(piece.table) for piece in pieces]
     shared = [name for name in tables[0] if all(name in table for table in tables)]
     labels = [name for name in shared if 1 < tables[0][name].nunique() <= len(tables[0]) / 2]
     keys = list(choices.pick("match_by", tuple(labels), shared))
     require("label in every file named", keys, shared)
     if not keys:
         raise InputError("The files share no label to match their trials by. Choose one.")
-    everything = plain(pd.concat([table[keys] for table in tables], ignore_index=True))
+    everything = uniform_table(pd.concat([table[keys] for table in tables], ignore_index=True))
     classes = everything.groupby(keys, dropna=False).ngroup().to_numpy()
     ranked = []
     for codes in np.split(classes, np.cumsum([len(table) for table in tables])[:-1]):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from neuroweft.errors import InputError
-from neuroweft.importing.arrays import is_label, role_of
 from neuroweft.importing.choices import Choices, listed, require
 from neuroweft.importing.columns import TRIAL, named
+from neuroweft.importing.vectors import is_label, role_of
 from neuroweft.readers.contents import Table
 from neuroweft.readers.recording import distinct
 from neuroweft.trials import class_name
@@ -29,11 +29,12 @@ def with_own_labels(
     """Add the vectors that have a value per trial. ``others`` are the lengths of other axes."""
     columns = _columns(tables)
     fitting = tuple(name for name, column in columns.items() if len(column) == len(table))
-    # A label that is a little too long or short is a mistake, and no other vector.
+    # A label is a mistake if it is a little too long or short, or if the trials have no other.
+    unlabelled = not (fitting or table.shape[1])
     near = [
         name
         for name, column in columns.items()
-        if len(table) / 2 <= len(column) <= 2 * len(table) > 8
+        if (unlabelled or len(table) / 2 <= len(column) <= 2 * len(table) > 8)
         and len(column) not in (len(table), *others)
         and is_label(column)
         and column.nunique() < len(column)
@@ -57,7 +58,9 @@ def with_own_labels(
     return _extended(table, {name: columns[name] for name in fitting if name in wanted})
 
 
-def with_added_labels(table: pd.DataFrame, added: Sequence[Table]) -> pd.DataFrame | None:
+def with_added_labels(
+    table: pd.DataFrame, added: Sequence[Table], choices: Choices
+) -> pd.DataFrame | None:
     """Add a second file's columns, by trial number or else row by row; None if they do not fit."""
     key = named(table, TRIAL)
     for other in added:
@@ -71,7 +74,15 @@ def with_added_labels(table: pd.DataFrame, added: Sequence[Table]) -> pd.DataFra
                 )
             return _extended(table, dict(rows.drop(columns=theirs).loc[wanted].items()))
     fitting = {name: c for name, c in _columns(added).items() if len(c) == len(table)}
-    return _extended(table, fitting) if fitting else None
+    if not fitting:
+        return None
+    numbers = fitting.get(named(pd.DataFrame(columns=list(fitting)), TRIAL) or "")
+    if numbers is not None and numbers.is_unique and not numbers.is_monotonic_increasing:
+        choices.note(
+            "The second file's trial numbers are out of order, and the data has none to match them"
+            " to, so its rows were taken in their order."
+        )
+    return _extended(table, fitting)
 
 
 def _extended(table: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:

@@ -15,20 +15,20 @@ from neuroweft.figures.spec import Figure
 from neuroweft.importing import finishing
 from neuroweft.importing.choices import Choices, listed, require
 from neuroweft.importing.comparison import before_and_after
-from neuroweft.importing.joining import join, plain
+from neuroweft.importing.joining import join, uniform_table
 from neuroweft.importing.labels import with_added_labels, with_own_labels
 from neuroweft.importing.parts import Cache, Part, find_parts
 from neuroweft.importing.presets import choose_preset, chosen_channels, fluorescence
 from neuroweft.importing.settings import ImportSettings
 from neuroweft.importing.shaping import SPIKE_BIN, shape
 from neuroweft.importing.steps import Shaped
+from neuroweft.output.project import SUFFIX, open_task
 from neuroweft.readers.formats import recordings_in
 from neuroweft.readers.recording import Continuous, Epochs, Spikes
 from neuroweft.tasks import Progress, Task, finish, portion
 from neuroweft.trials import Trials
 
 PathLike: TypeAlias = str | os.PathLike[str]
-_PROJECT = ".neuroweft"
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def load_task(settings: ImportSettings) -> Task[Imported]:
 def import_task(choices: Choices, cache: Cache) -> Task[Imported]:
     """Import with these choices, which afterwards tell what came up, also if it failed."""
     settings = choices.settings
-    if len(settings.files) == 1 and settings.files[0].lower().endswith(_PROJECT):
+    if len(settings.files) == 1 and settings.files[0].lower().endswith(SUFFIX):
         return (yield from _from_project(settings))
     second = settings.table_file or ""
     paths = recordings_in(settings.files)
@@ -90,8 +90,6 @@ def import_task(choices: Choices, cache: Cache) -> Task[Imported]:
 
 
 def _from_project(settings: ImportSettings) -> Task[Imported]:
-    from neuroweft.output.project import open_task
-
     path = Path(settings.files[0])
     trials = (yield from open_task(path)).trials
     if trials is None:
@@ -114,8 +112,8 @@ def _joined(
     _choose_spike_window(parts, choices)
     done: list[tuple[Part, Shaped]] = []
     for index, part in enumerate(parts):
-        yield Progress(0.7 + 0.25 * index / len(parts), "Preparing")
         share = 0.7 + 0.25 * index / len(parts), 0.7 + 0.25 * (index + 1) / len(parts)
+        yield Progress(share[0], "Preparing")
         if shaped := (yield from portion(_prepared(part, choices), *share)):
             done.append((part, shaped))
     if not done:
@@ -127,7 +125,7 @@ def _joined(
     epochs = yield from portion(join([part for part, _ in done], pieces, choices), 0.95, 1)
     part, first = done[0]
     first = replace(first, lookahead=max(shaped.lookahead for _, shaped in done))
-    return replace(epochs, table=plain(_labelled(epochs.table, done, choices))), part, first
+    return replace(epochs, table=uniform_table(_labelled(epochs.table, done, choices))), part, first
 
 
 def _prepared(part: Part, choices: Choices) -> Task[Shaped | None]:
@@ -150,7 +148,7 @@ def _labelled(
         )
     if not part.added or all(shaped.labelled for _, shaped in done):
         return table
-    if (labelled := with_added_labels(table, part.added)) is None:
+    if (labelled := with_added_labels(table, part.added, choices)) is None:
         raise InputError(
             f"{Path(second).name} has {len(part.added[0].frame):,} rows, but there are"
             f" {len(table):,} trials. Give it one row per trial."

@@ -1,26 +1,28 @@
 """Read the files, and find in each the recording and the tables that go with it."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
 from neuroweft.errors import InputError
 from neuroweft.importing import arrays
-from neuroweft.importing.choices import Choices, listed
+from neuroweft.importing.choices import Choices
 from neuroweft.importing.clocks import clocked, spikes_in_seconds
 from neuroweft.importing.columns import marker_column
 from neuroweft.importing.sheets import from_sheet
+from neuroweft.importing.variables import chosen_variables
+from neuroweft.importing.vectors import stated_rate
 from neuroweft.readers.contents import Block, Contents, Nest, Sheet, Source, Stack, Table
-from neuroweft.readers.formats import check_total_size, natural, read
-from neuroweft.readers.recording import Continuous, Recording, Spikes
+from neuroweft.readers.formats import check_total_size, read
+from neuroweft.readers.recording import Continuous, Epochs, Recording, Spikes
 from neuroweft.tasks import Progress, Task, portion
 
 Cache: TypeAlias = dict[Path, Contents]
 """What has been read, so that a preview can be redone without reading again."""
-_MOST_OFFERS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,7 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
     for index, path in enumerate(paths):
         share = 0.9 * index / len(paths), 0.9 * (index + 1) / len(paths)
         contents = yield from portion(cached(path, cache), *share)
-        found += [(path, name, entry) for name, entry in _variables(path, contents, choices)]
+        found += [(path, name, entry) for name, entry in chosen_variables(path, contents, choices)]
         yield Progress(share[1])
     # Guesses hold for all files, so they are made on one that has a marker if any does.
     marked = (f for f in found[:20] if len(found) > 1 and _has_marker(cache[f[0]].sources[f[1]]))
@@ -66,54 +68,6 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
 
 def _has_marker(source: Source) -> bool:
     return isinstance(source, Sheet) and marker_column(source) is not None
-
-
-def _variables(path: Path, contents: Contents, choices: Choices) -> list[tuple[str, str]]:
-    """The names that the chosen variable stands for, each with what its * stands for."""
-    sources = contents.sources
-    if not sources:
-        found = " ".join(contents.unreadable[:3]) or (
-            "It has no array of two or more axes, table or cell of spike times. Save the data as"
-            " trial × channel × time."
-        )
-        raise InputError(f"{path.name} holds nothing that can be the recording. {found}")
-    for sentence in contents.unreadable[:10]:
-        choices.note(sentence)
-    options = _options(sources)
-    best = next(iter(options))
-    if choices.is_open("variable") and len(options) == 1:
-        choices.show("variable", best, options)  # the next file may name its only one otherwise
-        wanted = best
-    else:
-        wanted = choices.pick("variable", best, options)
-    form = re.compile(re.escape(wanted).replace(r"\*", r"\d+"))
-    names = [wanted] if wanted in sources else sorted(filter(form.fullmatch, sources), key=natural)
-    if not names:
-        if choices.is_guess("variable"):
-            raise choices.apart(f"{path.name} holds other variables than the files before it.")
-        lack = f"{path.name} has no data named “{wanted}”. It has {listed(options, 6)}."
-        raise InputError(next((s for s in contents.unreadable if f"“{wanted}”" in s), lack))
-    return [(name, _entry(name, wanted) if len(names) > 1 else "") for name in names]
-
-
-def _options(sources: dict[str, Source]) -> dict[str, str]:
-    """Each variable in words; before those that differ only in digits, all of them as one."""
-    patterns = {name: re.sub(r"\d+", "*", name) for name in sources}
-    counts = Counter(patterns.values())
-    options: dict[str, str] = {}
-    for name, pattern in patterns.items():
-        source, count = sources[name], counts[pattern]
-        if count > 1:
-            options.setdefault(pattern, f"{pattern} (all {count:,}, like {source})")
-        elif "*" in pattern.rpartition("/")[0]:  # a person's name, which the next file lacks
-            name = pattern
-        options[name] = str(source).capitalize() if name == "table" else f"{name} ({source})"
-    return dict(list(options.items())[:_MOST_OFFERS])
-
-
-def _entry(name: str, pattern: str) -> str:
-    steps = zip(name.split("/"), pattern.split("/"), strict=True)
-    return "/".join(step for step, wanted in steps if step != wanted)
 
 
 def _part(path: Path, name: str, entry: str, choices: Choices, cache: Cache) -> Task[Part]:
@@ -142,7 +96,11 @@ def _part(path: Path, name: str, entry: str, choices: Choices, cache: Cache) -> 
         recording = spikes_in_seconds(recording, named, choices)
     elif isinstance(recording, Continuous) and recording.clock is not None and not recording.rate:
         recording = clocked(recording, recording.clock, choices)
-    return Part(path, name, entry, recording, tables, added, arrays.stated_rate(contents.scalars))
+    rate, start = stated_rate(contents.scalars), contents.scalars.get("tmin")
+    start = None if choices.settings.start_time else start
+    if isinstance(recording, Epochs) and recording.times is None and rate and start:
+        recording = replace(recording, times=start + np.arange(recording.values.shape[2]) / rate)
+    return Part(path, name, entry, recording, tables, added, rate)
 
 
 def _is_source(table: Table, name: str, source: Source) -> bool:

@@ -11,7 +11,7 @@ from neuroweft.importing.spans import ONSET_WINDOW, onset_threshold
 from neuroweft.importing.steps import Shaped, Steps, choose_steps, normalised
 from neuroweft.prepare import onsets
 from neuroweft.prepare.cutting import excerpt
-from neuroweft.readers.limits import VALUES_PER_STEP, check_trials
+from neuroweft.readers.limits import check_trials, in_steps
 from neuroweft.readers.recording import Epochs, float_type, padded
 from neuroweft.tasks import Progress, Task
 
@@ -77,12 +77,11 @@ def _filtered(values: Array, steps: Steps) -> Task[Array]:
     if steps.filters is None:
         return values
     filtered = np.empty(values.shape, float_type(values.dtype))
-    step = max(1, VALUES_PER_STEP // 2 // values[0].size)
-    for start in range(0, len(values), step):
-        block = values[start : start + step]
+    for part in in_steps(len(values), 2 * values[0].size):
+        block = values[part]
         rows = steps.filters(block.reshape(-1, block.shape[2]))
-        filtered[start : start + step] = rows.reshape(block.shape)
-        yield Progress(start / len(values), "Filtering")
+        filtered[part] = rows.reshape(block.shape)
+        yield Progress(part.start / len(values), "Filtering")
     return filtered
 
 
@@ -114,10 +113,10 @@ def _binned(
     if alike and first >= 0 and last <= values.shape[2] and not steps.points:
         if steps.per_bin == 1:
             return values[:, :, first:last], None
-        step, blocks = max(1, VALUES_PER_STEP // values[0].size), []
-        for start in range(0, len(values), step):
-            blocks.append(steps.shape(values[start : start + step, :, first:last], edges[0]))
-            yield Progress(start / len(values), "Binning")
+        blocks = []
+        for part in in_steps(len(values), values[0].size):
+            blocks.append(steps.shape(values[part, :, first:last], edges[0]))
+            yield Progress(part.start / len(values), "Binning")
         return np.concatenate(blocks), None
     check_trials((len(kept), values.shape[1], steps.points or 1))
     trials = []

@@ -14,7 +14,7 @@ from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.clocks import in_seconds
 from neuroweft.importing.columns import is_numeric
 from neuroweft.importing.grouping import codes_of, constant_within, first_repeat, first_rows, paired
-from neuroweft.readers.cells import is_number
+from neuroweft.readers.cells import NAMES_OR_BLANKS, is_number
 from neuroweft.readers.contents import Sheet
 from neuroweft.readers.limits import check_trials
 from neuroweft.readers.recording import Epochs, distinct
@@ -92,7 +92,12 @@ class Rows:
         return times
 
     def codes(self, name: str, needed: Array | bool = True) -> Task[tuple[Array, list[str]]]:
-        codes, values = yield from codes_of(self.frame[name])
+        column = self.frame[name]
+        if name == self.roles.get("trial") and _written_once(column):
+            column = column.ffill()
+        if needed is not True:  # a row that needs no value may say NA for it
+            column = column.mask(column.isin(NAMES_OR_BLANKS) & np.logical_not(needed))
+        codes, values = yield from codes_of(column)
         if ((codes < 0) & needed).any():
             raise self._blank(name, (codes < 0) & needed)
         return codes, distinct([class_name(value) for value in values])
@@ -159,10 +164,17 @@ class Rows:
     def per_trial(self, trials: Array, firsts: Array, *, signals: bool = False) -> pd.DataFrame:
         names = [n for n in self.rest() if constant_within(self.frame[n], trials, firsts)]
         names = [self.roles["trial"], *names] if "trial" in self.roles else names
+        table = self.frame[names].iloc[firsts].reset_index(drop=True)
         for name in self.rest():
-            if name not in names and not (signals and is_numeric(self.frame[name])):
+            column = self.frame[name]
+            if name in names or (signals and is_numeric(column)):
+                continue
+            filled = column.notna().to_numpy()
+            if filled[firsts].all() and np.count_nonzero(filled) == len(firsts):
+                table[name] = column.iloc[firsts].array  # written once, as in merged cells
+            else:
                 self.choices.note(f"The column “{name}” changes within trials, and was not used.")
-        return self.frame[names].iloc[firsts].reset_index(drop=True)
+        return table
 
     def epochs(
         self,
@@ -187,6 +199,11 @@ class Rows:
             named=named and self.sheet.headed,
             unit=self.sheet.unit,
         )
+
+
+def _written_once(column: pd.Series) -> bool:
+    """Whether values stand only above the rows that they apply to, as in merged cells."""
+    return bool(column.count() <= len(column) / 2 and column.dropna().is_unique)
 
 
 def _split(trials: Array, column: pd.Series) -> Task[Array]:

@@ -35,7 +35,7 @@ def shape(part: Part, choices: Choices) -> Task[Shaped | None]:
         return (yield from _from_continuous(timed, part, choices))
     if isinstance(recording, Spikes) and recording.owners is None:
         return (yield from _from_continuous(recording, part, choices))
-    labelled = with_added_labels(recording.table, part.added)
+    labelled = with_added_labels(recording.table, part.added, choices)
     table = recording.table if labelled is None else labelled
     if isinstance(recording, Epochs):
         shaped = yield from reshaped(replace(recording, table=table), part.rate, choices)
@@ -56,7 +56,7 @@ def _from_continuous(
         found = yield from _onsets(recording, choices)
     spans = cutter.spans(found)
     from_second = any(table is cutter.used for table in part.added)
-    labelled = None if from_second else with_added_labels(spans.table, part.added)
+    labelled = None if from_second else with_added_labels(spans.table, part.added, choices)
     spans = cutter.usable(spans if labelled is None else replace(spans, table=labelled))
     if not len(spans.edges):
         return None

@@ -10,10 +10,10 @@ from neuroweft.importing import columns
 from neuroweft.importing.choices import Choices, listed
 from neuroweft.importing.clocks import clocked, in_seconds, unit_in
 from neuroweft.importing.columns import is_numeric
-from neuroweft.importing.grouping import all_missing, first_repeat, first_rows, in_steps, paired
+from neuroweft.importing.grouping import all_missing, first_repeat, first_rows, paired
 from neuroweft.importing.rows import Rows
 from neuroweft.readers.contents import Sheet
-from neuroweft.readers.limits import VALUES_PER_STEP
+from neuroweft.readers.limits import VALUES_PER_STEP, in_steps
 from neuroweft.readers.recording import Continuous, Epochs, Recording, Spikes, by_unit, in_order
 from neuroweft.tasks import Progress, Task
 
@@ -51,9 +51,12 @@ def _continuous(rows: Rows) -> Continuous:
 def _stacked(rows: Rows) -> Task[Epochs]:
     trial = rows.role("trial", columns.named(rows.frame, columns.TRIAL))
     time = rows.role("time", columns.time_column(rows.sheet))
-    if not (trial or time):
-        rows.role("trial", None, needed=True)
     starts = np.zeros(len(rows.frame), bool)
+    if not (trial or time):
+        if not columns.has_row_per_trial(rows.sheet):
+            rows.role("trial", None, needed=True)
+        rows.choices.note("Each row was read as a trial, with a single time bin.")
+        starts[1:] = True
     if trial:
         numbers, _ = yield from rows.codes(trial)
         starts[1:] = numbers[1:] != numbers[:-1]

@@ -91,7 +91,7 @@ class Cutter:
     def _likeliest_way(self) -> str:
         given = self.choices.settings
         if given.phases != "auto":
-            return "between" if self._ends(given.phases) else "cycles"
+            return "between" if self._end_with_stop(given.phases) else "cycles"
         if given.events != "auto":
             return "events"
         if not self.events:
@@ -105,7 +105,7 @@ class Cutter:
             return "cycles"
         return "between" if len(first.rows) == 1 and self._stop_of(first) else "events"
 
-    def _ends(self, names: Sequence[str]) -> bool:
+    def _end_with_stop(self, names: Sequence[str]) -> bool:
         last = find_event(names[-1], self.events) if len(names) > 1 else None
         return last is not None and last.says({"stop", "end", "offset"})
 
@@ -118,7 +118,7 @@ class Cutter:
             return (strike, *offs[:1])
         table = next(iter(self.events.values())).table
         names = tuple(n for n, e in self.events.items() if e.table is table)
-        plain = len(names) == table.frame.shape[1] and not self._ends(names)
+        plain = len(names) == table.frame.shape[1] and not self._end_with_stop(names)
         return names if plain else names[:1]
 
     def _stop_of(self, event: Event) -> str | None:
@@ -176,13 +176,17 @@ class Cutter:
         window = self.choices.pick("window", usual, doubt=doubt)
         if window is None:
             raise InputError("Give a window: from when to when a trial lasts, around its event.")
-        ends = np.array(window) * rate
+        ends = self._ends_of(window, rate)
         if isinstance(self.recording, Continuous):
-            places, ends = np.floor(places + 0.5), np.ceil(ends - 1e-6)
+            places = np.floor(places + 0.5)
             if ends[0] == ends[1]:
                 raise InputError("The window is shorter than one sample. Widen it.")
         order = np.argsort(places, kind="stable")
         return Spans(places[order, None] + ends, table.iloc[order], ends[0] / rate)
+
+    def _ends_of(self, window: tuple[float, float], rate: float) -> Array:
+        ends = np.array(window) * rate
+        return np.ceil(ends - 1e-6) if isinstance(self.recording, Continuous) else ends
 
     def _phases(self) -> Spans:
         cyclic = self.way == "cycles"
@@ -237,8 +241,7 @@ class Cutter:
         if window is None:
             return spans
         rate = self.timeline.per_second("to cut a window")
-        ends = np.array(window) * rate
-        ends = np.ceil(ends - 1e-6) if isinstance(self.recording, Continuous) else ends
+        ends = self._ends_of(window, rate)
         edges = np.minimum(spans.edges[:, :1] + ends, spans.edges[:, -1:])
         return replace(spans, edges=edges, zero=ends[0] / rate)
 

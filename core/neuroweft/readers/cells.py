@@ -10,7 +10,10 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.trials import class_name
 
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
+BLANKS = ("", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN")
+NAMES_OR_BLANKS = ("NA", "NULL", "null")
+"""Among numbers these are missing. Among words they are names, as of noradrenaline or a mutant."""
+MISSING = BLANKS + NAMES_OR_BLANKS
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _CLOCK = re.compile(r"(\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)?")
@@ -85,5 +88,5 @@ def _spelled_alike(cells: list[str], counts: Array) -> pd.Categorical:
     """Words that differ only in case or a full stop are one class; letters may well be two."""
     keys = [cell.casefold().rstrip(".") if len(cell) > 2 else cell for cell in cells]
     usual = {keys[code]: cells[code] for code in np.argsort(counts, kind="stable")}
-    pairs = zip(cells, keys, strict=True)
-    return pd.Categorical([None if cell in MISSING else usual[key] for cell, key in pairs])
+    pairs, blanks = zip(cells, keys, strict=True), MISSING if any(map(is_number, cells)) else BLANKS
+    return pd.Categorical([None if cell in blanks else usual[key] for cell, key in pairs])

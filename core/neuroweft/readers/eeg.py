@@ -11,8 +11,9 @@ import pandas as pd
 from neuroweft.arrays import Array
 from neuroweft.readers.contents import Contents, Table, event_table
 from neuroweft.readers.formats import damaged
-from neuroweft.readers.limits import VALUES_PER_STEP, check_trials
+from neuroweft.readers.limits import check_trials, in_steps
 from neuroweft.readers.recording import Continuous, Epochs
+from neuroweft.readers.truncation import cut_short
 from neuroweft.tasks import Progress, Task
 
 _BLOCK_START, _EPOCH_BLOCKS = 104, (373, 122)
@@ -29,7 +30,7 @@ def read_eeg(path: Path) -> Task[Contents]:
         return Contents({"epochs": (yield from _epochs(epochs, _event_columns(epochs)))})
     raw = mne.io.read_raw(path, **_QUIET)
     tables = [table for table in (_annotations(raw), _triggers(raw, suffix)) if len(table.frame)]
-    problems = _cut_short(raw, path) if suffix in (".edf", ".bdf") else []
+    problems = cut_short(raw, path)
     return Contents({"signal": _signal(raw, path)}, tables, unreadable=problems)
 
 
@@ -81,11 +82,9 @@ def _epochs(epochs: Any, table: pd.DataFrame) -> Task[Epochs]:
     shape = len(epochs.events), len(picks), len(epochs.times)
     check_trials(shape)
     values = np.empty(shape)
-    step = max(1, VALUES_PER_STEP // values[0].size)
-    for start in range(0, len(values), step):
-        part = slice(start, start + step)
+    for part in in_steps(len(values), values[0].size):
         values[part] = epochs.get_data(picks, item=part, **_QUIET)
-        yield Progress(start / len(values))
+        yield Progress(part.start / len(values))
     return Epochs(values=values, table=table, times=epochs.times, **described)
 
 
@@ -117,14 +116,3 @@ def _triggers(raw: Any, suffix: str) -> Table:
         found = mne.find_events(raw, name, **options, **_QUIET)
     onsets = (found[:, 0] - raw.first_samp) / raw.info["sfreq"]
     return event_table("triggers", pd.DataFrame({"onset": onsets, "event": found[:, 2]}), "event")
-
-
-def _cut_short(raw: Any, path: Path) -> list[str]:
-    """MNE reads as much of an EDF or BDF file as there is, which suits an aborted recording."""
-    with path.open("rb") as file:
-        header = file.read(252)
-    records, seconds = (float(header[at : at + 8].strip(b"\0")) for at in (236, 244))
-    stated, found = records * seconds, raw.n_times / raw.info["sfreq"]
-    if found >= stated - seconds / 2:
-        return []
-    return [f"The file is cut short: it holds {found:g} s of the {stated:g} s that it states."]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
-from neuroweft.readers.limits import VALUES_PER_STEP, check_trials
+from neuroweft.readers.limits import check_trials, in_steps
 from neuroweft.tasks import Progress, Task
 from neuroweft.trials import Kind
 
@@ -128,14 +128,13 @@ def padded(trials: Sequence[Array]) -> tuple[Array, Array | None]:
 def by_unit(units: Array, count: int, *columns: Array) -> Task[list[list[Array]]]:
     """Split each column of a list of spikes into one array for each unit number, in order."""
     pieces: list[list[list[Array]]] = [[] for _ in columns]
-    for start in range(0, len(units), VALUES_PER_STEP):
-        part = slice(start, start + VALUES_PER_STEP)
+    for part in in_steps(len(units), 1):
         numbers = units[part].astype(np.min_scalar_type(count))  # small integers sort fastest
         order = np.argsort(numbers, kind="stable")
         ends = np.cumsum(np.bincount(numbers, minlength=count))[:-1]
         for found, column in zip(pieces, columns, strict=True):
             found.append(np.split(column[part][order], ends))
-        yield Progress(start / len(units))
+        yield Progress(part.start / len(units))
     return [[np.concatenate(unit) for unit in zip(*found, strict=True)] for found in pieces]
 
 

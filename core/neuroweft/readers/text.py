@@ -4,15 +4,13 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import pandas as pd
 
 from neuroweft.errors import InputError
-from neuroweft.readers.cells import GROUPED, MISSING, as_text, is_number
+from neuroweft.readers.cells import BLANKS, GROUPED, MISSING, as_text, is_number
 from neuroweft.readers.contents import Contents, Sheet
 from neuroweft.readers.grid import SAMPLE_ROWS, contents_of, find_head, tidy
 from neuroweft.readers.watching import watched
@@ -20,16 +18,6 @@ from neuroweft.tasks import Task
 
 _SAMPLE_BYTES = 1 << 21
 _SECTION_BREAK = re.compile(rb"\n[,;\t]*\r?\n(?=[A-Za-z])")
-
-
-@dataclass(frozen=True)
-class _Bytes:
-    """pandas decodes a file and encodes it again, but parses this as the UTF-8 that it is."""
-
-    read: Callable[[int], bytes]
-
-    def __iter__(self) -> Iterator[bytes]:
-        return iter(())
 
 
 def read_text(path: Path) -> Task[Contents]:
@@ -53,8 +41,6 @@ def _sections(file: IO[bytes]) -> Contents:
 def _sheet(file: IO[bytes]) -> Sheet:
     sample = file.read(_SAMPLE_BYTES) + file.readline()
     lines = re.split(r"\r\n|\r|\n", sample.decode("utf-8-sig"), maxsplit=SAMPLE_ROWS)[:SAMPLE_ROWS]
-    if b"\0" in sample:
-        raise InputError("It is not UTF-8 text. Save it again as “CSV UTF-8”.")
     separator = _separator([line for line in lines if line.strip()])
     rows = _rows(lines, separator)
     head = find_head(rows)
@@ -72,14 +58,15 @@ def _sheet(file: IO[bytes]) -> Sheet:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # tidy() looks into such columns
         frame = pd.read_csv(
-            _Bytes(file.read),
+            file,
+            encoding="utf-8",
             sep=r"\s+" if separator == " " else separator,
             header=None,
             names=range(width),
             skiprows=head.start,
             skipinitialspace=True,
             decimal="," if commas and separator != "," else ".",
-            na_values=MISSING,
+            na_values={c: MISSING if c in head.numeric else BLANKS for c in range(width)},
             keep_default_na=False,
             dtype=dict.fromkeys(words - head.numeric, "category"),
         )
