@@ -25,6 +25,15 @@ def planted(shape=(80, 5, 6), n_classes=2, seed=0, strength=1.0, bins=slice(None
     return trials
 
 
+def with_loud_channel(seed=0, kind="other", loudness=100):
+    """Channels 1 to 3 carry the classes, and the last is loud noise."""
+    trials = noise((120, 6, 8), seed=seed)
+    trials.data[:, :3] += 1.5 * trials.classes("label")[0][:, None, None]
+    data = np.abs(trials.data + 1) if kind == "emg" else trials.data
+    data[:, -1] *= loudness
+    return trials.replace(data=data, kind=kind)
+
+
 def drifting(seed=0, n_runs=12, run_length=10):
     """Labels in alternating runs, and nothing in the data but a slow random walk."""
     labels = np.repeat(np.arange(n_runs) % 2, run_length)

@@ -90,8 +90,7 @@ def _diagonal(outcome: Outcome) -> Outcome:
 
 def decode_across_time(trials: Trials, label: str | None = None, **settings: Any) -> TimeMatrix:
     """The train-time × test-time matrix. Takes all that `decode` takes, ``width`` and ``step``."""
-    options = {name: settings.pop(name) for name in settings.keys() & WindowOptions.model_fields}
-    return run_call("across_time", trials, {"label": label, **settings}, options)
+    return run_call("across_time", trials, {"label": label, **settings}, WindowOptions)
 
 
 def matrix_task(trials: Trials, recipe: Recipe, options: WindowOptions) -> Task[TimeMatrix]:

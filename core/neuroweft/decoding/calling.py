@@ -9,6 +9,7 @@ from neuroweft.models.base import Model
 from neuroweft.models.settings import ModelSettings
 from neuroweft.models.table import settings_of
 from neuroweft.recipe import Recipe
+from neuroweft.settings import Settings
 from neuroweft.trials import Trials, class_name
 
 ModelArgument: TypeAlias = Model | Literal["auto"] | None
@@ -18,14 +19,15 @@ def run_call(
     analysis: str,
     trials: Trials,
     arguments: Mapping[str, Any],
-    options: Mapping[str, Any] | None = None,
+    options: type[Settings] = Settings,
 ) -> Any:
-    """``arguments`` are ``model``, ``random_state`` and the fields of `DecodingSettings`."""
+    """``arguments`` are ``model``, ``random_state`` and fields of the settings or ``options``."""
     from neuroweft.analysis import analyse  # which imports the analyses
 
     if not isinstance(trials, Trials):
         raise InputError("The first argument must be Trials: neuroweft.Trials(data, table=…).")
     settings = dict(arguments)
+    own = {name: settings.pop(name) for name in options.model_fields if name in settings}
     model = settings.pop("model", "auto")
     seed = settings.pop("random_state", getattr(model, "random_state", 0))
     for name in settings.keys() & {"confounds", "train_on", "test_on"}:
@@ -38,6 +40,6 @@ def run_call(
         if isinstance(model, str) and model == "auto"
         else settings_of(model),
         "decoding": DecodingSettings.checked(settings),
-        "options": dict(options or {}),
+        "options": own,
     }
     return analyse(trials, Recipe.checked(recipe))

@@ -49,8 +49,10 @@ def _latency_only(data: Array, *_: object) -> Task[Array]:
 
 
 def _uncorrelated(data: Array, design: Design, rng: np.random.Generator) -> Task[Array]:
-    """Trials swap only where labels could, so that none crosses a split or leaves its group."""
+    """Trials swap within their class, and none crosses a split or leaves its group."""
     cells = splits.renumbered(design.shuffling.strata, design.values[design.used])
+    if design.group is not None:
+        cells = splits.renumbered(cells, design.units[design.used])
     mixed, places = np.zeros_like(data), design.used[np.argsort(cells, kind="stable")]
     for channel in range(data.shape[1]):
         mixed[places, channel] = data[
@@ -76,7 +78,7 @@ CONTROLS = {
     "Count only": Control(_count_only, "each channel summed over time"),
     "Latency only": Control(_latency_only, "each channel's first spike alone"),
     "No correlations": Control(
-        _uncorrelated, "trials permuted within class and fold, separately for each channel"
+        _uncorrelated, "trials permuted within class, group and fold, separately for each channel"
     ),
 }
 

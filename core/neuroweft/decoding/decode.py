@@ -10,7 +10,9 @@ import numpy as np
 from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import reporting, validation
+from neuroweft.decoding.balance import Balance, balance_task
 from neuroweft.decoding.calling import run_call
+from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.design import Design
 from neuroweft.decoding.exploration import explore, explored_sizes
 from neuroweft.decoding.features import hurried, spaced
@@ -68,9 +70,9 @@ def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
         tested = yield from validation.run_folds(plan, lambda done: _result(plan, done).findings())
         return _result(plan, tested), tested
 
-    # Modules come first, so that there is something to watch; with numbers given, they are final.
+    # Modules come first, so that there is something to watch; with numbers given, they may stay.
     settled = None not in plan.model.sizes.values()
-    shown = plan.trials if settled else _some_of(plan.trials)
+    shown = Balance(plan.trials if settled else _some_of(plan.trials))
     first = plan.model.resized({}) if settled else hurried(plan.model)
     model, modules = yield from portion(fit_for_display(first, shown, plan.design), 0, 0.1)
     if not settled:
@@ -86,11 +88,12 @@ def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
     tested = [each for each, _ in done]
     scored = replace(_result(plan, tested), exploration=_exploration(plan, done))
     yield Progress(0.65, "Scored", replace(scored, modules=modules).findings)
-    if not settled:
-        last = plan.model.resized(compact_sizes(plan, tested))
+    compact = compact_candidate(plan, tested)
+    shown = yield from portion(balance_task(plan, compact, plan.design.used), 0.65, 0.65)
+    if not settled or shown.divisors is not None:
         fit = fit_for_display(
-            last,
-            plan.trials,
+            plan.model.resized(dict(compact.sizes)),
+            shown,
             plan.design,
             lambda forming: replace(scored, modules=forming).findings(),
         )
@@ -103,16 +106,17 @@ def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
 
 def fit_for_display(
     model: Model,
-    trials: Trials,
+    shown: Balance,
     design: Design,
     embed: Callable[[Findings], Findings] = lambda findings: findings,
 ) -> Task[tuple[Model, Findings]]:
     """Fit to all the trials, live. ``embed`` puts the forming modules into a larger snapshot."""
+    trials = shown.trials
     describe = partial(describe_model, trials=trials, label=design.class_label)
     fit = model.fit_task(trials.data, lambda forming: embed(describe(forming)))
     model = yield from portion(fit, 0, 0.9)
     features = yield from portion(model.transform_task(trials.data), 0.9, 1, "Fitting modules")
-    return model, describe(model, features=features)
+    return model, shown.noted_in(describe(model, features=features))
 
 
 def _some_of(trials: Trials) -> Trials:
@@ -142,12 +146,16 @@ def _pooled(tested: list[Tested]) -> Search:
     return Search(fitness, tested[0].search.n_outcomes)
 
 
-def compact_sizes(plan: Plan, tested: list[Tested]) -> dict[str, int]:
+def compact_candidate(plan: Plan, tested: list[Tested]) -> Candidate:
     """The fewest modules within a standard error of the best, on these folds' inner folds."""
     assert plan.model is not None
     complete = np.array([len(each.sizes) == len(plan.model.sizes) for each in plan.candidates])
     index = _pooled(tested).choose(plan, complete, errors=1)[0].item()
-    return dict(plan.candidates[index].sizes)
+    return plan.candidates[int(index)]
+
+
+def compact_sizes(plan: Plan, tested: list[Tested]) -> dict[str, int]:
+    return dict(compact_candidate(plan, tested).sizes)
 
 
 def _result(plan: Plan, tested: list[Tested]) -> Decoding:

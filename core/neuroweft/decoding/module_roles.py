@@ -8,7 +8,8 @@ import numpy as np
 from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import plots, sweep, validation
-from neuroweft.decoding.decode import compact_sizes, fit_for_display
+from neuroweft.decoding.balance import Balance, balance_task
+from neuroweft.decoding.decode import compact_candidate, fit_for_display
 from neuroweft.decoding.design import Fold
 from neuroweft.decoding.plan import obstacle, plan_for
 from neuroweft.decoding.reporting import Account, chance_words
@@ -68,7 +69,12 @@ class ModuleRoles(sweep.Sweep):
         found = self._findings(sentence, methods, figures, ("module_roles", columns))
         shown = self.description
         return replace(
-            found, pages=shown.pages + found.pages, arrays=shown.arrays, references=found.references
+            found,
+            pages=shown.pages + found.pages,
+            notes=found.notes + shown.notes,
+            arrays=shown.arrays,
+            methods=f"{found.methods} {shown.methods}",
+            references=found.references + shown.references,
         )
 
     def _figure(self, kind: str) -> Figure:
@@ -92,19 +98,27 @@ class ModuleRoles(sweep.Sweep):
 def module_roles_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[ModuleRoles]:
     plan = yield from plan_for(trials, recipe)
     assert plan.model is not None
-    overall, by_fold = plan.model.sizes, [plan.model.sizes] * len(plan.design.folds)
-    if start := 0.4 * (None in overall.values()):
+    unfitted, tested = plan.model, []
+    if start := 0.4 * (None in unfitted.sizes.values()):
         tested = yield from portion(validation.run_folds(plan), 0, start, "Choosing module numbers")
-        overall = {**compact_sizes(plan, tested)}
-        by_fold = [{**compact_sizes(plan, [each])} for each in tested]
-    fit = fit_for_display(plan.model.resized(overall), trials, plan.design)
+
+    def chosen_by(folds: list[validation.Tested], rows: Array) -> Task[tuple[Model, Balance]]:
+        """Module numbers that were searched for hold only with the scaling that won with them."""
+        if not folds:
+            return unfitted.resized({}), Balance(trials)
+        compact = compact_candidate(plan, folds)
+        return unfitted.resized(dict(compact.sizes)), (yield from balance_task(plan, compact, rows))
+
+    overall, shown = yield from portion(chosen_by(tested, plan.design.used), start, start)
+    fit = fit_for_display(overall, shown, plan.design)
     named, description = yield from portion(fit, start, start + 0.1)
     modules = tuple((kind, i) for kind, each in named.modules_.items() for i in range(len(each)))
-    models = dict(zip(plan.design.folds, map(plan.model.resized, by_fold), strict=True))
 
     def predict(fold: Fold) -> Task[Array]:
-        model = yield from portion(models[fold].fit_task(trials.data[fold.train]), 0, 0.4)
-        coefficients = yield from portion(model.transform_task(trials.data), 0.4, 0.5)
+        own = [each for each in tested if each.fold is fold]
+        model, balance = yield from portion(chosen_by(own, fold.train), 0, 0)
+        model = yield from portion(model.fit_task(balance.trials.data[fold.train]), 0, 0.4)
+        coefficients = yield from portion(model.transform_task(balance.trials.data), 0.4, 0.5)
         members = _members(model, named)
         tasks = [
             decode_features(

@@ -130,8 +130,7 @@ def decode_over_time(trials: Trials, label: str | None = None, **settings: Any) 
     width, step : of the windows, in bins
     window : "sliding" or "growing"
     """
-    options = {name: settings.pop(name) for name in settings.keys() & CurveOptions.model_fields}
-    return run_call("over_time", trials, {"label": label, **settings}, options)
+    return run_call("over_time", trials, {"label": label, **settings}, CurveOptions)
 
 
 def curve_task(trials: Trials, recipe: Recipe, options: CurveOptions) -> Task[Curve]:

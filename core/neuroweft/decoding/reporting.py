@@ -6,14 +6,12 @@ from typing import Any, Self
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.design import Design
-from neuroweft.decoding.methods import cited, plan_methods
+from neuroweft.decoding.methods import plan_methods
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.scaling import SCALINGS
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.wording import duration, joined, percent
 from neuroweft.models.base import Model
-
-(CLUSTER_REFERENCE,) = cited("Maris and Oostenveld, 2007")
 
 
 @dataclass(frozen=True)

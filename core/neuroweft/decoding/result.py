@@ -22,7 +22,7 @@ from neuroweft.models.base import Model
 
 @dataclass(frozen=True)
 class Choice:
-    """What most folds chose, and a sentence that says so."""
+    """What the search favours over all folds, and a sentence that says so."""
 
     sizes: Sizes
     words: str

@@ -62,7 +62,7 @@ def take_sample(
     lacking[f"value of “{label}”"] = _is_missing(trials, label)
     lacking[f"value of “{group}”"] = groups < 0
     lacking["data"] = _is_blank(trials.data)
-    for name in columns.MADE_UP.intersection(trials.table):
+    for name in sorted(columns.MADE_UP.intersection(trials.table)):
         lacking[f"recording of their own (“{name}”)"] = trials.column(name).isin([1]).to_numpy()
     for what, lacks in lacking.items():
         if (lost := lacks[sample.rows]).all():

@@ -75,11 +75,12 @@ def _positive(level: Array) -> Array:
 class Scaling:
     apply: Callable[[Array, Scaler], Array]
     words: str
+    curved: bool = False
 
 
 SCALINGS = {
-    "root": Scaling(_root, "a square root"),
-    "log": Scaling(_log, "a logarithm"),
+    "root": Scaling(_root, "a square root", curved=True),
+    "log": Scaling(_log, "a logarithm", curved=True),
     "rate": Scaling(
         lambda values, scaler: values / np.sqrt(_positive(scaler.level)),
         "the root of each channel’s mean",

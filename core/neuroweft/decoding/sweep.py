@@ -25,10 +25,8 @@ Condition: TypeAlias = Callable[[Fold], Task[Array]]
 
 def uses(*hidden: str) -> tuple[str, ...]:
     """The settings that matter to a sweep, which permutes nothing."""
-    names = [
-        name for name in DecodingSettings.model_fields if name not in ("permutations", *hidden)
-    ]
-    return ("model", *(f"decoding.{name}" for name in names))
+    paths = ("model", *(f"decoding.{name}" for name in DecodingSettings.model_fields))
+    return tuple(p for p in paths if p.removeprefix("decoding.") not in ("permutations", *hidden))
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,10 @@ class Trained:
             )
         values = finish(windowed(data, plan.weights[smoothing], plan.factor))
         if confounds is None or plan.design.confounds is None:
-            return self._stepped(values)
-        both = np.vstack([self._stepped(plan.values[smoothing][self.train]), self._stepped(values)])
+            return self.projected(values)
+        both = np.vstack(
+            [self.projected(plan.values[smoothing][self.train]), self.projected(values)]
+        )
         confounds = np.vstack([plan.design.confounds[self.train], confounds])
         return finish(without_confounds(both, confounds, len(self.train)))[len(self.train) :]
 
@@ -60,7 +62,8 @@ class Trained:
         """(trial, class). Those of LDA and logistic regression mean most."""
         return softmax(self.outputs(self.features(data, confounds)).astype(float), axis=1)
 
-    def _stepped(self, values: Array) -> Array:
+    def projected(self, values: Array) -> Array:
+        """(trial, feature), from values like those of the plan."""
         for step in self.steps:
             values = step(values)
         return values.reshape(len(values), -1)

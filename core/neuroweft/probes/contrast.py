@@ -20,14 +20,9 @@ from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Figure, Image, Line, Points, Rule
 from neuroweft.findings import Findings, Frames, Page
 from neuroweft.parallel import gather
-from neuroweft.probes.common import (
-    Probe,
-    channel_noun,
-    classes_obstacle,
-    fit_modules,
-    modules_obstacle,
-    probe_plan,
-)
+from neuroweft.probes.answers import Probe, channel_noun
+from neuroweft.probes.fitting import fit_modules, probe_plan
+from neuroweft.probes.obstacles import classes_obstacle, modules_obstacle
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Task, portion

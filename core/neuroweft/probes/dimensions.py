@@ -14,8 +14,9 @@ from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Line, Points, Rule
 from neuroweft.findings import Findings, Page
 from neuroweft.parallel import gather
-from neuroweft.probes.common import Answer, channel_noun, trial_folds
+from neuroweft.probes.answers import Answer, channel_noun
 from neuroweft.probes.covariance import Covariances, SampleOptions, covariances, varying
+from neuroweft.probes.fitting import trial_folds
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials

@@ -22,8 +22,9 @@ from neuroweft.decoding.wording import counted
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Rule
 from neuroweft.findings import Findings, Page
-from neuroweft.probes.common import Probe, by_fold, channel_noun, probe_plan, without_modules
+from neuroweft.probes.answers import Probe, channel_noun
 from neuroweft.probes.covariance import Covariances, SampleOptions, covariances
+from neuroweft.probes.fitting import by_fold, probe_plan, without_modules
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Shown
 from neuroweft.tasks import Task, portion
@@ -47,8 +48,7 @@ def drop_channels(trials: Trials, label: str | None = None, **settings: Any) -> 
 
     Takes the settings of `neuroweft.decode`, ``draws`` (subsets of each size) and ``windows``.
     """
-    options = {name: settings.pop(name) for name in settings.keys() & Options.model_fields}
-    return run_call("drop_channels", trials, {"label": label, **settings}, options)
+    return run_call("drop_channels", trials, {"label": label, **settings}, Options)
 
 
 @dataclass(frozen=True, repr=False)
@@ -287,6 +287,6 @@ ANALYSIS = Analysis(
     tab="Probes",
     run=drop_channels_task,
     options=Options,
-    uses=sweep.uses()[1:],
+    uses=sweep.uses("model"),
     obstacle=_obstacle,
 )

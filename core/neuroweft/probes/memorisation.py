@@ -19,16 +19,9 @@ from neuroweft.decoding.trained import train
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
 from neuroweft.figures.spec import Axis, Bars, Figure, Line
 from neuroweft.findings import Findings, Page
-from neuroweft.probes.common import (
-    Probe,
-    across_obstacle,
-    by_fold,
-    classes_obstacle,
-    feature_values,
-    mean_with_interval,
-    probe_plan,
-    scaled_values,
-)
+from neuroweft.probes.answers import Probe, mean_with_interval
+from neuroweft.probes.fitting import by_fold, probe_plan, scaled_values
+from neuroweft.probes.obstacles import across_obstacle, classes_obstacle
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.tasks import Task, portion
@@ -174,9 +167,7 @@ def _one_fold(plan: Plan, fold: Fold) -> Task[list[_Side]]:
     values, linear = yield from scaled_values((yield from train(plan, fold)))
     sides = []
     for rows in (fold.train, fold.test):
-        outputs = linear.outputs(
-            (yield from by_rows(partial(feature_values, linear), values, rows))
-        )
+        outputs = linear.outputs((yield from by_rows(linear.projected, values, rows)))
         true = plan.design.values[rows, None] == np.arange(outputs.shape[1])
         odds = outputs[true] - logsumexp(np.where(true, -np.inf, outputs), axis=1)
         sides.append(_Side(outputs.argmax(axis=1)[:, None], odds))

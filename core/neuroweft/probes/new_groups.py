@@ -23,7 +23,9 @@ from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
 from neuroweft.findings import Findings, Page
 from neuroweft.parallel import gather
-from neuroweft.probes.common import Probe, across_obstacle, by_fold, predict_with_added, probe_plan
+from neuroweft.probes.answers import Probe
+from neuroweft.probes.fitting import by_fold, predict_with_added, probe_plan
+from neuroweft.probes.obstacles import across_obstacle
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Task, portion
@@ -79,9 +81,8 @@ class NewGroups(Probe):
             return f"{first}."
         p = paired_difference(self.both, np.array([1, 0]))[0]
         changes = np.diff(self.both.by_unit(), axis=1)
-        verdict = (
-            "no significant change" if p > LEVEL else "a gain" if changes.sum() > 0 else "a loss"
-        )
+        direction = "a gain" if augmented > self.accuracy else "a loss"
+        verdict = "no significant change" if p > LEVEL else direction
         return (
             f"{first}; with restyled copies at {self._words(augmented)}, {verdict} (better in "
             f"{np.count_nonzero(changes > 0)} of {len(changes)}, {p_words(p)})."

@@ -10,7 +10,8 @@ from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.trained import Trained, plan_features
 from neuroweft.findings import Page
 from neuroweft.modules.describe import describe_model
-from neuroweft.probes.common import channel_noun, fit_modules
+from neuroweft.probes.answers import channel_noun
+from neuroweft.probes.fitting import fit_modules
 from neuroweft.tasks import Task
 from neuroweft.trials import Trials
 

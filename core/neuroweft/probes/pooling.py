@@ -28,7 +28,8 @@ from neuroweft.figures.palette import CONTRAST
 from neuroweft.figures.spec import Axis, Points
 from neuroweft.findings import Findings, Page
 from neuroweft.parallel import gather
-from neuroweft.probes.common import Probe, by_fold, probe_plan, without_modules
+from neuroweft.probes.answers import Probe
+from neuroweft.probes.fitting import by_fold, probe_plan, without_modules
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Task, portion
@@ -224,6 +225,6 @@ ANALYSIS = Analysis(
     tab="Probes",
     run=pooling_task,
     options=Options,
-    uses=sweep.uses("smoothing")[1:],
+    uses=sweep.uses("model", "smoothing"),
     obstacle=_obstacle,
 )

@@ -22,15 +22,10 @@ from neuroweft.decoding.wording import capitalised, counted, joined, percent
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
 from neuroweft.findings import Findings, Frames, Page
-from neuroweft.probes.common import (
-    Probe,
-    by_fold,
-    classes_obstacle,
-    feature_values,
-    probe_plan,
-    scaled_values,
-)
+from neuroweft.probes.answers import Probe
 from neuroweft.probes.explainer import HIDDEN, train_explainer
+from neuroweft.probes.fitting import by_fold, probe_plan, scaled_values
+from neuroweft.probes.obstacles import classes_obstacle
 from neuroweft.probes.parts import Parts, channels, module_parts, time_windows
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
@@ -181,7 +176,7 @@ class _BlackBox:
         self._mean = values[linear.train].mean(axis=0)
 
     def probabilities(self, values: Array) -> Array:
-        return softmax(self._linear.outputs(feature_values(self._linear, values)), axis=-1)
+        return softmax(self._linear.outputs(self._linear.projected(values)), axis=-1)
 
     def masked(self, rows: Array, masks: Array, others: Array | None = None) -> Array:
         """(mask, trial, class). Parts come from the rows ``others``, or else are the mean."""
@@ -242,7 +237,7 @@ def _one_fold(plan: Plan, parts: Parts, least: float, fold: Fold) -> Task[_Part]
         enough = sufficiency(fold.train[places], box.masked(fold.train[places], masks))
         return enough + (enough > least) * (1 - masks.mean(axis=-1))
 
-    inputs = yield from portion(by_rows(partial(feature_values, linear), values), 0.3, 0.3)
+    inputs = yield from portion(by_rows(linear.projected, values), 0.3, 0.3)
     inputs = inputs - inputs[fold.train].mean(axis=0)
     inputs /= inputs[fold.train].std() or 1
     network = yield from portion(train_explainer(inputs[fold.train], count, reward, rng), 0.3, 0.9)

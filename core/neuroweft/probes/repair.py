@@ -17,16 +17,9 @@ from neuroweft.figures.spec import Axis, Bars, Figure
 from neuroweft.findings import Findings, Frames, Page
 from neuroweft.models.base import Model
 from neuroweft.models.table import build_model
-from neuroweft.probes.common import (
-    Answer,
-    as_arrays,
-    channel_noun,
-    fit_modules,
-    mean_with_interval,
-    modules_obstacle,
-    same_scale,
-    trial_folds,
-)
+from neuroweft.probes.answers import Answer, as_arrays, channel_noun, mean_with_interval, same_scale
+from neuroweft.probes.fitting import fit_modules, trial_folds
+from neuroweft.probes.obstacles import modules_obstacle
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion

@@ -27,7 +27,9 @@ from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Points, Rule
 from neuroweft.findings import Findings, Page
 from neuroweft.probes import geometry
-from neuroweft.probes.common import Probe, by_fold, classes_obstacle, mean_with_interval, probe_plan
+from neuroweft.probes.answers import Probe, mean_with_interval
+from neuroweft.probes.fitting import by_fold, probe_plan
+from neuroweft.probes.obstacles import classes_obstacle
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Task, portion

@@ -24,19 +24,10 @@ from neuroweft.findings import Findings, Frames, Page
 from neuroweft.models.base import Model
 from neuroweft.models.table import build_model
 from neuroweft.parallel import gather
-from neuroweft.probes.common import (
-    Probe,
-    across_obstacle,
-    as_arrays,
-    classes_obstacle,
-    fit_modules,
-    modules_obstacle,
-    predict_with_added,
-    probe_plan,
-    same_scale,
-    without_modules,
-)
+from neuroweft.probes.answers import Probe, as_arrays, same_scale
+from neuroweft.probes.fitting import fit_modules, predict_with_added, probe_plan, without_modules
 from neuroweft.probes.kernel_transfer import transfer
+from neuroweft.probes.obstacles import across_obstacle, classes_obstacle, modules_obstacle
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion

@@ -1,7 +1,6 @@
 """One recipe over many files. A bad file is reported, and an interrupted study resumes."""
 
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
 from pathlib import Path
 
 from neuroweft.errors import InputError
@@ -80,13 +79,8 @@ def _jobs(recipe: Recipe, folder: Path) -> dict[str, tuple[Recipe, Destination]]
         raise InputError("A study needs files. Name one for each subject or session.")
     names = [path.name for path in paths]
     if len(set(names)) < len(names):
-        shared = len(
-            list(
-                takewhile(
-                    lambda parts: len(set(parts)) == 1, zip(*(p.parts for p in paths), strict=False)
-                )
-            )
-        )
+        levels = zip(*(path.parts for path in paths), strict=False)
+        shared = [*(len(set(level)) == 1 for level in levels), False].index(False)
         names = ["/".join(path.parts[min(shared, len(path.parts) - 1) :]) for path in paths]
     places = distinct(file_name(name) for name in names)
     return {

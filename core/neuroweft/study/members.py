@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.balance import DIVISORS
 from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Axis
@@ -68,6 +69,12 @@ class Aligned:
 def member_of(name: str, trials: Trials, findings: Findings) -> Member:
     arrays = findings.arrays
     modules = {kind: arrays.get(f"{kind}_modules", np.empty(0)) for kind in KINDS}
+    if DIVISORS in arrays:  # runs may have weighed the channels differently, so undo that
+        modules |= {
+            kind: np.einsum("mc...,c->mc...", found, arrays[DIVISORS])
+            for kind, found in modules.items()
+            if kind != "temporal" and len(found)
+        }
     curves = (
         Curve(key, arrays["times"], arrays[key])
         for key in ("accuracy", "r2")

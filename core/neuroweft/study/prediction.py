@@ -73,7 +73,9 @@ def _scored(
     """The new recording's own design says which of its trials are related, and so exchangeable."""
     rows, notes = _fair_rows(trained_on, new, seen)
     new, settings = new.take(rows), recipe.decoding
-    group = settings.group if settings.group is None or settings.group in new.table else "auto"
+    group = settings.group
+    if group is not None and not (group in new.table and new.column(group).nunique() > 1):
+        group = "auto"  # such as for one new subject
     plain = {
         "label": trained_on.label,
         "group": group,

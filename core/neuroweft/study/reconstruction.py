@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import subspace_angles
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.balance import DIVISORS, divided
 from neuroweft.decoding.chunks import MOST_VALUES, slices, summed
 from neuroweft.figures.axes import channel_axis
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED, colours
@@ -27,10 +28,18 @@ _METHODS = (
     "about the grand mean was compared with that of the same model fitted afresh to the new "
     "trials{}. Principal angles are between the spaces that the saved and the fresh modules span."
 )
+_DIVIDED = (
+    "The new trials’ channels were divided by the same constants as the run’s were for its "
+    "modules. R² and angles refer to those channels."
+)
 
 
 def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings]:
-    saved, new = restore_model(run.recipe.model, run.findings.arrays), shared.new
+    arrays, remarks = run.findings.arrays, []
+    if DIVISORS in arrays:
+        dividing = divided(shared.new, arrays[DIVISORS][shared.channels])
+        shared, remarks = replace(shared, new=(yield from portion(dividing, 0, 0))), [_DIVIDED]
+    saved, new = restore_model(run.recipe.model, arrays), shared.new
     errors, coefficients = yield from portion(
         _errors_task(saved, new.data, shared.channels, shared.bins), 0, 0.1
     )
@@ -59,7 +68,7 @@ def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings
         shuffles = f", and with the mean of {_SHUFFLES} shuffles of the channels"
 
     sides = [
-        member_of("Saved", old, run.findings),
+        member_of("Saved", old, Findings(arrays=saved_arrays(saved))),
         member_of("New", new, Findings(arrays=saved_arrays(own))),
     ]
     matched, notes = matchings(sides)
@@ -71,13 +80,13 @@ def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings
     fit = Findings(
         sentence=f"the saved modules give R² = {r2['Saved modules']:.2f} ({others})",
         pages=(Page("Modules", figures),),
-        notes=notes,
+        notes=(*remarks, *notes),
         summary={
             f"r2_{name.lower().replace(' ', '_')}": float(value) for name, value in r2.items()
         },
         tables={"channels": by_channel},
         arrays={"coefficients": coefficients},
-        methods=_METHODS.format(shuffles),
+        methods=" ".join([_METHODS.format(shuffles), *remarks]),
     )
     return combined([fit, _angles(matched), replace(describe_matchings(matched), sentence="")])
 

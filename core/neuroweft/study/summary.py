@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from neuroweft.decoding.reporting import CLUSTER_REFERENCE
+from neuroweft.decoding.methods import cited
 from neuroweft.decoding.significance import LEVEL, find_clusters, p_value
 from neuroweft.decoding.wording import counted, joined, p_words
 from neuroweft.figures.palette import ACCENT, MUTED
@@ -165,9 +165,9 @@ def _curves(curves: Scores) -> Findings:
             )
         methods = (
             f"The mean curve was tested across files by {_FLIPS.format(len(null))}, corrected over "
-            "time by cluster mass (Maris and Oostenveld 2007)."
+            "time by cluster mass (Maris and Oostenveld, 2007)."
         )
-        tested = Findings(methods=methods, references=(CLUSTER_REFERENCE,))
+        tested = Findings(methods=methods, references=cited(methods))
     layers.append(Line(times, curves.factor * mean, "Mean", ACCENT))
     return replace(
         tested,

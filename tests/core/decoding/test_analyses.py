@@ -13,6 +13,8 @@ from neuroweft import decoding
 from neuroweft.analysis import analysis_task
 from neuroweft.decoding import chunks, readout
 from neuroweft.decoding.across_time import decode_across_time
+from neuroweft.decoding.controls import CONTROLS
+from neuroweft.decoding.design import make_design
 from neuroweft.decoding.paired import compare_runs
 from neuroweft.decoding.plan import plan_for
 from neuroweft.decoding.trained import train
@@ -265,3 +267,11 @@ def test_a_trained_pipeline_reads_other_trials():
     assert (trained.probabilities(new.data).argmax(axis=1) == trained.predict(new.data)).all()
     with pytest.raises(nw.InputError, match="5 channels and 6 bins"):
         trained.predict(new.data[:, :4])
+
+
+def test_removing_correlations_keeps_trials_within_their_subject():
+    trials = subjects(n_subjects=20, each=4)
+    trials.data[:] = trials.table["subject"].to_numpy()[:, None, None]
+    design = make_design(trials, nw.Recipe().decoding.changed(label="label"))
+    mixing = CONTROLS["No correlations"].change(trials.data, design, np.random.default_rng(0))
+    np.testing.assert_array_equal(finish(mixing), trials.data)

@@ -32,6 +32,8 @@ def test_it_reports_progress_repeats_itself_and_is_saved(name, trials, tmp_path)
     assert "nan" not in findings.sentence
     assert findings.methods
     assert findings.references
+    for author in ("Friedman", "Varma"):
+        assert (author in findings.methods) == any(author in work for work in findings.references)
     assert nw.analyse(trials, recipe).findings().summary == findings.summary
     np.testing.assert_array_equal(trials.data, before)
     run, path = nw.record_run(name, recipe, findings, trials), tmp_path / "kept.neuroweft"

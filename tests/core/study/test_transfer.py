@@ -4,8 +4,10 @@ from sklearn.metrics import balanced_accuracy_score
 
 import neuroweft as nw
 from neuroweft.models.settings import MODELS
+from neuroweft.study.compare import compare_runs
 from neuroweft.study.transfer import apply_run
 from tests.core.study.subjects import RECIPE, TRUTH, run_on, subject
+from tests.decoding_data import with_loud_channel
 
 NEW = TRUTH.trials.take(np.arange(240, 480))
 
@@ -134,3 +136,36 @@ def test_every_model_carries_over(kind):
 def test_recordings_that_cannot_be_matched_are_refused(run, change, message):
     with pytest.raises(nw.InputError, match=message):
         apply_run(run, NEW.replace(**change))
+
+
+def test_one_new_subject_is_scored_by_a_run_that_held_subjects_out():
+    old = subject(0)
+    old = old.replace(table=old.table.assign(person=np.arange(len(old)) * 3 // len(old)))
+    recipe = RECIPE.changed(model={"kind": None}, decoding=RECIPE.decoding.changed(group="person"))
+    new = NEW.replace(table=NEW.table.assign(person=9))
+    summary = apply_run(run_on(old, recipe), new).findings().summary
+    assert summary["accuracy"] > summary["chance"] + 0.2
+
+
+def scaled_run(trials, scaling, **model):
+    decoding = {"label": "label", "scaling": scaling, "permutations": 0}
+    return run_on(trials, nw.Recipe.checked({"model": model, "decoding": decoding}))
+
+
+def test_modules_of_divided_channels_meet_new_trials_divided_alike():
+    saved = scaled_run(with_loud_channel(0), "standard", n_spatial=1, n_temporal=1)
+    summary = apply_run(saved, with_channels(with_loud_channel(1), [5, 2, 1, 0, 3, 4]))
+    summary = summary.findings().summary
+    assert summary["r2_saved_modules"] == pytest.approx(saved.findings.summary["fit_r2"], abs=0.05)
+    assert summary["r2_saved_modules"] == pytest.approx(summary["r2_own_modules"], abs=0.02)
+    assert summary["largest_spatial_angle"] < 10
+
+
+@pytest.mark.parametrize("kind", ["spatial", "spatiotemporal"])
+def test_runs_that_weigh_channels_differently_are_compared_in_recorded_units(kind):
+    sizes = np.random.default_rng(0).uniform(1, 2, (40, 1, 1))
+    data = sizes * np.outer([1, 2, 30], [1, 3, 2, 1])
+    trials = nw.Trials(data, table={"label": sizes.ravel() > 1.5})
+    runs = [scaled_run(trials, s, kind=f"{kind}_nmf", n_modules=1) for s in ("standard", None)]
+    assert "channel_divisors" in runs[0].findings.arrays
+    assert compare_runs(runs).findings().summary[f"{kind}_cosine"] == pytest.approx(1, abs=1e-4)
