@@ -55,7 +55,9 @@ class TimeMatrix(Timed):
         }
         if self.clusters is not None:
             arrays["cluster_p"] = self.clusters.p_of_points
-        return replace(super().findings(), arrays=arrays)
+        common = super().findings()
+        summary = {**common.summary, f"peak_{key}": float(self.accuracy.diagonal().max())}
+        return replace(common, summary=summary, arrays=arrays)
 
     def figures(self) -> tuple[Figure, ...]:
         design, unit, times = self.design, self.time_unit, self.times

@@ -181,7 +181,7 @@ class Subgroups(Probe):
 
     def _own_findings(self) -> Findings:
         trialwise = len(np.unique(self.units)) == len(self.units)
-        between = "trials of one class" if trialwise else "whole held-out units"
+        between = "trials of one class" if trialwise else "whole groups or runs"
         criterion = (
             "A subgroup is flagged if its accuracy, class for class, lies further behind than that "
             f"of the worst subgroup in 95% of {_PERMUTATIONS} permutations between {between}."
@@ -220,9 +220,7 @@ def subgroups_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Sub
     codes, names = trials.classes(column)
     if column not in usable:
         raise InputError(f"“{column}” cannot divide the trials into subgroups. {_WANTED}")
-    # Several people in a subgroup are the samples of it; one person's trials are, of that person.
-    nested = is_constant_within(codes, design.units) and not is_constant_within(design.units, codes)
-    units = design.units if nested else np.arange(len(trials))
+    units = _independent_units(design, codes)
 
     def build(folds: Sequence[Fold], parts: Sequence[_Part]) -> Subgroups:
         rows = np.concatenate([fold.test for fold in folds])
@@ -239,6 +237,16 @@ def subgroups_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Sub
         )
 
     return (yield from by_fold(plan, lambda fold: _one_fold(plan, codes, options, fold), build))
+
+
+def _independent_units(design: Design, subgroups: Array) -> Array:
+    """Several people in a subgroup are its samples; of one person, the runs or else the trials."""
+    runs = np.full(len(subgroups), -1)
+    runs[design.used] = design.shuffling.units
+    for units in (design.units, runs):
+        if is_constant_within(subgroups, units) and not is_constant_within(units, subgroups):
+            return units
+    return np.arange(len(subgroups))
 
 
 def _one_fold(plan: Plan, codes: Array, options: Options, fold: Fold) -> Task[_Part]:

@@ -275,3 +275,9 @@ def test_removing_correlations_keeps_trials_within_their_subject():
     design = make_design(trials, nw.Recipe().decoding.changed(label="label"))
     mixing = CONTROLS["No correlations"].change(trials.data, design, np.random.default_rng(0))
     np.testing.assert_array_equal(finish(mixing), trials.data)
+
+
+def test_the_summary_of_a_matrix_has_the_peak_that_its_sentence_names():
+    matrix = decode_across_time(noise((40, 5, 12)), **PLAIN)
+    peak = matrix.accuracy.diagonal().max()
+    assert matrix.findings().summary["peak_accuracy"] == peak < matrix.accuracy.max()

@@ -57,3 +57,10 @@ def test_a_column_that_renames_the_classes_is_no_subgroup():
     trials.table["name"] = np.where(labels(trials), "up", "down")
     with pytest.raises(nw.InputError, match="No column"):
         probe("subgroups", trials)
+
+
+def test_one_bad_run_does_not_condemn_its_day():
+    run = np.repeat(np.arange(18), 20)
+    trials = noise(shape=(360, 8, 4), label=run % 2, day=run // 6)
+    trials.data[:, :2] += np.where(run == 0, 1, run % 2)[:, None, None] * 2
+    assert probe("subgroups", trials, NO_MODULES).flagged is None
