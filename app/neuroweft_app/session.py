@@ -10,7 +10,9 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from neuroweft.analysis import ANALYSES, find_analysis
 from neuroweft.output.project import Project, Run
 from neuroweft.recipe import Recipe
+from neuroweft.tasks import Progress, Task
 from neuroweft.trials import Trials
+from neuroweft_app.job import Job
 
 
 class Session(QObject):
@@ -19,6 +21,7 @@ class Session(QObject):
     runs_changed = Signal()
     selection_changed = Signal()
     project_changed = Signal()
+    obstacles_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -26,7 +29,9 @@ class Session(QObject):
         self.path: Path | None = None
         self.selected: Run | None = None
         self.undo_stack = QUndoStack(self)
-        self._obstacles: dict[str, str] | None = None
+        self.obstacles: dict[str, str] = {}
+        """For each analysis, why it cannot run; "" where it can. It follows changes shortly."""
+        self._obstacle_job = Job(self)
         self._saved: Project | None = self.project
 
     @property
@@ -44,19 +49,6 @@ class Session(QObject):
     @property
     def modified(self) -> bool:
         return self.project is not self._saved
-
-    def obstacles(self) -> dict[str, str]:
-        """For each analysis, why it cannot run on these trials and settings; "" where it can."""
-        trials, recipe = self.trials, self.recipe
-        if trials is None:
-            return {}
-        if self._obstacles is None:
-            defaults = recipe.changed(options={})
-            self._obstacles = {
-                name: find_analysis(name).obstacle(trials, defaults.changed(analysis=name)) or ""
-                for name in ANALYSES
-            }
-        return self._obstacles
 
     def open(self, project: Project, path: Path | None = None, *, saved: bool = True) -> None:
         """Replace everything."""
@@ -115,7 +107,7 @@ class Session(QObject):
     def _change(self, project: Project) -> None:
         before, self.project = self.project, project
         if project.trials is not before.trials or project.recipe is not before.recipe:
-            self._obstacles = None
+            self._find_obstacles()
         if project.trials is not before.trials:
             self.trials_changed.emit()
         if project.recipe is not before.recipe:
@@ -123,6 +115,23 @@ class Session(QObject):
         if project.runs is not before.runs:
             self.runs_changed.emit()
         self.project_changed.emit()
+
+    def _find_obstacles(self) -> None:
+        def take(obstacles: dict[str, str]) -> None:
+            self.obstacles = obstacles
+            self.obstacles_changed.emit()
+
+        if self.trials is not None:
+            self._obstacle_job.start(_obstacles_task(self.trials, self.recipe), then=take)
+
+
+def _obstacles_task(trials: Trials, recipe: Recipe) -> Task[dict[str, str]]:
+    found = {}
+    for name in ANALYSES:
+        yield Progress(0.0)
+        asked = recipe if name == recipe.analysis else recipe.changed(analysis=name, options={})
+        found[name] = find_analysis(name).obstacle(trials, asked) or ""
+    return found
 
 
 class _RecipeEdit(QUndoCommand):

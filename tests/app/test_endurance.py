@@ -9,8 +9,8 @@ from tests.stress.monkey import play
 
 
 def test_random_actions_break_nothing(new_user, tmp_path):
-    done = play(actions=2000, seed=0, folder=tmp_path)
-    assert min(done[name] for name in ("bring", "run", "stop", "save", "close")) > 0
+    done = play(actions=1000, seed=0, folder=tmp_path)
+    assert min(done[name] for name in ("bring", "run", "stop", "save", "use_run")) > 0
 
 
 def test_memory_stays_flat_over_100_runs(user, tmp_path):

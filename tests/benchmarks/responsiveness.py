@@ -78,7 +78,7 @@ def main():
             user.settle()
         row(trials.name, "showing the trials", round(stalls.longest), "")
         for name in sys.argv[1:] or ANALYSES:
-            if user.session.obstacles()[name]:
+            if user.session.obstacles[name]:
                 continue
             user.window.parameters.choose(name)
             pause(50)

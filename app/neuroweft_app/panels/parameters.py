@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
@@ -44,6 +43,7 @@ class ParametersPanel(QWidget):
         self.setEnabled(False)
         session.trials_changed.connect(self._show)
         session.recipe_changed.connect(self._show)
+        session.obstacles_changed.connect(self._show_obstacles)
 
     def commit(self) -> bool:
         """Put what is entered into the recipe, or say what is wrong with it."""
@@ -85,7 +85,7 @@ class ParametersPanel(QWidget):
             self._build()
         analysis = find_analysis(recipe.analysis)
         self._question.setText(analysis.question)
-        self._show_analyses(recipe)
+        self.analysis_box.setCurrentIndex(self.analysis_box.findData(recipe.analysis))
         for form in self._option_forms.values():
             form.show_only(())
         self.forms["options"] = self._options_form(recipe.analysis)
@@ -99,7 +99,7 @@ class ParametersPanel(QWidget):
             form.set_settings(settings)
             form.show_only(_fields_used(analysis, section))
             form.offer_from(trials, recipe.decoding.label)
-        self._show_problem(analysis.obstacle(trials, recipe) or "")
+        self._show_problem("")
 
     def _build(self) -> None:
         """Only once there are trials, since the analyses' modules are slow to import."""
@@ -126,11 +126,12 @@ class ParametersPanel(QWidget):
             self.fold.content.insertWidget(0, form.advanced)
         return self._option_forms[name]
 
-    def _show_analyses(self, recipe: Recipe) -> None:
-        box = self.analysis_box
-        for name, reason in self._session.obstacles().items():
-            box.disable_item(box.findData(name, Qt.ItemDataRole.UserRole), reason)
-        box.setCurrentIndex(box.findData(recipe.analysis))
+    def _show_obstacles(self) -> None:
+        obstacles = self._session.obstacles
+        for name, reason in obstacles.items():
+            self.analysis_box.disable_item(self.analysis_box.findData(name), reason)
+        if reason := obstacles[self._session.recipe.analysis]:
+            self._show_problem(reason)
 
     def _show_problem(self, text: str) -> None:
         self.problem.setText(text)

@@ -23,7 +23,7 @@ class QuestionList(QWidget):
         layout = column(hint, parent=self, margin=12)
         layout.addLayout(self._grid)
         layout.addStretch()
-        session.project_changed.connect(self._refresh)
+        session.obstacles_changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -33,7 +33,7 @@ class QuestionList(QWidget):
         if not self.isVisible():
             return
         self.setEnabled(self._session.trials is not None)
-        for name, reason in self._session.obstacles().items():
+        for name, reason in self._session.obstacles.items():
             if (analysis := find_analysis(name)).tab != self._tab:
                 continue
             if name not in self.buttons:
