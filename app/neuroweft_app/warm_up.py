@@ -7,7 +7,7 @@ from importlib import import_module
 from neuroweft.analysis import ANALYSES
 from neuroweft.tasks import Progress, Task
 
-_MODULES = ("neuroweft_app.plots.view", "pandas", "neuroweft.importing.load", *ANALYSES.values())
+_MODULES = ("pandas", "neuroweft.importing.load", *ANALYSES.values())
 _importing = threading.Lock()
 
 

@@ -14,7 +14,7 @@ from neuroweft_app.self_test import library
 def missing(*_, **__):
     raise ImportError("a hook missed me")
 
-scipy.io.loadmat = missing
+scipy.io.savemat = missing
 library.MODELS = library.DECODER_NAMES = {}
 library.export_checks = lambda *_: ()
 main()

@@ -1,5 +1,7 @@
 """The ``neuroweft`` program: a command if one is named, otherwise the window."""
 
+import gc
+import os
 import sys
 
 COMMANDS = ("inspect", "run", "batch", "self-test")
@@ -16,6 +18,11 @@ def main() -> None:
         from neuroweft_app.requirements import require_window_system
 
         require_window_system()
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it searches every package
+        gc.disable()  # importing makes no garbage, and looking for it delays the window
         from neuroweft_app.launch import open_window
+
+        gc.freeze()
+        gc.enable()
 
         sys.exit(open_window(arguments))

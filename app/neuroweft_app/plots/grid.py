@@ -1,16 +1,13 @@
 """Several figures in a grid, redrawn one per tick so that the window stays responsive."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPoint, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from neuroweft.figures.spec import Figure
-
-if TYPE_CHECKING:
-    from neuroweft_app.plots.view import FigureView
+from neuroweft_app.plots.view import FigureView
 
 _TICK_MS = 12
 
@@ -74,8 +71,6 @@ class FigureGrid(QScrollArea):
         # Take turns, or a stream of snapshots would redraw only the first figure.
         index = next((i for i in outdated if self._turn <= i <= len(self.views)), outdated[0])
         if index == len(self.views):
-            from neuroweft_app.plots.view import FigureView  # the window opens without pyqtgraph
-
             view = FigureView()
             view.frame_clicked.connect(self.frame_clicked)
             view.menu_requested.connect(self.menu_requested)

@@ -21,7 +21,7 @@ from neuroweft.readers.formats import read
 from neuroweft.readers.recording import Continuous, Spikes
 from neuroweft.recipe import Recipe
 from neuroweft.simulate import simulate
-from neuroweft.tasks import Progress, Task
+from neuroweft.tasks import Task
 from neuroweft_app.self_test.samples import SAMPLES, SIGNAL
 
 Checks = Iterator[tuple[str, Task[None]]]
@@ -51,7 +51,6 @@ def expect(holds: object, otherwise: str) -> None:
 
 
 def library_checks(folder: Path) -> Checks:
-    yield "load every module", _load_modules()
     for name in SAMPLES:
         yield f"read {name}", _read(folder / name)
     for kind, row in MODELS.items():
@@ -75,10 +74,10 @@ def export_checks(run: Run, folder: Path) -> Checks:
     yield "save and open a project", _save_and_open(run, folder / f"project{SUFFIX}")
 
 
-def _load_modules() -> Task[None]:
+def load_modules() -> None:
+    """For the main thread: PySide can hang if a worker imports it while the window is at work."""
     for package in map(import_module, ("neuroweft", "neuroweft_app")):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            yield Progress(0.0)
             if not module.name.endswith("__main__"):
                 import_module(module.name)
 

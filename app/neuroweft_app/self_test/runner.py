@@ -56,6 +56,7 @@ class _SelfTest:
             "open the manual": self._open_manual,
             "import trials": self._import,
             "find modules and decode, in a worker": self._decode,
+            "load every module": library.load_modules,
         }.items():
             with self._step(name):
                 act()
