@@ -20,8 +20,9 @@ from tests.app.user import User, pause, wait_until
 from tests.benchmarks.timing import row
 from tests.recordings import RECORDINGS
 
-WATCHED_SECONDS = 6
-STOPS_AFTER = (0.15, 0.7, 2.0)
+STOPS_AFTER = 0.3, 3.0
+DECODE_STOPS_AFTER = 0.15, 0.7, 1.5, 4.0, 120
+"""The last is a whole run."""
 
 
 class Stalls:
@@ -83,7 +84,8 @@ def main():
             user.window.parameters.choose(name)
             pause(50)
             with Stalls() as stalls:
-                stops = [run_and_stop(user, each) for each in (WATCHED_SECONDS, *STOPS_AFTER)]
+                delays = DECODE_STOPS_AFTER if name == "decode" else STOPS_AFTER
+                stops = [run_and_stop(user, each) for each in delays]
             row(trials.name, name, round(stalls.longest), round(max(stops)))
     user.leave()
 

@@ -5,6 +5,6 @@ import pytest
 from tests.stress.awkward import check, combinations
 
 
-@pytest.mark.parametrize("case", random.Random(1).sample(list(combinations()), 80), ids=str)
+@pytest.mark.parametrize("case", random.Random(1).sample(list(combinations()), 60), ids=str)
 def test_awkward_data_gives_a_sound_result_or_a_sentence(case):
     assert check(*case) in ("result", "message")

@@ -60,12 +60,20 @@ class Timing:
                 f"width ({unit})": self.width.ravel(),
             }
         figures = (*self.view.overview(), self._figure(centres=True), self._figure(centres=False))
-        centres, widths = (", ".join(f"{x:.3g}" for x in part) for part in (centre, width))
+        centres, widths = (
+            ", ".join(f"{x:.3g}" if np.isfinite(x) else "–" for x in part)
+            for part in (centre, width)
+        )
+        flat = np.isnan(centre + width).any()
         mean = "circular mean" if self.period else "mean"
         return replace(
             described,
             sentence=f"The modules are centred at {centres} and are {widths} wide at half "
             f"maximum ({unit}).",
+            notes=(
+                *described.notes,
+                *["A dash stands for a module with a flat time course."] * int(flat),
+            ),
             pages=(Page("Modules", figures),),
             tables={**tables, **described.tables},
             methods=f"{described.methods} The centre of activity is the {mean} of time, weighted "
@@ -115,7 +123,7 @@ def centre_of_activity(courses: Array, trials: Trials, cyclic: bool) -> Array:
 def width_at_half_maximum(courses: Array, trials: Trials) -> Array:
     low, high = (each.reduce(courses, axis=-1, keepdims=True) for each in (np.fmin, np.fmax))
     above = courses > (low + high) / 2
-    widths = np.gradient(trials.times) if len(trials.times) > 1 else np.ones(1)
+    widths = np.gradient(trials.times)
     return np.where(above.any(axis=-1), above @ widths[: courses.shape[-1]], np.nan)
 
 
@@ -152,6 +160,12 @@ def _run(trials: Trials, recipe: Recipe, options: TimingSettings) -> Task[Timing
     return Timing(fit, view, tuple(names), centre, width, _period(trials) if cyclic else None)
 
 
+def _obstacle(trials: Trials, recipe: Recipe) -> str | None:
+    if len(trials.times) < 2:
+        return "The trials have a single time bin, so modules have no timing. Use narrower bins."
+    return needs_model(trials, recipe)
+
+
 ANALYSIS = Analysis(
     "Module timing",
     "When is each module or synergy active, and for how long?",
@@ -159,5 +173,5 @@ ANALYSIS = Analysis(
     _run,
     TimingSettings,
     uses=("model", "decoding.label"),
-    obstacle=needs_model,
+    obstacle=_obstacle,
 )
