@@ -55,7 +55,7 @@ class MainWindow(QMainWindow):
         self.view.restore_layout()
         self._show_project()
         self._show_activity()
-        QTimer.singleShot(50, self, lambda: Job(self).start(warm_up_and_freeze()))
+        QTimer.singleShot(50, self, self._warm_up)
 
     def show_error(self, message: str) -> None:
         self.banner.show_message(message)
@@ -79,6 +79,10 @@ class MainWindow(QMainWindow):
             for job in self.findChildren(Job):
                 job.stop()
             Worker.stop_all()
+
+    def _warm_up(self) -> None:
+        if not self._may_close:
+            Job(self).start(warm_up_and_freeze(), then=lambda _: self.parameters.build())
 
     def _allow_closing(self) -> None:
         self._may_close = True

@@ -81,8 +81,7 @@ class ParametersPanel(QWidget):
         self.setEnabled(trials is not None)
         if trials is None:
             return
-        if not self.forms:
-            self._build()
+        self.build()
         analysis = find_analysis(recipe.analysis)
         self._question.setText(analysis.question)
         self.analysis_box.setCurrentIndex(self.analysis_box.findData(recipe.analysis))
@@ -101,8 +100,10 @@ class ParametersPanel(QWidget):
             form.offer_from(trials, recipe.decoding.label)
         self._show_problem("")
 
-    def _build(self) -> None:
-        """Only once there are trials, since the analyses' modules are slow to import."""
+    def build(self) -> None:
+        """Not at the start, since the analyses' modules are slow to import."""
+        if self.forms:
+            return
         kinds = {"decoding": DecodingSettings, "model": ModelSettings, "recipe": Recipe}
         self.forms = {section: self._add_form(kind) for section, kind in kinds.items()}
         by_tab: dict[str, list[str]] = {}
