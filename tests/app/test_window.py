@@ -1,5 +1,7 @@
 """Import, run, stop, import again and close, as a user would."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -110,8 +112,7 @@ def test_a_bad_setting_is_named_and_the_trials_stay(user, title, typed, cause):
     user.enter(title, typed)
     user.click("Run", user.window.parameters)
     user.settle()
-    with pytest.raises(nw.InputError, match=cause):
-        raise nw.InputError(user.error or user.window.parameters.problem.text())
+    assert re.search(cause, user.error or user.window.parameters.problem.text())
     assert user.session.trials is trials
     assert not user.session.runs
 

@@ -14,6 +14,7 @@ class DataPanel(QWidget):
         self._session = session
         self.name, self.size_text = plain_label(role="heading"), plain_label()
         self.name.setMinimumWidth(1)
+        self.size_text.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         layout = column(self.name, self.size_text, parent=self, margin=8)
         layout.addLayout(
             row(ActionButton(import_files, "Import…"), ActionButton(import_again, "Change…"), None)

@@ -93,7 +93,7 @@ class NamedAxis(pg.AxisItem):
         """An upright label that is longer than its axis takes two lines."""
         if self.orientation == "bottom":
             return
-        length = self.height() + 24
+        length = self.height() + 8
         too_long = QFontMetricsF(self.font()).horizontalAdvance(text) > length
         lines = _halves(text) if too_long else [text]
         wanted = f"<div align='center'>{'<br>'.join(map(html.escape, lines))}</div>"

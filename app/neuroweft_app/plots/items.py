@@ -31,8 +31,8 @@ def colour_map(scale: ColourScale) -> Any:
 
 
 class ItemMaker:
-    def __init__(self, figure: Figure, ink: QColor) -> None:
-        self._figure, self._ink = figure, ink
+    def __init__(self, figure: Figure, ink: QColor, pixel_ratio: float) -> None:
+        self._figure, self._ink, self._pixel_ratio = figure, ink, pixel_ratio
         points = sum(
             len(layer.x) + 100 for layer in figure.layers if isinstance(layer, Line | Band)
         )
@@ -62,6 +62,7 @@ class ItemMaker:
 
     def _pen(self, colour: str, width: float = 1.0, dashed: bool = False) -> QPen:
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        width *= self._pixel_ratio if self._smooth else 1  # pens count the screen's own pixels
         return pg.mkPen(self.colour(colour), width=width, style=style)
 
     def _xy(self, x: Array, y: Array) -> tuple[Array, Array]:

@@ -58,7 +58,7 @@ class FigureView(QWidget):
     def draw(self, figure: Figure) -> None:
         self.figure = figure
         ink = self.palette().text().color()
-        maker = ItemMaker(figure, ink)
+        maker = ItemMaker(figure, ink, self.devicePixelRatioF())
         self.title.setText(figure.title)
         self.setAccessibleName(figure.title)
         self._draw_legend(figure, maker)
