@@ -13,6 +13,9 @@ from neuroweft.tasks import Progress, Task
 
 def codes_of(column: pd.Series) -> Task[tuple[Array, pd.Index]]:
     """Number a column's values: numbers in rising order, words as they come, blanks as -1."""
+    if (starts := _long_runs(column)) is not None:
+        codes, values = yield from codes_of(column.iloc[starts])
+        return codes.repeat(np.diff(starts, append=len(column))), values
     codes, found = np.empty(len(column), np.int32), []
     for part in in_steps(len(column)):
         codes[part], values = column.iloc[part].factorize()
@@ -24,6 +27,17 @@ def codes_of(column: pd.Series) -> Task[tuple[Array, pd.Index]]:
         codes[part] = np.append(values.get_indexer(own), -1)[codes[part]]
         yield Progress(0.0)
     return codes, values
+
+
+def _long_runs(column: pd.Series) -> Array | None:
+    """Where each run of a value starts, if runs are long, as a long table's trials are."""
+    values = column.array.codes if column.dtype == "category" else column.to_numpy()
+    if values.dtype.kind not in "iuf" or len(values) < 8:
+        return None
+    changes = values[1:] != values[:-1]
+    if np.count_nonzero(changes) > len(values) / 8:
+        return None
+    return np.append(0, np.flatnonzero(changes) + 1)
 
 
 def paired(major: Array, minor: Array) -> Array:

@@ -1,0 +1,30 @@
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from neuroweft.readers import text_pieces
+from neuroweft.tasks import finish
+
+OPTIONS = {"header": None, "names": range(3), "dtype": {1: "category"}}
+rows = st.sampled_from(
+    ["0,left,1.5", "1,right,-2", "2,,", "", '3,"two\nlines",4', "4,up", "0,7,left,1", "1,8,up,2"]
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(rows, max_size=12), st.integers(14, 40))
+def test_pieces_give_what_pandas_gives_for_the_whole(lines, size):
+    text = "\n".join(["trial,side,x", "0,left,0.5", *lines]).encode()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text_pieces, "PIECE_BYTES", size)
+        task = text_pieces.parsed(text, 1, **OPTIONS)
+        try:
+            expected = pd.read_csv(io.BytesIO(text), skiprows=1, **OPTIONS)
+        except pd.errors.ParserError as error:
+            with pytest.raises(pd.errors.ParserError, match=str(error).strip()):
+                finish(task)
+        else:
+            pd.testing.assert_frame_equal(finish(task), expected, check_categorical=False)
