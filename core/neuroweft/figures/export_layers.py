@@ -53,7 +53,7 @@ def draw_layer(axes: Axes, layer: Layer, crowded: bool) -> Any:
 def _draw_image(axes: Axes, image: Image) -> Any:
     low, high = colour_limits(image)
     scale = LinearSegmentedColormap.from_list("", SCALES[image.colours])
-    # Where one axis has more cells than pixels, matplotlib blurs both; repeats keep the other sharp.
+    # If one axis has more cells than pixels, matplotlib blurs both. Repeats keep the other sharp.
     values = image.values
     if max(values.shape) > 100:
         values = values.repeat(-(-300 // min(values.shape)), axis=int(np.argmin(values.shape)))
