@@ -1,7 +1,7 @@
 """Run independent tasks, such as folds or restarts, side by side."""
 
 import threading
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import partial
@@ -11,6 +11,7 @@ from neuroweft.findings import Findings
 from neuroweft.tasks import Progress, Task, finish
 from neuroweft.threads import thread_count
 
+S = TypeVar("S")
 T = TypeVar("T")
 _Fractions = Generator[float, None, None]
 _REPORT_SECONDS = 0.03
@@ -44,6 +45,16 @@ def gather(
             current = min(len(results) + 1, len(tasks))
             yield Progress(fraction, f"{name} {current}/{len(tasks)}", snapshot)
     return [results[index] for index in range(len(tasks))]
+
+
+def mapped(function: Callable[[S], T], items: Iterable[S], name: str = "Part") -> Task[list[T]]:
+    """``function`` of each item, side by side. No call can be stopped, so each must be short."""
+
+    def call(item: S) -> Task[T]:
+        yield Progress(0.0)
+        return function(item)
+
+    return gather([call(item) for item in items], name)
 
 
 def _in_turn(tasks: Sequence[Task[T]], results: dict[int, T]) -> _Fractions:

@@ -85,15 +85,24 @@ def peak_memory(path, choices):
     return peak
 
 
+def rested(function):
+    """Memory that was freed a moment ago is quicker to claim, which would favour either by luck."""
+    time.sleep(5)
+    return timed(function)
+
+
 def compare(folder, name):
     write, bare, choices = FILES[name]
     small, large = folder / f"small-{name}", folder / name
     for path, share in (small, 0.1), (large, 1):
         if not path.exists():
             write(path, share)
-    tenth, _ = timed(lambda: watched_load(small, choices), 3)
-    theirs, _ = timed(lambda: bare(large) is None, 2)
-    ours, wait = timed(lambda: watched_load(large, choices), 2)
+    tenth = np.median([rested(lambda: watched_load(small, choices))[0] for _ in range(5)])
+    turns = [
+        (rested(lambda: bare(large) is None)[0], *rested(lambda: watched_load(large, choices)))
+        for _ in range(5)
+    ]
+    theirs, ours, wait = np.median(turns, axis=0)
     growth = peak_memory(large, choices) / peak_memory(small, choices)
     size = f"{large.stat().st_size / 1e6:.0f}"
     row(name, size, theirs, ours, ours / theirs, ours / tenth, growth, wait)
@@ -135,7 +144,7 @@ def main():
             "Memory ×10",
             "Stop (s)",
         )
-        for name in FILES.keys() & parts:
+        for name in filter(parts.__contains__, FILES):
             compare(folder, name)
     if "binning" in parts:
         row("Spikes", "np.histogram (s)", "Neuroweft (s)", "Ratio")

@@ -48,9 +48,12 @@ def describes(frame: pd.DataFrame, name: str) -> bool:
 def counts_rows(frame: pd.DataFrame, name: str) -> bool:
     if name in ("Frame", "Sub Frame"):
         return True
-    start = frame[name].iloc[:_SAMPLE]
-    plain = set(words(name)) <= _FILLERS | {"column", "unnamed", "row", "sample", "frame", "x"}
-    return plain and is_numeric(start) and len(start) > 2 and bool((np.diff(start) == 1).all())
+    if not set(words(name)) <= _FILLERS | {"column", "unnamed", "row", "sample", "frame", "x"}:
+        return False
+    column = frame[name]
+    if not is_numeric(column) or len(column) < 3:
+        return False
+    return bool((np.diff(column.to_numpy()[:_SAMPLE]) == 1).all())
 
 
 def time_column(sheet: Sheet) -> str | None:

@@ -1,29 +1,31 @@
 """Number and compare the rows of tables too long to take in one step."""
 
-import math
-
 import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.importing.columns import is_numeric
-from neuroweft.readers.limits import check_trials, in_steps
-from neuroweft.tasks import Progress, Task
+from neuroweft.parallel import mapped
+from neuroweft.readers.limits import in_steps
+from neuroweft.tasks import Progress, Task, portion
 
 
 def codes_of(column: pd.Series) -> Task[tuple[Array, pd.Index]]:
     """Number a column's values: numbers in rising order, words as they come, blanks as -1."""
     if (starts := _long_runs(column)) is not None:
         codes, values = yield from codes_of(column.iloc[starts])
+        codes = codes.astype(np.int16 if len(values) < 30_000 else np.int32)
         return codes.repeat(np.diff(starts, append=len(column))), values
-    codes, found = np.empty(len(column), np.int32), []
-    for part in in_steps(len(column)):
+    codes, parts = np.empty(len(column), np.int32), list(in_steps(len(column)))
+
+    def number(part: slice) -> pd.Index:
         codes[part], values = column.iloc[part].factorize()
-        found.append(pd.Index(np.asarray(values)))
-        yield Progress(0.0)
+        return pd.Index(np.asarray(values))
+
+    found = yield from portion(mapped(number, parts), 0, 0, "Arranging")
     values = found[0].append(found[1:]).unique()
     values = values.sort_values() if is_numeric(column) else values
-    for part, own in zip(in_steps(len(column)), found, strict=True):
+    for part, own in zip(parts, found, strict=True):
         codes[part] = np.append(values.get_indexer(own), -1)[codes[part]]
         yield Progress(0.0)
     return codes, values
@@ -51,6 +53,8 @@ def paired(major: Array, minor: Array) -> Array:
 
 def first_repeat(keys: Array) -> Task[int | None]:
     """The first row whose key an earlier one has."""
+    if (keys[1:] > keys[:-1]).all():
+        return None
     if keys.max() < 4 * len(keys):
         seen = np.zeros(keys.max() + 1, bool)
         for part in in_steps(len(keys)):
@@ -77,12 +81,3 @@ def constant_within(column: pd.Series, groups: Array, firsts: Array) -> bool:
         np.array_equal(values[part], expected[groups[part]], equal_nan=floats)
         for part in in_steps(len(values))
     )
-
-
-def all_missing(*shape: int) -> Task[Array]:
-    check_trials(shape)
-    values = np.empty(math.prod(map(int, shape)))
-    for part in in_steps(len(values)):
-        values[part] = np.nan
-        yield Progress(0.0)
-    return values.reshape(shape)

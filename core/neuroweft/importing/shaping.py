@@ -17,6 +17,7 @@ from neuroweft.importing.spans import Cutter, Spans, onset_threshold
 from neuroweft.importing.steps import Shaped, choose_steps, normalised, points_per_phase
 from neuroweft.prepare import onsets
 from neuroweft.prepare.binning import Bins, count_spikes
+from neuroweft.prepare.copying import all_missing
 from neuroweft.prepare.cutting import cut, prepared
 from neuroweft.readers.limits import check_trials
 from neuroweft.readers.recording import Continuous, Epochs, Spikes
@@ -128,13 +129,13 @@ def _cut(signal: Continuous, spans: Spans, choices: Choices) -> Task[Shaped]:
     check_trials((len(spans.edges), len(signal.channels), n_bins))
     edges = spans.edges.astype(np.intp)
     source = yield from prepared(signal, steps.filters)
-    values = np.empty((len(edges), len(signal.channels), n_bins), source.dtype)
+    values = yield from all_missing(len(edges), len(signal.channels), n_bins, dtype=source.dtype)
     lengths = np.empty(len(edges), np.intp)
 
     def take(index: int, samples: Array) -> None:
         trial = steps.shape(samples, edges[index] - edges[index, 0])
         lengths[index] = end = trial.shape[1]
-        values[index, :, :end], values[index, :, end:] = trial, np.nan
+        values[index, :, :end] = trial
 
     yield from cut(source, edges, take)
     first = spans.zero + (0.5 / signal.rate if steps.summed and signal.rate else 0)

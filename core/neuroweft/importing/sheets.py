@@ -10,10 +10,12 @@ from neuroweft.importing import columns
 from neuroweft.importing.choices import Choices, listed
 from neuroweft.importing.clocks import clocked, in_seconds, unit_in
 from neuroweft.importing.columns import is_numeric
-from neuroweft.importing.grouping import all_missing, first_repeat, first_rows, paired
+from neuroweft.importing.grouping import first_repeat, first_rows, paired
 from neuroweft.importing.rows import Rows
+from neuroweft.parallel import mapped
+from neuroweft.prepare.copying import all_missing
 from neuroweft.readers.contents import Sheet
-from neuroweft.readers.limits import VALUES_PER_STEP, in_steps
+from neuroweft.readers.limits import in_steps
 from neuroweft.readers.recording import Continuous, Epochs, Recording, Spikes, by_unit, in_order
 from neuroweft.tasks import Progress, Task
 
@@ -100,9 +102,11 @@ def _long(rows: Rows) -> Task[Epochs | Continuous]:
     bins, times = rows.bins(trials, moments, len(names))
     values = yield from all_missing(len(firsts), len(names), bins.max() + 1)
     numbers = rows.numbers(value)
-    for part in in_steps(len(numbers)):
+
+    def place(part: slice) -> None:
         values[trials[part], channels[part], bins[part]] = numbers[part]
-        yield Progress(part.start / len(numbers))
+
+    yield from mapped(place, in_steps(len(numbers)), "Arranging part")
     if len(values) > 1 or "trial" in rows.roles:
         return rows.epochs(values, rows.per_trial(trials, firsts), times, names)
     signal = Continuous(
@@ -129,11 +133,12 @@ def _wide(rows: Rows) -> Task[Epochs]:
     )
     firsts = first_rows(trials)
     values = yield from all_missing(len(firsts), len(names), len(bins))
-    arrays, step = [rows.numbers(name) for name in bins], max(64, VALUES_PER_STEP // len(bins))
-    for start in range(0, len(trials), step):
-        part = slice(start, start + step)
+    arrays = [rows.numbers(name) for name in bins]
+
+    def place(part: slice) -> None:
         values[trials[part], channels[part]] = np.transpose([array[part] for array in arrays])
-        yield Progress(start / len(trials))
+
+    yield from mapped(place, in_steps(len(trials), min(len(bins), 10_000)), "Arranging part")
     times = None
     if stamps:
         ranges = bins[0].startswith("time.") and "_" in bins[0]  # the format of NeuroDecodeR

@@ -1,16 +1,27 @@
 """Bring a large array into the order and type of trials, quickly and in short steps."""
 
+import math
 from itertools import product
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from neuroweft.arrays import Array
-from neuroweft.readers.limits import VALUES_PER_STEP, check_trials
+from neuroweft.parallel import mapped
+from neuroweft.readers.limits import check_trials, in_steps
 from neuroweft.readers.recording import float_type
-from neuroweft.tasks import Progress, Task
+from neuroweft.tasks import Progress, Task, portion
 
 _TILE_VALUES = 1 << 16
-_PAGE_VALUES = 512
+
+
+def all_missing(*shape: int, dtype: DTypeLike = float) -> Task[Array]:
+    """Room for trials. Fresh memory is slow to claim, so all cores do that, in short steps."""
+    check_trials(shape)
+    values = np.empty(math.prod(map(int, shape)), dtype)
+    filling = mapped(lambda part: values[part].fill(np.nan), in_steps(len(values), 1))
+    yield from portion(filling, 0, 0, "Arranging")
+    return values.reshape(shape)
 
 
 def copied(values: Array) -> Task[Array]:
@@ -19,12 +30,7 @@ def copied(values: Array) -> Task[Array]:
     MATLAB and R store the trial as the fastest axis. Tiles that are long there, and fit the
     processor's cache, are several times faster than NumPy's own order.
     """
-    check_trials(values.shape)
-    copy = np.empty(values.shape, float_type(values.dtype))
-    flat = copy.reshape(-1)
-    for start in range(0, len(flat), VALUES_PER_STEP):  # or the first tile would claim every page
-        flat[start : start + VALUES_PER_STEP : _PAGE_VALUES] = 0
-        yield Progress(0.2 * start / len(flat), "Arranging")
+    copy = yield from all_missing(*values.shape, dtype=float_type(values.dtype))
     tile = np.minimum(values.shape, [1, 1, 16])
     for axis in np.argsort(np.abs(values.strides), kind="stable"):
         tile[axis] = min(values.shape[axis], _TILE_VALUES * tile[axis] // tile.prod())
@@ -35,5 +41,5 @@ def copied(values: Array) -> Task[Array]:
     places = list(product(*steps))
     for index, place in enumerate(places):
         copy[place] = values[place]
-        yield Progress(0.2 + 0.8 * index / len(places))
+        yield Progress(index / len(places))
     return copy

@@ -8,6 +8,7 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
+from neuroweft.readers.limits import in_steps
 from neuroweft.trials import class_name
 
 BLANKS = ("", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN")
@@ -40,7 +41,9 @@ def uniform(column: pd.Series, title: str) -> pd.Series:
         codes, values = column.array.codes, column.array.categories
     else:
         codes, values = column.factorize()
-    counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
+    counts = np.zeros(len(values), int)
+    for part in in_steps(len(codes), 1):  # bincount would copy all codes at eight bytes each
+        counts += np.bincount(codes[part] + 1, minlength=len(values) + 1)[1:]
     cells = [as_text(value) if count else "" for value, count in zip(values, counts, strict=True)]
     present = [cell for cell in cells if cell not in MISSING]
     if present and all(map(_CLOCK.fullmatch, present[:20])) and "time" in title.lower():
@@ -50,7 +53,9 @@ def uniform(column: pd.Series, title: str) -> pd.Series:
         numbers = [np.nan if cell in MISSING else as_number(cell) for cell in cells]
     else:
         _check_slips(cells, counts, codes, title)
-        return pd.Series(_spelled_alike(cells, counts).take(codes, allow_fill=True), column.index)
+        classes = _spelled_alike([*cells, ""], np.append(counts, 0))
+        spelled = pd.Categorical.from_codes(classes.codes[codes], dtype=classes.dtype)
+        return pd.Series(spelled, column.index, copy=False)
     return pd.Series(np.append(numbers, np.nan)[codes], column.index)
 
 

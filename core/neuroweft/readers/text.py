@@ -3,8 +3,11 @@
 import csv
 import re
 import warnings
+from bisect import bisect
+from itertools import accumulate
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -17,6 +20,8 @@ from neuroweft.readers.watching import whole_size
 from neuroweft.tasks import Task
 
 _SAMPLE_BYTES = 1 << 21
+_MANY_COLUMNS = 100
+_HEAD_LETTERS, _FEWEST_ROWS = 200_000, 50
 _SECTION_BREAK = re.compile(rb"\n[,;\t]*\r?\n(?=[A-Za-z])")
 
 
@@ -39,6 +44,8 @@ def read_text(path: Path) -> Task[Contents]:
 def _sheet(text: Text) -> Task[Sheet]:
     sample = text[: line_end(text, _SAMPLE_BYTES)]
     lines = re.split(r"\r\n|\r|\n", sample.decode("utf-8-sig"), maxsplit=SAMPLE_ROWS)[:SAMPLE_ROWS]
+    enough = bisect(list(accumulate(map(len, lines))), _HEAD_LETTERS)
+    lines = lines[: max(enough, _FEWEST_ROWS)]
     separator = _separator([line for line in lines if line.strip()])
     rows = _rows(lines, separator)
     head = find_head(rows)
@@ -56,17 +63,24 @@ def _sheet(text: Text) -> Task[Sheet]:
     warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=r"neuroweft\.")
     frame = yield from parsed(
         text,
-        skiprows=head.start,
+        head.start,
+        width,
         sep=r"\s+" if separator == " " else separator,
-        header=None,
-        names=range(width),
-        skipinitialspace=True,
+        # Skipping slows the parser by a quarter, and a stray space later on is stripped anyway.
+        skipinitialspace=any(f"{separator} " in line for line in lines[head.start :]),
         decimal="," if commas and separator != "," else ".",
         na_values={c: MISSING if c in head.numeric else BLANKS for c in range(width)},
         keep_default_na=False,
-        dtype=dict.fromkeys(words - head.numeric, "category"),
+        **_as_words(words - head.numeric, width),
     )
     return tidy(frame, head)
+
+
+def _as_words(columns: set[int], width: int) -> dict[str, Any]:
+    """A ``dtype`` costs time for every column of the table, and a converter for every row."""
+    if width > _MANY_COLUMNS * len(columns):
+        return {"converters": dict.fromkeys(columns, lambda cell: None if cell in BLANKS else cell)}
+    return {"dtype": dict.fromkeys(columns, "category")}
 
 
 def _rows(lines: list[str], separator: str) -> list[list[str]]:

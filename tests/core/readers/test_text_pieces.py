@@ -10,17 +10,28 @@ from neuroweft.tasks import finish
 
 OPTIONS = {"header": None, "names": range(3), "dtype": {1: "category"}}
 rows = st.sampled_from(
-    ["0,left,1.5", "1,right,-2", "2,,", "", '3,"two\nlines",4', "4,up", "0,7,left,1", "1,8,up,2"]
+    [
+        "0,left,1.5",
+        "1,right,-2",
+        "2,,",
+        "",
+        '3,"two\nlines",4',
+        "4,up",
+        "5,up,6\r7,up,8",
+        "0,7,left,1",
+        "1,8,up,2",
+    ]
 )
 
 
 @settings(max_examples=150)
-@given(st.lists(rows, max_size=12), st.integers(14, 40))
-def test_pieces_give_what_pandas_gives_for_the_whole(lines, size):
+@given(st.lists(rows, max_size=12), st.integers(14, 40), st.integers(1, 4))
+def test_pieces_give_what_pandas_gives_for_the_whole(lines, size, threads):
     text = "\n".join(["trial,side,x", "0,left,0.5", *lines]).encode()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_pieces, "PIECE_BYTES", size)
-        task = text_pieces.parsed(text, 1, **OPTIONS)
+        patch.setenv("NEUROWEFT_THREADS", str(threads))
+        task = text_pieces.parsed(text, 1, 3, dtype=OPTIONS["dtype"])
         try:
             expected = pd.read_csv(io.BytesIO(text), skiprows=1, **OPTIONS)
         except pd.errors.ParserError as error:
