@@ -38,6 +38,15 @@ def by_rows(
     return whole
 
 
+def taken(array: Array, rows: Array) -> Task[Array]:
+    """``array[rows]``, copied once."""
+    whole = np.empty((len(rows), *array.shape[1:]), array.dtype)
+    for part in slices(len(rows), MOST_VALUES / array[0].size):
+        array.take(rows[part], axis=0, out=whole[part], mode="clip")  # "raise" would buffer
+        yield TICK
+    return whole
+
+
 def summed(function: Callable[[Array], Array], array: Array, rows: Array) -> Task[Array]:
     """The sum of ``function`` over pieces of ``array[rows]``."""
     total = np.zeros(())

@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Candidate, Sizes
-from neuroweft.decoding.chunks import MOST_VALUES, TICK, by_rows, slices
+from neuroweft.decoding.chunks import MOST_VALUES, TICK, by_rows, slices, taken
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.scaling import learn_scaler
 from neuroweft.models.base import Model
@@ -34,7 +34,7 @@ def learn_steps(plan: Plan, train: Array) -> Task[list[Steps]]:
         candidates, values = list(alike), plan.values[smoothing]
         start, end = (np.array([0, len(candidates)]) + len(learned)) / len(plan.candidates)
         scaler: Steps = ()
-        if scaling or np.isnan(values.min()):
+        if scaling or plan.has_gaps:
             learning = learn_scaler(scaling, values, train, shared)
             scaler = ((yield from portion(learning, start, start)),)
         models = yield from portion(_fit(plan, candidates, scaler, train), start, end)
@@ -120,7 +120,7 @@ class Features:
         """(trial, window, feature)"""
         values = self.plan.values[self.plan.candidates[candidate].smoothing]
         if not self.steps[candidate]:
-            values = yield from by_rows(np.asarray, values, self.rows)
+            values = yield from taken(values, self.rows)
         for depth, step in enumerate(self.steps[candidate]):
             if depth >= len(self._kept) or self._kept[depth][0] is not step:
                 del self._kept[depth:]

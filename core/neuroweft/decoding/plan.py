@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -51,6 +52,10 @@ class Plan:
     @property
     def searches(self) -> bool:
         return len(self.candidates) > 1 or (len(self.shrinkages) > 1 and self.decoder.shrinks)
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return any(np.isnan(values.min()) for values in self.values.values())
 
     @property
     def n_windows(self) -> int:

@@ -80,14 +80,12 @@ class Readout:
         room = min(per_batch / len(batches[0]), _BATCH_VALUES / (n_trials * n_features))
         for part in slices(len(windows), room):
             chosen = windows[part]
-            features = np.take(self.features, chosen, axis=1)
-            centre = _centre(features, n_train)
+            features, centre, silent = _centred(self.features, chosen, n_train)
             train, test, white = features[:n_train], features[n_train:], None
             if self.decoder.shrinks:
-                white = yield from whiten(train, self.shrinkage)
+                white = yield from whiten(train, self.shrinkage, with_leverage=self.tuned)
                 if not self.portable and 2 * len(labellings) * n_outputs > n_trials:
                     white, test = yield from white.whitened(test)
-            silent = ~train.any(axis=0).any(axis=-1)
             training = Training(train, centre, white, self.shrinkage, self.tuned)
             for batch, taught in zip(batches, targets, strict=True):
                 weights = yield from self.decoder.train(training, taught)
@@ -97,12 +95,18 @@ class Readout:
                 yield TICK
 
 
-def _centre(features: Array, n_train: int) -> Array:
-    """Take the training mean off in place and return it. Variation by rounding alone is zeroed."""
-    origin = features[0].copy()
+def _centred(features: Array, windows: Array, n_train: int) -> tuple[Array, Array, Array]:
+    """Some windows less their training mean, that mean, and whether nothing in a window varies.
+
+    Variation by rounding alone is zeroed.
+    """
+    origin = features[0, windows]
+    features = np.take(features, windows, axis=1)
     features -= origin
-    mean = features[:n_train].mean(axis=0)
+    train = features[:n_train]
+    mean = train.mean(axis=0)
     features -= mean
-    variance = np.einsum("twf,twf->wf", features[:n_train], features[:n_train]) / n_train
-    features[:, np.sqrt(variance) <= 3e-7 * np.abs(origin)] = 0
-    return origin + mean
+    deviation = np.sqrt(np.einsum("twf,twf->wf", train, train) / n_train)
+    if (steady := deviation <= 3e-7 * np.abs(origin)).any():
+        features[:, steady] = 0
+    return features, origin + mean, steady.all(axis=-1)

@@ -12,12 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.cholesky import scatter_of
 from neuroweft.decoding.chunks import MOST_PRODUCTS, MOST_VALUES, TICK, slices
 from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import Features, Steps, spaced
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.targets import Targets
-from neuroweft.decoding.whitening import penalty, through
+from neuroweft.decoding.whitening import penalty
 from neuroweft.tasks import Task, portion
 
 _MOST_TRIALS = 3000
@@ -172,11 +173,7 @@ def _spectrum(
     centred = (train - centre).swapaxes(0, 1)
     _, n_trials, n_features = centred.shape
     tall = centred.mT if (dual := n_features > n_trials) else centred
-    gram = np.zeros((len(tall), tall.shape[2], tall.shape[2]), tall.dtype)
-    for part in slices(tall.shape[1], 2 * MOST_PRODUCTS / gram.size):
-        gram += tall[:, part].mT @ tall[:, part]
-        yield TICK
-    spread, vectors = np.linalg.eigh(gram)
+    spread, vectors = np.linalg.eigh((yield from scatter_of(tall)))
     yield TICK
     total = spread.sum(axis=1, keepdims=True)
     spread = np.where(spread > 1e-6 * spread[:, -1:], spread, 0)
@@ -186,5 +183,6 @@ def _spectrum(
     axes = vectors if dual else centred @ (vectors / np.where(lengths > 0, lengths, np.inf))
     held = np.empty(0)
     if test is not None:
-        held = through(test - centre, (centred.mT, vectors) if dual else (vectors * lengths,))
+        held = (test - centre).swapaxes(0, 1)
+        held = (held @ centred.mT @ vectors if dual else held @ (vectors * lengths)).swapaxes(0, 1)
     return spread, np.ascontiguousarray(axes.swapaxes(0, 1)), held, ridge.astype(np.float32)

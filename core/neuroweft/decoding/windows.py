@@ -65,10 +65,15 @@ def windowed(data: Array, weights: Array | None, factor: float) -> Task[Array]:
 
 
 def _windowed(data: Array, weights: Array | None, factor: float) -> Array:
-    data = (data if factor == 1 else data * factor).astype(np.float32, copy=False).mT
+    data = (data if factor == 1 else data * factor).mT
     if weights is None:
-        return np.ascontiguousarray(data[:, None])
+        return np.ascontiguousarray(data[:, None], np.float32)
     rows = weights.reshape(-1, weights.shape[-1])
+    if np.array_equal(rows, np.eye(*rows.shape)):
+        return np.ascontiguousarray(data[:, : len(rows)], np.float32).reshape(
+            len(data), *weights.shape[:2], -1
+        )
+    data = data.astype(np.float32, copy=False)
     if np.count_nonzero(rows) == len(rows):
         means = data[:, rows.argmax(axis=1)]
     elif (missing := np.isnan(data)).any():
