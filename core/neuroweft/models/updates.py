@@ -77,23 +77,27 @@ class _RowSweeps:
         # A slight pull to its present value keeps a row whose partner is zero, so it can return.
         pull = np.float32(1e-12) * lengths.max(axis=1, keepdims=True) + np.float32(1e-30)
         weights = 1 / (lengths + pull)
-        self.mixing = gram * -weights[:, :, None]
-        _diagonal(self.mixing)[:] = pull * weights
-        self.target = target * weights[:, :, None]
-        self.factor, self.free, self.penalty = factor, free, penalty
-        self.zeros = np.zeros_like(self.target[:, :1])
+        mixing = gram * -weights[:, :, None]
+        _diagonal(mixing)[:] = pull * weights
+        parts = mixing, target * weights[:, :, None], factor
+        # Rows are short, so calls cost more than arithmetic, and those on plain vectors least.
+        alone = len(factor) == 1
+        self.rows = [part[0] if alone else part.swapaxes(0, 1)[:, :, None] for part in parts]
+        self.factor = factor[0] if alone else factor
+        self.times = np.ndarray.dot if alone and factor.flags.c_contiguous else np.matmul
+        self.free, self.penalty = free, penalty
 
     def sweep(self) -> Work[None]:
-        factor = self.factor
-        for index in range(factor.shape[1]):
-            at = np.s_[:, index : index + 1]
-            row = self.mixing[at] @ factor
-            row += self.target[at]
-            if self.penalty is None:
-                np.maximum(row, self.zeros, out=factor[at])
+        factor, times, penalty = self.factor, self.times, self.penalty
+        zeros = np.zeros(self.rows[2].shape[1:], factor.dtype)
+        for count, (mixing, target, own) in enumerate(zip(*self.rows, strict=True), 1):
+            row = times(mixing, factor)
+            row += target
+            if penalty is None:
+                np.maximum(row, zeros, out=own)
             else:
-                factor[at] = self.penalty.shrink(row, not self.free)
-            if index % _ROWS_BETWEEN_PAUSES == _ROWS_BETWEEN_PAUSES - 1:
+                own[:] = penalty.shrink(row, not self.free)
+            if not count % _ROWS_BETWEEN_PAUSES:
                 yield
 
     def converge(self) -> Work[None]:

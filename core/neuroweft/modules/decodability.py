@@ -57,10 +57,11 @@ def decodability(
     """``grid`` goes from few modules to many."""
     planning = make_plan(trials, design, recipe.decoding, model.resized(grid[-1]))
     plan = yield from portion(planning, 0, 0.05)
-    candidates = tuple(
+    by_sizes = [candidates_for(trials, model.resized(s), recipe.decoding, None) for s in grid]
+    candidates = tuple(  # scaling by scaling, so that each is one ladder of fits, as under Auto
         replace(candidate, smoothing=plan.candidates[0].smoothing)
-        for sizes in grid
-        for candidate in candidates_for(trials, model.resized(sizes), recipe.decoding, None)
+        for alike in zip(*by_sizes, strict=True)
+        for candidate in alike
     )
     plan = replace(plan, candidates=candidates)
     tested = yield from portion(run_folds(plan), 0.05, 0.9)
