@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from neuroweft.importing.choices import Choices, listed
+from neuroweft.importing.choices import Choices
 from neuroweft.importing.settings import ImportSettings
+from neuroweft.wording import listed
 from neuroweft_app.cli.options import Options
 from neuroweft_app.cli.progress import with_progress_bar
 

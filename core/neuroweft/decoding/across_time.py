@@ -11,7 +11,6 @@ from neuroweft.decoding.calling import run_call
 from neuroweft.decoding.plan import obstacle
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.timing import Timed, WindowOptions, run_windows
-from neuroweft.decoding.wording import capitalised, p_words
 from neuroweft.errors import InputError
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Image, Line
@@ -19,6 +18,7 @@ from neuroweft.findings import Findings
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Task
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised, p_words
 
 _USUAL_WINDOWS, _MOST_WINDOWS = 40, 250
 

@@ -14,13 +14,13 @@ from neuroweft.decoding.design import Design
 from neuroweft.decoding.paired import paired_difference
 from neuroweft.decoding.plan import obstacle, plan_for
 from neuroweft.decoding.reporting import Account
-from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.spec import Axis
 from neuroweft.findings import Findings
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.tasks import Task
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised
 
 
 def _shuffled(axis: int, data: Array, _: Design, rng: np.random.Generator) -> Task[Array]:

@@ -11,10 +11,10 @@ from neuroweft.decoding.layouts import Layout, lay_out
 from neuroweft.decoding.sample import Sample, take_sample
 from neuroweft.decoding.settings import DecodingSettings
 from neuroweft.decoding.shuffling import Shuffling
-from neuroweft.decoding.wording import counted, listed
 from neuroweft.errors import InputError
 from neuroweft.figures import palette
 from neuroweft.trials import Trials
+from neuroweft.wording import counted, listed
 
 _USUAL_FOLDS = 5
 _INNER_FOLDS = 4

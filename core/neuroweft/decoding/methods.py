@@ -8,7 +8,7 @@ from neuroweft.decoding.design import Design
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.scaling import SCALINGS
 from neuroweft.decoding.scores import FEWEST_UNITS
-from neuroweft.decoding.wording import counted, duration, joined
+from neuroweft.wording import counted, duration, joined
 
 _WORKS = {
     "Friedman, 1989": (

@@ -14,7 +14,6 @@ from neuroweft.decoding.design import Fold
 from neuroweft.decoding.plan import obstacle, plan_for
 from neuroweft.decoding.reporting import Account, chance_words
 from neuroweft.decoding.trained import decode_features, plan_features
-from neuroweft.decoding.wording import capitalised
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Rule
 from neuroweft.findings import Findings
@@ -25,6 +24,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.tasks import Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,7 +13,6 @@ from neuroweft.decoding.calling import run_call
 from neuroweft.decoding.plan import obstacle
 from neuroweft.decoding.significance import LEVEL
 from neuroweft.decoding.timing import Timed, WindowOptions, run_windows
-from neuroweft.decoding.wording import capitalised, joined, p_words
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Span
 from neuroweft.findings import Findings
@@ -21,6 +20,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Shown
 from neuroweft.tasks import Task
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised, joined, p_words
 
 _MOST_WINDOWS = 250
 

@@ -9,11 +9,11 @@ from neuroweft.decoding import scores
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import LEVEL, p_value, sign_flips
 from neuroweft.decoding.splits import renumbered
-from neuroweft.decoding.wording import p_words, percent
 from neuroweft.errors import InputError
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points, Rule
 from neuroweft.findings import Findings, Page
+from neuroweft.wording import p_words, percent
 
 _FLIPS = 1999
 _SHARED_COLUMNS = ("trial", "fold", "held_out_unit", "actual")

@@ -10,8 +10,8 @@ from neuroweft.decoding.methods import plan_methods
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.scaling import SCALINGS
 from neuroweft.decoding.scores import Outcome
-from neuroweft.decoding.wording import duration, joined, percent
 from neuroweft.models.base import Model
+from neuroweft.wording import duration, joined, percent
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from neuroweft.decoding.methods import cited, permutation_methods
 from neuroweft.decoding.reporting import score_key, score_words
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import p_value
-from neuroweft.decoding.wording import capitalised, p_words
 from neuroweft.findings import Findings, Page
 from neuroweft.models.base import Model
+from neuroweft.wording import capitalised, p_words
 
 
 @dataclass(frozen=True)

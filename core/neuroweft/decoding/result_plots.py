@@ -8,9 +8,9 @@ from neuroweft.arrays import Array
 from neuroweft.decoding import plots, scores
 from neuroweft.decoding.design import Design
 from neuroweft.decoding.scores import Outcome
-from neuroweft.decoding.wording import capitalised
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Bars, Figure, Image, Layer, Line, Points, Rule
+from neuroweft.wording import capitalised
 
 
 def result_figures(

@@ -10,9 +10,9 @@ from neuroweft.arrays import Array
 from neuroweft.decoding import columns
 from neuroweft.decoding.settings import DecodingSettings
 from neuroweft.decoding.splits import renumbered
-from neuroweft.decoding.wording import counted, listed
 from neuroweft.errors import InputError
 from neuroweft.trials import Trials
+from neuroweft.wording import counted, listed
 
 
 @dataclass(frozen=True)

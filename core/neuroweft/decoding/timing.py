@@ -17,7 +17,6 @@ from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import Clusters, find_clusters
 from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.windows import Windows
-from neuroweft.decoding.wording import duration
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
 from neuroweft.findings import Findings, Page
@@ -25,6 +24,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import duration
 
 _MOST_VALUES = 250_000_000
 _MOST_WIDE_WINDOWS = 50  # at a tenth of the trial each, more would only repeat their neighbours

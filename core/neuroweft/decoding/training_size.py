@@ -11,13 +11,13 @@ from neuroweft.decoding import plots, sweep
 from neuroweft.decoding.design import Design, Fold
 from neuroweft.decoding.plan import Plan, obstacle, plan_for
 from neuroweft.decoding.reporting import Account, chance_words
-from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.spec import Axis
 from neuroweft.findings import Findings
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.tasks import Task
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised
 
 _POINTS = 7
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from neuroweft.errors import InputError
 from neuroweft.importing.settings import ImportSettings
+from neuroweft.wording import listed
 
 COMMON_RATES = (10, 30, 100, 200, 250, 256, 500, 512, 1000, 1024, 2000, 2048, 20000, 30000)
 _STEPS = (
@@ -118,13 +119,6 @@ class Choices:
             )
         defaults = {name: ImportSettings.model_fields[name].default for name in idle}
         return self.settings.changed(**self._guesses | defaults)
-
-
-def listed(names: Iterable[object], most: int = 12) -> str:
-    """Names in quotes for a message, the first few if there are many."""
-    quoted = [f"“{name}”" for name in names]
-    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
-    return (", ".join(quoted[:most]) or "none") + rest
 
 
 def require(what: str, wanted: Iterable[object], present: Iterable[object]) -> None:

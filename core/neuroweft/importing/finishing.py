@@ -8,7 +8,7 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
-from neuroweft.importing.choices import Choices, listed, require
+from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.clocks import words
 from neuroweft.importing.presets import usual
 from neuroweft.prepare.checks import dead_channels, odd_trials
@@ -17,6 +17,7 @@ from neuroweft.readers.limits import in_steps
 from neuroweft.readers.recording import Epochs
 from neuroweft.tasks import Progress, Task
 from neuroweft.trials import class_name
+from neuroweft.wording import listed
 
 _EEG_LIMIT_VOLTS = 150e-6
 _PEOPLE = ("folder", "day", "session", "recording", "subject", "participant")
@@ -174,7 +175,7 @@ def selected(table: pd.DataFrame, choices: Choices) -> Array:
     if wanted := choices.pick("keep_values", options=classes):
         require(f"class of “{name}” named", wanted, classes)
         kept &= np.isin(codes, [classes.index(each) for each in wanted])
-        choices.note(f"Only trials whose “{name}” is among {listed(wanted, 30)} were used.")
+        choices.note(f"Only trials whose “{name}” is among {listed(wanted, most=30)} were used.")
     return kept
 
 
@@ -198,7 +199,7 @@ def report_faults(epochs: Epochs, choices: Choices) -> Task[None]:
             choices.note(f"In “{name}”, “{word}” was read as a class, and not as a missing label.")
     dead = yield from dead_channels(epochs.values)
     if len(dead):
-        names = listed((epochs.channels[index] for index in dead), 6)
+        names = listed((epochs.channels[index] for index in dead), most=6)
         choices.note(f"Channels that never change were kept ({len(dead):,} in all: {names}).")
     empty, repeated = yield from odd_trials(epochs.values)
     for what, indices in ("Empty trials", empty), ("Exact copies of earlier trials", repeated):

@@ -10,13 +10,14 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
-from neuroweft.importing.choices import Choices, listed, require
+from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.parts import Part
 from neuroweft.prepare.copying import copied
 from neuroweft.readers.limits import check_trials
 from neuroweft.readers.recording import Epochs, distinct, float_type
 from neuroweft.tasks import Progress, Task
 from neuroweft.trials import class_name
+from neuroweft.wording import listed
 
 
 def join(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> Task[Epochs]:

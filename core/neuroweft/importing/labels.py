@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from neuroweft.errors import InputError
-from neuroweft.importing.choices import Choices, listed, require
+from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.columns import TRIAL, named
 from neuroweft.importing.vectors import is_label, role_of
 from neuroweft.readers.contents import Table
 from neuroweft.readers.recording import distinct
 from neuroweft.trials import class_name
+from neuroweft.wording import listed
 
 
 def _columns(tables: Sequence[Table]) -> dict[str, pd.Series]:
@@ -70,7 +71,7 @@ def with_added_labels(
             wanted = table[key].map(class_name).astype(str)
             if len(lacking := wanted[~wanted.isin(rows.index)]):
                 raise InputError(
-                    f"The second file has no row for trial {listed(lacking, 5)}. Add it."
+                    f"The second file has no row for trial {listed(lacking, most=5)}. Add it."
                 )
             return _extended(table, dict(rows.drop(columns=theirs).loc[wanted].items()))
     fitting = {name: c for name, c in _columns(added).items() if len(c) == len(table)}

@@ -13,7 +13,7 @@ import pandas as pd
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
 from neuroweft.importing import finishing
-from neuroweft.importing.choices import Choices, listed, require
+from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.comparison import before_and_after
 from neuroweft.importing.joining import join, uniform_table
 from neuroweft.importing.labels import with_added_labels, with_own_labels
@@ -27,6 +27,7 @@ from neuroweft.readers.formats import recordings_in
 from neuroweft.readers.recording import Continuous, Epochs, Spikes
 from neuroweft.tasks import Progress, Task, finish, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import listed
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

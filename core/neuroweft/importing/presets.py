@@ -8,12 +8,13 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
-from neuroweft.importing.choices import Choices, listed, require
+from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.clocks import words
 from neuroweft.prepare import calcium
 from neuroweft.readers.recording import Continuous, Epochs, Recording, Spikes
 from neuroweft.tasks import Task
 from neuroweft.trials import Kind
+from neuroweft.wording import listed
 
 PRESETS: dict[str | None, dict[str, Any]] = {
     None: {},

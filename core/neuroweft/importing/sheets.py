@@ -7,7 +7,7 @@ import pandas as pd
 
 from neuroweft.errors import InputError
 from neuroweft.importing import columns
-from neuroweft.importing.choices import Choices, listed
+from neuroweft.importing.choices import Choices
 from neuroweft.importing.clocks import clocked, in_seconds, unit_in
 from neuroweft.importing.columns import is_numeric
 from neuroweft.importing.grouping import first_repeat, first_rows, paired
@@ -18,6 +18,7 @@ from neuroweft.readers.contents import Sheet
 from neuroweft.readers.limits import in_steps
 from neuroweft.readers.recording import Continuous, Epochs, Recording, Spikes, by_unit, in_order
 from neuroweft.tasks import Progress, Task
+from neuroweft.wording import listed
 
 
 def from_sheet(sheet: Sheet, choices: Choices) -> Task[Recording]:

@@ -6,9 +6,10 @@ from operator import ne
 from pathlib import Path
 
 from neuroweft.errors import InputError
-from neuroweft.importing.choices import Choices, listed
+from neuroweft.importing.choices import Choices
 from neuroweft.readers.contents import Block, Contents, Nest, Sheet, Source, Stack
 from neuroweft.readers.formats import natural
+from neuroweft.wording import listed
 
 _MOST_OFFERS = 1000
 
@@ -28,8 +29,10 @@ def chosen_variables(path: Path, contents: Contents, choices: Choices) -> list[t
     best, alike = next(iter(options)), _like_the_first(sources)
     family, doubt = re.sub(r"[^/]*$", "*", alike[0], count=1), ""
     if len(alike) > 1 and best == alike[0]:
-        options.setdefault(family, f"{family} (all of {listed(alike, 4)})")
-        doubt = f"The file also holds {listed(alike[1:], 4)}. The variable “{family}” joins them."
+        options.setdefault(family, f"{family} (all of {listed(alike, most=4)})")
+        doubt = (
+            f"The file also holds {listed(alike[1:], most=4)}. The variable “{family}” joins them."
+        )
     if choices.is_open("variable") and len(options) == 1:
         choices.show("variable", best, options)  # the next file may name its only one otherwise
         wanted = best
@@ -44,7 +47,7 @@ def chosen_variables(path: Path, contents: Contents, choices: Choices) -> list[t
     if not names:
         if choices.is_guess("variable"):
             raise choices.apart(f"{path.name} holds other variables than the files before it.")
-        lack = f"{path.name} has no data named “{wanted}”. It has {listed(options, 6)}."
+        lack = f"{path.name} has no data named “{wanted}”. It has {listed(options, most=6)}."
         raise InputError(next((s for s in contents.unreadable if f"“{wanted}”" in s), lack))
     return [(name, _entry(name, wanted) if len(names) > 1 else "") for name in names]
 

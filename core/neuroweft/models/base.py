@@ -20,6 +20,7 @@ from neuroweft.models.structure import Factors, Structure
 from neuroweft.parallel import gather
 from neuroweft.tasks import Progress, Task, finish
 from neuroweft.trials import as_trial_array
+from neuroweft.wording import joined
 
 T = TypeVar("T")
 Describe = Callable[[Any], Findings]
@@ -176,13 +177,9 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     @staticmethod
     def counted(sizes: Mapping[str, int]) -> str:
         """Such as "3 temporal and 8 spatial modules"."""
-        parts = [
-            f"{size} {name.removeprefix('n_').removesuffix('modules')}".strip()
-            for name, size in reversed(list(sizes.items()))
-            if size
-        ]
-        listed = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-        return f"{listed} module{'s' * (sum(sizes.values()) != 1)}"
+        present = [(name, size) for name, size in reversed(list(sizes.items())) if size]
+        parts = [f"{n} {name.removeprefix('n_').removesuffix('modules')}" for name, n in present]
+        return f"{joined(parts).strip()} module{'s' * (not present or present[-1][1] != 1)}"
 
     @property
     def structure_(self) -> Structure:
@@ -282,7 +279,7 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         return tags
 
 
-def reported(work: Work[T], report: Callable[[], Progress]) -> Task[T]:
+def reported(work: Work[T], report: Callable[[], Progress] = lambda: Progress(0.0)) -> Task[T]:
     """Drive ``work``, with a report at the start and then a few dozen times a second."""
     due = 0.0
     with closing(work):

@@ -14,7 +14,7 @@ from neuroweft.models.base import Describe, Model, reported
 from neuroweft.models.data import Data, Work, load
 from neuroweft.models.descent import Stopping
 from neuroweft.models.penalties import Penalty
-from neuroweft.models.settings import POISSON_NEEDS_COUNTS
+from neuroweft.models.settings import MAX_ITER, N_STARTS, POISSON_NEEDS_COUNTS, TOL
 from neuroweft.models.solver import Solver
 from neuroweft.models.structure import Factors, Structure, one_start
 from neuroweft.models.updates import Updates
@@ -56,9 +56,9 @@ class Factorization(Model):
         loss: Loss = "squares",
         sparseness: float = 0.0,
         smoothness: float = 0.0,
-        n_starts: int = 5,
-        tol: float = 1e-5,
-        max_iter: int = 500,
+        n_starts: int = N_STARTS,
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
         random_state: int | None = 0,
     ) -> None:
         self.n_modules = n_modules
@@ -85,7 +85,7 @@ class Factorization(Model):
     def fit_task(self, X: ArrayLike, describe: Describe | None = None) -> Task[Self]:
         trials = as_trial_array(X)
         sizes = self.checked_sizes(trials.shape)
-        prepared = yield from reported(self._prepare(trials, sizes), lambda: Progress(0.0))
+        prepared = yield from reported(self._prepare(trials, sizes))
         stop = Stopping(self.tol, self.max_iter, _RACE_ITERATIONS)
         return (yield from self._fit(prepared, sizes, stop, describe))
 
@@ -96,7 +96,7 @@ class Factorization(Model):
         models = [self.resized(each) for each in sizes]
         checked = [model.checked_sizes(trials.shape) for model in models]
         largest = {name: max(each[name] for each in checked) for name in self.size_axes}
-        data, draft = yield from reported(self._prepare(trials, largest), lambda: Progress(0.0))
+        data, draft = yield from reported(self._prepare(trials, largest))
         stop = Stopping(self.tol, self.max_iter)
         if quick:
             stop = Stopping(max(self.tol, _QUICK_TOL), self.max_iter, _RACE_ITERATIONS, False)
@@ -107,16 +107,14 @@ class Factorization(Model):
         return models
 
     def refit_task(self, X: ArrayLike) -> Task[Self]:
-        data = yield from reported(
-            self._load(self._matching(X), self.layout), lambda: Progress(0.0)
-        )
+        data = yield from reported(self._load(self._matching(X), self.layout))
         draft = replace(data, observed=data.total, gaps={})
         start = {name: modules[None] for name, modules in self.modules_.items()}
         stop = Stopping(self.tol, self.max_iter)
         return (yield from self.resized({})._fit((data, draft), self.sizes_, stop, start=start))
 
     def transform_task(self, X: ArrayLike) -> Task[Array]:
-        return reported(self._transform(self._matching(X)), lambda: Progress(0.0))
+        return reported(self._transform(self._matching(X)))
 
     def _prepare(self, trials: Array, sizes: dict[str, int]) -> Work[tuple[Data, Data]]:
         self._check_parameters()

@@ -48,7 +48,7 @@ class _LinearModel(Model):
         return reported(self._fit(as_trial_array(X)), lambda: Progress(0.0, "Fitting modules"))
 
     def transform_task(self, X: ArrayLike) -> Task[Array]:
-        return reported(self._transform(self._matching(X)), lambda: Progress(0.0))
+        return reported(self._transform(self._matching(X)))
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         return super().inverse_transform(X) + self.mean_.mean(axis=1, keepdims=True)

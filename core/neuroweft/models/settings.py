@@ -40,6 +40,7 @@ MODELS = {
     "factor_analysis": Row("Factor analysis", "linear.FactorAnalysis", ("n_modules",)),
 }
 
+N_STARTS, TOL, MAX_ITER = 5, 1e-5, 500
 POISSON_NEEDS_COUNTS = "The Poisson loss is for counts, but this data has negative values."
 
 if TYPE_CHECKING:
@@ -116,17 +117,17 @@ class ModelSettings(Settings):
         int,
         Field(ge=1, le=200),
         _shown("n_starts", "Starts", "Fits from different random starts; the best is kept."),
-    ] = 5
+    ] = N_STARTS
     tol: Annotated[
         float,
         Field(ge=0, lt=1),
         _shown("tol", "Tolerance", "A fit ends when its error falls by less than this share."),
-    ] = 1e-5
+    ] = TOL
     max_iter: Annotated[
         PositiveInt,
         Field(le=100_000),
         _shown("max_iter", "Most iterations", "A fit ends here even if its error still falls."),
-    ] = 500
+    ] = MAX_ITER
 
     def ruled_out(self, trials: "Trials") -> Mapping[str, Mapping[Any, str]]:
         return {"loss": {"poisson": POISSON_NEEDS_COUNTS}} if trials.signed else {}

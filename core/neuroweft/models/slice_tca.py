@@ -9,6 +9,7 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.models.data import Data, Work
 from neuroweft.models.factorization import Factorization, Loss
+from neuroweft.models.settings import MAX_ITER, N_STARTS, TOL
 from neuroweft.models.structure import Factors, Structure, contract
 from neuroweft.models.updates import Updates
 
@@ -58,9 +59,9 @@ class SliceTCA(Factorization):
         loss: Loss = "squares",
         sparseness: float = 0.0,
         smoothness: float = 0.0,
-        n_starts: int = 5,
-        tol: float = 1e-5,
-        max_iter: int = 500,
+        n_starts: int = N_STARTS,
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
         random_state: int | None = 0,
     ) -> None:
         self.n_spatial = n_spatial

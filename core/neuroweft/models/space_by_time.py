@@ -7,6 +7,7 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.models.data import Data, Work
 from neuroweft.models.factorization import Factorization, Loss
+from neuroweft.models.settings import MAX_ITER, N_STARTS, TOL
 from neuroweft.models.structure import Factors, Structure
 from neuroweft.models.updates import Updates
 
@@ -47,9 +48,9 @@ class SpaceByTime(Factorization):
         loss: Loss = "squares",
         sparseness: float = 0.0,
         smoothness: float = 0.0,
-        n_starts: int = 5,
-        tol: float = 1e-5,
-        max_iter: int = 500,
+        n_starts: int = N_STARTS,
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
         random_state: int | None = 0,
     ) -> None:
         self.n_spatial = n_spatial

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.axes import channel_axis, time_axis, value_label
 from neuroweft.figures.layout import thinned
 from neuroweft.figures.overview import MOST_CLASSES
@@ -16,6 +15,7 @@ from neuroweft.findings import Frames
 from neuroweft.models.base import Model
 from neuroweft.models.structure import Factors
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised
 
 MOST_LINES = 8
 _MOST_BARS = 100

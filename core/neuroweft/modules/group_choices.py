@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Axis, Bars, Figure, Line, Points
 from neuroweft.findings import Findings, Frames, Page
 from neuroweft.modules.choice import Choice
 from neuroweft.modules.choice_settings import RULES
 from neuroweft.modules.factors import ModelView
+from neuroweft.wording import capitalised
 
 
 @dataclass(frozen=True)

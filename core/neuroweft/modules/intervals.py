@@ -128,6 +128,11 @@ def _run(trials: Trials, recipe: Recipe, options: IntervalSettings) -> Task[Inte
     codes, words = np.arange(len(trials)), "trials"
     if options.resample_by is not None:
         codes, words = trials.classes(options.resample_by)[0], f"values of “{options.resample_by}”"
+        if missing := int((codes < 0).sum()):
+            raise InputError(
+                f"“{options.resample_by}” is missing in {missing:,} of the trials. Fill it in, or "
+                "leave those trials out when you import."
+            )
     units = [np.flatnonzero(codes == code) for code in np.unique(codes)]
     if len(units) < _FEWEST_UNITS:
         raise InputError(

@@ -1,10 +1,10 @@
 """The methods paragraph: the data, what the import did, what the analysis did, and the software."""
 
-from neuroweft.decoding.wording import counted
 from neuroweft.figures.axes import channel_axis
 from neuroweft.findings import Findings
 from neuroweft.output.project import Run
 from neuroweft.trials import Trials
+from neuroweft.wording import counted
 
 
 def methods_paragraph(run: Run) -> str:

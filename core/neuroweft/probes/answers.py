@@ -10,11 +10,11 @@ from neuroweft.arrays import Array
 from neuroweft.decoding import reporting
 from neuroweft.decoding.methods import cited
 from neuroweft.decoding.splits import renumbered
-from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.axes import channel_axis, time_axis, value_label
 from neuroweft.figures.spec import Figure, Image
 from neuroweft.findings import Findings
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised
 
 
 class Answer:

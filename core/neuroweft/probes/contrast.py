@@ -13,7 +13,6 @@ from neuroweft.decoding.design import Fold, make_design
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.trained import decode_features, plan_features, train
-from neuroweft.decoding.wording import listed
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import channel_axis, time_axis, value_label
 from neuroweft.figures.palette import ACCENT, CONTRAST
@@ -27,6 +26,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import listed
 
 _STEPS = np.linspace(-1.5, 1.5, 13)
 _DIRECTIONS = {"normal": "the hyperplane’s normal", "means": "the difference of the class means"}

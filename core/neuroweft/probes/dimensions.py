@@ -8,7 +8,6 @@ import numpy as np
 from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding.chunks import TICK
-from neuroweft.decoding.wording import counted
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Line, Points, Rule
@@ -20,6 +19,7 @@ from neuroweft.probes.fitting import trial_folds
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import counted
 
 _MOST_FACTORS = 64
 _PATIENCE = 4

@@ -18,7 +18,6 @@ from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.readout import Batch, Readout
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import predictions
-from neuroweft.decoding.wording import counted
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Rule
 from neuroweft.findings import Findings, Page
@@ -29,6 +28,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Shown
 from neuroweft.tasks import Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import counted
 
 _POINTS = 12
 _MOST_OMITTED = 100

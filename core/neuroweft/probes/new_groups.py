@@ -18,7 +18,6 @@ from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import LEVEL
 from neuroweft.decoding.splits import merged, renumbered
-from neuroweft.decoding.wording import capitalised, p_words
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
 from neuroweft.findings import Findings, Page
@@ -30,6 +29,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised, p_words
 
 _MOST_SOURCES = 8
 

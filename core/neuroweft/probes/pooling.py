@@ -22,7 +22,6 @@ from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.search import Judge
 from neuroweft.decoding.significance import LEVEL
 from neuroweft.decoding.trained import decode_features
-from neuroweft.decoding.wording import counted, p_words
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import CONTRAST
 from neuroweft.figures.spec import Axis, Points
@@ -34,6 +33,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import counted, p_words
 
 _POSITIVE, _NEGATIVE = (0.5, 1, 2, 4, 8, 16, 32), (-32, -16, -8, -4, -2, -1)
 _NAMES = {-32: "−32 floor", 1: "1 mean", 2: "2 RMS", 32: "32 peak"}

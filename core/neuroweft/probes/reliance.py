@@ -18,7 +18,6 @@ from neuroweft.decoding.features import spaced
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.trained import Trained, train
-from neuroweft.decoding.wording import capitalised, counted, joined, percent
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
 from neuroweft.findings import Findings, Frames, Page
@@ -31,6 +30,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised, counted, joined, percent
 
 _LEAST_LEAD = 0.05
 _PERMUTED_VALUES = 200_000_000

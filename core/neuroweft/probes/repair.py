@@ -10,7 +10,6 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding.chunks import MOST_VALUES, slices
 from neuroweft.decoding.features import spaced
-from neuroweft.decoding.wording import counted, listed, percent
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT
 from neuroweft.figures.spec import Axis, Bars, Figure
@@ -24,6 +23,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import counted, listed, percent
 
 _ROUNDS = 10
 _FEWEST = 10

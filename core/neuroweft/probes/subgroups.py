@@ -21,7 +21,6 @@ from neuroweft.decoding.shuffling import Shuffling
 from neuroweft.decoding.significance import LEVEL, p_value
 from neuroweft.decoding.splits import renumbered
 from neuroweft.decoding.trained import decode_features
-from neuroweft.decoding.wording import capitalised, p_words
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Points, Rule
@@ -34,6 +33,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import capitalised, p_words
 
 MEASURES = ("Accuracy", "Recall", "Within", "Between", "Unevenness")
 _MOST_SUBGROUPS = 100

@@ -16,7 +16,6 @@ from neuroweft.decoding.features import spaced
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
-from neuroweft.decoding.wording import counted
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Figure, Points
@@ -32,6 +31,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import counted
 
 _MOST_SOURCES = 500
 _MOST_VALUES = 250_000_000

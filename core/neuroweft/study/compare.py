@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neuroweft.decoding import paired
-from neuroweft.decoding.wording import joined, p_words
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings, Page
 from neuroweft.output.files import distinct
@@ -15,6 +14,7 @@ from neuroweft.output.sheets import Table
 from neuroweft.study.members import Member, combined, finished, member_of, summary_rows
 from neuroweft.study.pairs import describe_matchings, matchings
 from neuroweft.study.scores import scores_of, side_by_side
+from neuroweft.wording import joined, p_words
 
 _LUCK = "The best of several runs scores too high, by luck. Report all that you tried."
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.balance import DIVISORS
-from neuroweft.decoding.wording import capitalised
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Axis
 from neuroweft.findings import Findings, Page
 from neuroweft.output.methods import account
 from neuroweft.output.sheets import Table, plain
 from neuroweft.trials import Kind, Trials
+from neuroweft.wording import capitalised
 
 KINDS = ("spatial", "temporal", "spatiotemporal")
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.chunks import by_rows
-from neuroweft.decoding.wording import listed
 from neuroweft.errors import InputError
 from neuroweft.tasks import Task
 from neuroweft.trials import Trials
+from neuroweft.wording import listed
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from neuroweft.decoding.result_plots import result_figures
 from neuroweft.decoding.scores import Outcome, predictions
 from neuroweft.decoding.significance import p_value
 from neuroweft.decoding.trained import train
-from neuroweft.decoding.wording import counted, listed, p_words
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings, Page
 from neuroweft.recipe import Recipe
@@ -22,6 +21,7 @@ from neuroweft.study.members import combined
 from neuroweft.study.overlap import Overlap
 from neuroweft.tasks import Task, portion
 from neuroweft.trials import Trials
+from neuroweft.wording import counted, listed, p_words
 
 _FEWEST_TELLING_VALUES = 20  # sparser trials may be alike by chance
 _METHODS = (

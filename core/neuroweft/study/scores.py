@@ -8,10 +8,10 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.significance import sign_flips
-from neuroweft.decoding.wording import percent
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED, colours
 from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points, Rule
 from neuroweft.study.members import Member
+from neuroweft.wording import percent
 
 _MOST_FLIPS = 9999
 

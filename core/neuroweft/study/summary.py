@@ -8,7 +8,6 @@ from scipy.special import stdtrit
 
 from neuroweft.decoding.methods import cited
 from neuroweft.decoding.significance import LEVEL, find_clusters, p_value
-from neuroweft.decoding.wording import counted, joined, p_words
 from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Band, Layer, Line, Span
 from neuroweft.findings import Findings, Frames, Page
@@ -23,6 +22,7 @@ from neuroweft.study.members import (
     summary_rows,
 )
 from neuroweft.study.scores import Scores, curves_of, scores_of
+from neuroweft.wording import counted, joined, p_words
 
 _FLIPS = "flipping the sign of each file's difference from chance (one-sided, {} flips)"
 _CLUSTERING = (

@@ -1,6 +1,6 @@
 """Numbers and lists as they stand in sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from neuroweft.trials import Trials
 
@@ -9,11 +9,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (int(count) != 1)}"
 
 
-def listed(names: Sequence[str], joint: str = "and", most: int | None = 12) -> str:
-    quoted = [f"“{name}”" for name in names[:most]]
-    if len(names) > len(quoted):
-        quoted.append(f"{len(names) - len(quoted)} more")
-    return joined(quoted, joint)
+def listed(names: Iterable[object], joint: str = "and", most: int | None = 12) -> str:
+    """Names in quotes, the first few if there are many."""
+    quoted = [f"“{name}”" for name in names]
+    if most is not None and len(quoted) > most:
+        quoted[most:] = [f"{len(quoted) - most:,} more"]
+    return joined(quoted, joint) or "none"
 
 
 def joined(parts: Sequence[str], joint: str = "and") -> str:
