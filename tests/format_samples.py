@@ -267,9 +267,19 @@ def _phy(folder):
     pd.DataFrame({"onset": ONSETS, "label": LABELS}).to_csv(folder / "events.csv", index=False)
 
 
+@sample("suite2p", **WINDOW)
+def _suite2p(folder):
+    folder.mkdir()
+    np.save(folder / "F.npy", SIGNAL)
+    np.save(folder / "Fneu.npy", np.ones_like(SIGNAL))
+    np.save(folder / "iscell.npy", np.ones((3, 2)))
+    np.save(folder / "ops.npy", {"nplanes": 1, "fs": float(RATE)})
+    pd.DataFrame({"onset": ONSETS, "label": LABELS}).to_csv(folder / "events.csv", index=False)
+
+
 def written(name, folder):
     """Write a sample. Returns its path, the choices that load it, and the trials that it holds."""
     write, choices, expected = SAMPLES[name]
     write(folder / name)
-    second = {"table_file": folder / name / "events.csv"} if name == "phy" else {}
+    second = {"table_file": folder / name / "events.csv"} if name in ("phy", "suite2p") else {}
     return folder / name, choices | second, expected

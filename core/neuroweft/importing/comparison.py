@@ -1,7 +1,8 @@
-"""One channel of the first trial, before and after its preparation."""
+"""One channel of the first trial that is kept, before and after its preparation."""
 
 import numpy as np
 
+from neuroweft.arrays import Array
 from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points
 from neuroweft.importing.steps import Shaped
@@ -11,19 +12,26 @@ _MOST_POINTS = 4000
 _MOST_BARS = 200
 
 
-def before_and_after(raw: Recording, shaped: Shaped, done: Epochs) -> tuple[Figure, Figure]:
-    """The channel that varies most. Of a very long trial, only the start is shown."""
-    trial = done.values[0, : len(raw.channels), :_MOST_POINTS]
+def before_and_after(
+    raw: Recording, shaped: Shaped, done: Epochs, kept: Array
+) -> tuple[Figure, Figure]:
+    """The channel that varies most. Of a very long trial, only the start is shown.
+
+    ``done`` starts with the trials of ``shaped``, and ``kept`` says which of them stay.
+    """
+    index = int(kept[: len(shaped.edges)].argmax())
+    trial = done.values[index, : len(raw.channels), :_MOST_POINTS]
     channel = int(np.nan_to_num(trial).std(axis=1).argmax())
     share = trial.shape[1] / done.values.shape[2]
-    start, end = shaped.edges[0], shaped.edges[-1]
+    start, end = shaped.edges[index, [0, -1]]
     stop = start + share * (end - start)
     name = done.channels[channel]
-    title = f"trial 1, channel {name}" if name.isdigit() else f"trial 1, {name}"
+    which = "trial 1" if kept[index] else "a trial that was left out"
+    title = f"{which}, {'channel ' * name.isdigit()}{name}"
     if isinstance(raw, Spikes):
-        before = _spikes(raw, channel, start, stop, shaped.zero)
+        before = _spikes(raw, index, channel, start, stop, shaped.zero)
     else:
-        before = _samples(raw, channel, int(start), int(stop), shaped)
+        before = _samples(raw, index, channel, int(start), int(stop), shaped)
     values = trial[channel].copy()
     times = np.arange(len(values)) if done.times is None else done.times[: len(values)]
     after: Layer = Line(times, values, colour=ACCENT)
@@ -37,23 +45,24 @@ def before_and_after(raw: Recording, shaped: Shaped, done: Epochs) -> tuple[Figu
 
 
 def _spikes(
-    raw: Spikes, channel: int, start: float, stop: float, zero: float
+    raw: Spikes, trial: int, channel: int, start: float, stop: float, zero: float
 ) -> tuple[Axis, Axis, tuple[Layer]]:
     seconds = raw.trains[channel] * (raw.seconds or 1)
     shown = (seconds >= start) & (seconds <= stop)
     if raw.owners is not None:
-        shown &= raw.owners[channel] == 0
+        shown &= raw.owners[channel] == trial
     spikes = seconds[shown][:_MOST_POINTS] - start + zero
     layer = Points(spikes, np.arange(1.0, len(spikes) + 1), colour=MUTED)
     return Axis("Time (s)", limits=(zero, zero + stop - start)), Axis("Spike number"), (layer,)
 
 
 def _samples(
-    raw: Continuous | Epochs, channel: int, start: int, stop: int, shaped: Shaped
+    raw: Continuous | Epochs, trial: int, channel: int, start: int, stop: int, shaped: Shaped
 ) -> tuple[Axis, Axis, tuple[Layer]]:
     first = max(0, start)
     if isinstance(raw, Epochs):
-        values = raw.values[shaped.first_trial, channel, first:stop]
+        number = trial if shaped.numbers is None else shaped.numbers[trial]
+        values = raw.values[number, channel, first:stop]
     else:
         last = min(stop, raw.length, first + 5_000_000 // len(raw.channels))
         values = raw.read(first, max(last, first + 1))[channel]

@@ -68,10 +68,15 @@ def import_task(choices: Choices, cache: Cache) -> Task[Imported]:
         raise InputError("Name a file or a folder to import.")
     epochs, part, first = yield from portion(_joined(paths, choices, cache), 0, 0.9)
     epochs, clean = yield from portion(_adjusted(epochs, choices, cache), 0.9, 0.95)
-    comparison = before_and_after(part.recording, first, epochs) if choices.suggesting else ()
     kept = clean & finishing.selected(epochs.table, choices)
     if not kept.any():
         raise InputError("No trial is left. Choose more trials or classes.")
+    comparison: tuple[Figure, ...] = ()
+    if choices.suggesting and len(epochs.channels) > len(first.epochs.channels):
+        own = first.epochs  # pseudo-trials come in an order of their own
+        comparison = before_and_after(part.recording, first, own, np.ones(1, bool))
+    elif choices.suggesting:
+        comparison = before_and_after(part.recording, first, epochs, kept)
     if not kept.all():
         epochs = replace(epochs, values=epochs.values[kept], table=epochs.table[kept])
     yield from portion(finishing.report_faults(epochs, choices), 0.95, 1, "Checking")
@@ -121,7 +126,9 @@ def _joined(
         raise InputError(
             "No trials were found. Check the marker or the events, or choose another way to cut."
         )
-    choices.count("Some files gave no trials ({} in all).", len(parts) - len(done))
+    if barren := [part.path.name for part in parts if all(part is not each for each, _ in done)]:
+        names = listed(dict.fromkeys(barren), most=4)
+        choices.note(f"Some files gave no trials ({len(barren):,} in all: {names}).")
     pieces = [shaped.epochs for _, shaped in done]
     epochs = yield from portion(join([part for part, _ in done], pieces, choices), 0.95, 1)
     part, first = done[0]

@@ -50,7 +50,7 @@ def reshaped(epochs: Epochs, stated_rate: float | None, choices: Choices) -> Tas
         unit="spikes per bin" if steps.summed else epochs.unit,
     )
     shaped = normalised(shaped) if phased else shaped
-    return Shaped(shaped, edges[0], zero, steps.rate, steps.lookahead(edges), first_trial=kept[0])
+    return Shaped(shaped, edges, zero, steps.rate, steps.lookahead(edges), numbers=kept)
 
 
 def _rate_of(times: Array | None) -> float | None:

@@ -90,7 +90,7 @@ def _counted(spikes: Spikes, spans: Spans, choices: Choices) -> Task[Shaped]:
             closed = spans.closed and phase == edges.shape[1]
             bins = Bins(starts, stops, (stops - starts) / points, closed)
             phases.append((yield from count_spikes(spikes, bins)))
-        return Shaped(_epochs(spikes, spans, np.concatenate(phases, 2), counts=True), edges[0])
+        return Shaped(_epochs(spikes, spans, np.concatenate(phases, 2), counts=True), edges)
     width = choices.pick("bin_width", SPIKE_BIN)
     if width is None:
         raise InputError("Spike times have to be counted in bins. Give a bin width.")
@@ -105,7 +105,7 @@ def _counted(spikes: Spikes, spans: Spans, choices: Choices) -> Task[Shaped]:
             choices.note("Bins in which a unit was not being recorded were marked as missing.")
     times = spans.zero + (np.arange(values.shape[2]) + 0.5) * width
     epochs = replace(_epochs(spikes, spans, values, counts=True), times=times, lengths=lengths)
-    return Shaped(epochs, edges[0], spans.zero)
+    return Shaped(epochs, edges, spans.zero)
 
 
 def _onsets(signal: Continuous, choices: Choices) -> Task[Array]:
@@ -141,4 +141,4 @@ def _cut(signal: Continuous, spans: Spans, choices: Choices) -> Task[Shaped]:
     first = spans.zero + (0.5 / signal.rate if steps.summed and signal.rate else 0)
     epochs = _epochs(signal, spans, values, counts=steps.summed)
     epochs = replace(epochs, times=steps.centres(n_bins, first), lengths=lengths)
-    return Shaped(epochs, edges[0], spans.zero, steps.rate, steps.lookahead(edges))
+    return Shaped(epochs, edges, spans.zero, steps.rate, steps.lookahead(edges))

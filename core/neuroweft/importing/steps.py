@@ -26,8 +26,8 @@ class Shaped:
     """One recording's trials. ``labelled`` says that they have the second file's columns,
     and ``timed_by_second`` that it gave their events.
 
-    The first of them was number ``first_trial`` in the file, and lay between ``edges``, in samples
-    at ``rate`` or else in seconds. It starts ``zero`` seconds after its event.
+    Each lay between its row of ``edges``, in samples at ``rate`` or else in seconds, and starts
+    ``zero`` seconds after its event. ``numbers`` are their places in a file that came in trials.
     """
 
     epochs: Epochs
@@ -37,7 +37,7 @@ class Shaped:
     lookahead: float = 0.0
     labelled: bool = False
     timed_by_second: bool = False
-    first_trial: int = 0
+    numbers: Array | None = None
 
 
 @dataclass(frozen=True)

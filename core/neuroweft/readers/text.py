@@ -21,6 +21,7 @@ from neuroweft.tasks import Task
 
 _SAMPLE_BYTES = 1 << 21
 _MANY_COLUMNS = 100
+_NOT_UTF8 = "It is not UTF-8 text. Save it again as “CSV UTF-8”."
 _HEAD_LETTERS, _FEWEST_ROWS = 200_000, 50
 _SECTION_BREAK = re.compile(rb"\n[,;\t]*\r?\n(?=[A-Za-z])")
 
@@ -29,6 +30,8 @@ def read_text(path: Path) -> Task[Contents]:
     whole_size(path)
     try:
         with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as text:
+            if text.find(b"\0", 0, 1 << 16) >= 0:
+                raise InputError(_NOT_UTF8)
             if text.find(b"Sub Frame", 0, 1 << 16) < 0:
                 return contents_of({"table": (yield from _sheet(text))})
             sheets: dict[str, Source] = {}
@@ -38,7 +41,7 @@ def read_text(path: Path) -> Task[Contents]:
                     sheets[title] = yield from _sheet(part)
             return Contents(sheets)
     except UnicodeDecodeError as error:
-        raise InputError("It is not UTF-8 text. Save it again as “CSV UTF-8”.") from error
+        raise InputError(_NOT_UTF8) from error
 
 
 def _sheet(text: Text) -> Task[Sheet]:

@@ -5,6 +5,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
 
 import neuroweft as nw
+from neuroweft.importing.choices import Choices
+from neuroweft.importing.load import import_task
+from neuroweft.importing.settings import ImportSettings
+from neuroweft.tasks import finish
 from tests.format_samples import (
     COUNTS,
     LABELS,
@@ -146,3 +150,12 @@ def test_every_field_of_an_eeglab_event_is_a_column(tmp_path, epoched):
     assert_allclose(trials.data, TRIALS * 1e-6)
     assert list(trials.table["type"]) == LABELS
     assert list(trials.table["contrast"]) == list(range(0, 80, 10))
+
+
+def test_before_and_after_shows_the_first_trial_that_is_kept(tmp_path):
+    path, choices, expected = written("continuous.csv", tmp_path)
+    settings = ImportSettings(files=path, trials="3-8", preset=None, **choices)
+    before, after = finish(import_task(Choices(settings, suggesting=True), {})).comparison
+    channel = expected[2].std(axis=1).argmax()
+    assert_array_equal(before.layers[0].y, expected[2, channel])
+    assert_array_equal(after.layers[0].y, expected[2, channel])

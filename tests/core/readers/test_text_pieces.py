@@ -1,10 +1,12 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import neuroweft as nw
 from neuroweft.readers import text_pieces
 from neuroweft.tasks import finish
 
@@ -39,3 +41,23 @@ def test_pieces_give_what_pandas_gives_for_the_whole(lines, size, threads):
                 finish(task)
         else:
             pd.testing.assert_frame_equal(finish(task), expected, check_categorical=False)
+
+
+@pytest.mark.parametrize("size", [2000, 1 << 23])
+def test_a_very_wide_table_keeps_its_words_and_its_gaps(tmp_path, monkeypatch, size):
+    monkeypatch.setattr(text_pieces, "PIECE_BYTES", size)
+    data = np.random.default_rng(0).integers(99, size=(40, 2, 150)) / 4
+    data[30, 1, 7] = np.nan
+    index = pd.MultiIndex.from_product([range(40), ["NA", "007x"]], names=["trial", "channel"])
+    table = pd.DataFrame(data.reshape(80, -1), index, np.arange(150) / 100)
+    table.to_csv(tmp_path / "wide.csv", na_rep="NA")
+    trials = nw.load(tmp_path / "wide.csv")
+    assert trials.channels == ["NA", "007x"]
+    assert np.array_equal(trials.data, data, equal_nan=True)
+
+
+def test_utf_16_is_named_with_or_without_its_mark(tmp_path):
+    for encoding in "utf-16", "utf-16-le":
+        (tmp_path / "a.csv").write_text("time,a\n0,1\n1,2\n", encoding)
+        with pytest.raises(nw.InputError, match="not UTF-8"):
+            nw.load(tmp_path / "a.csv")
