@@ -17,7 +17,8 @@ from neuroweft_app.job import Job
 
 class Session(QObject):
     trials_changed = Signal()
-    recipe_changed = Signal()
+    inputs_changed = Signal()
+    """The trials, the recipe or both."""
     runs_changed = Signal()
     selection_changed = Signal()
     project_changed = Signal()
@@ -106,12 +107,11 @@ class Session(QObject):
 
     def _change(self, project: Project) -> None:
         before, self.project = self.project, project
-        if project.trials is not before.trials or project.recipe is not before.recipe:
-            self._find_obstacles()
         if project.trials is not before.trials:
             self.trials_changed.emit()
-        if project.recipe is not before.recipe:
-            self.recipe_changed.emit()
+        if project.trials is not before.trials or project.recipe is not before.recipe:
+            self._find_obstacles()
+            self.inputs_changed.emit()
         if project.runs is not before.runs:
             self.runs_changed.emit()
         self.project_changed.emit()
@@ -121,6 +121,7 @@ class Session(QObject):
             self.obstacles = obstacles
             self.obstacles_changed.emit()
 
+        self._obstacle_job.stop()
         if self.trials is not None:
             self._obstacle_job.start(_obstacles_task(self.trials, self.recipe), then=take)
 

@@ -51,7 +51,6 @@ QPushButton[role="question"] {{
 QPushButton[role="question"]:hover, QPushButton[role="question"]:focus {{ border-color: {accent}; }}
 QPushButton[role="link"] {{ color: {accent}; border: none; padding: 3px; text-align: left; }}
 QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ text-decoration: underline; }}
-QDockWidget {{ font-weight: 600; }}
 QToolButton[role="fold"] {{ border: none; padding: 3px 0; }}
 QToolButton[role="fold"]:focus {{ color: {accent}; }}
 QPushButton[role="main"] {{
@@ -79,7 +78,7 @@ def apply_theme(app: QApplication, theme: Theme = "system") -> None:
     }.items():
         for each in roles:
             palette.setColor(each, QColor(colours[name]))
-    for each in inks:
+    for each in (*inks, role.PlaceholderText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#8a8f98"))
     app.setStyle("Fusion")
     app.setPalette(palette)

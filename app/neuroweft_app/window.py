@@ -22,7 +22,7 @@ from neuroweft_app.panels.runs import ProgressRow, RunsPanel
 from neuroweft_app.panels.welcome import WelcomePanel
 from neuroweft_app.session import Session
 from neuroweft_app.warm_up import warm_up_and_freeze
-from neuroweft_app.widgets import ActionButton, column
+from neuroweft_app.widgets import ActionButton, column, plain_label
 from neuroweft_app.worker import Worker
 
 _Area = Qt.DockWidgetArea
@@ -115,8 +115,10 @@ class MainWindow(QMainWindow):
             dock.setObjectName(title)
             dock.setWidget(panel)
             dock.setFeatures(_Feature.DockWidgetClosable | _Feature.DockWidgetMovable)
+            heading = plain_label(title, role="heading", wrap=False)
+            heading.setContentsMargins(8, 4, 0, 0)
+            dock.setTitleBarWidget(self.runs.title_bar if panel is self.runs else heading)
             self.addDockWidget(area, dock)
-        dock.setTitleBarWidget(self.runs.title_bar)
         self.parameters.setMinimumWidth(self.fontMetrics().averageCharWidth() * 48)
 
     def _connect(self) -> None:

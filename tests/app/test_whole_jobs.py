@@ -34,6 +34,7 @@ def step(user, request):
 @pytest.fixture
 def job(user, step, recordings, tmp_path):
     def do(path, importing, settings, tabs):
+        step()
         dialog = user.import_dialog(recordings / path)
         for title, text in importing.items():
             user.enter(title, text, dialog)
@@ -48,10 +49,10 @@ def job(user, step, recordings, tmp_path):
             user.tab(tab)
             step()
             assert user.titles()
-        user.paths = [tmp_path / "report.html"]
+        user.paths = [report := tmp_path / "report.html"]
         user.click("Export report")
-        user.settle()
-        assert run.findings.sentence[:12] in user.paths[0].read_text(encoding="utf-8")
+        step()
+        assert run.findings.sentence[:12] in report.read_text(encoding="utf-8")
         return run
 
     return do

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QDialog, QLabel
 
 import neuroweft as nw
 from neuroweft.simulate import simulate
@@ -125,3 +126,17 @@ def test_one_class_is_named_and_modules_can_still_be_found(user, tmp_path):
     assert not button.isEnabled()
     assert "one class" in button.detail.text()
     assert user.run().recipe.analysis == "fit"
+
+
+def test_notes_that_do_not_fit_end_on_a_whole_line_and_are_one_click_away(user):
+    user.example()
+    summary, notes = user.window.results.summary, [f"Note <b>{n}</b> of many." for n in range(90)]
+    summary.show_text("A result.", notes[:2])
+    assert summary.notes.text() == " ".join(notes[:2])
+    assert not summary.more.isVisible()
+    summary.show_text("A result.", notes)
+    user.settle()
+    assert summary.notes.text().endswith(" …")
+    assert summary.notes.heightForWidth(summary.notes.width()) <= summary.notes.height()
+    user.click("All notes")
+    assert user.window.findChild(QDialog).findChild(QLabel).text().split("\n\n") == notes

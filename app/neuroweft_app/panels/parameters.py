@@ -41,8 +41,7 @@ class ParametersPanel(QWidget):
         foot.addLayout(row(self.run_button, self.stop_button))
         column(scrolling(content), parent=self).addLayout(foot)
         self.setEnabled(False)
-        session.trials_changed.connect(self._show)
-        session.recipe_changed.connect(self._show)
+        session.inputs_changed.connect(self._show)
         session.obstacles_changed.connect(self._show_obstacles)
 
     def commit(self) -> bool:

@@ -49,7 +49,7 @@ class ResultsPanel(QWidget):
 
         session.trials_changed.connect(self._show_selection)
         session.selection_changed.connect(self._show_selection)
-        session.recipe_changed.connect(self._show_trials)
+        session.inputs_changed.connect(self._show_trials)
         analysis_job.began.connect(self._begin)
         analysis_job.drew.connect(self._show_live)
         analysis_job.ended.connect(self._end)

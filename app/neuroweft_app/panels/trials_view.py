@@ -1,5 +1,7 @@
 """The Data tab: single trials and class averages."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from neuroweft.figures import overview
@@ -35,9 +37,9 @@ class TrialsView(QWidget):
         layout = column(self.grid, parent=self)
         layout.setSpacing(0)
         layout.addLayout(controls)
-        self.trial_box.valueChanged.connect(self._draw)
-        self.class_box.activated.connect(self._draw)
-        self.channel_box.activated.connect(self._draw)
+        self.trial_box.valueChanged.connect(lambda: self._draw(0))
+        self.class_box.activated.connect(lambda: self._draw(1))
+        self.channel_box.activated.connect(lambda: self._draw(2))
 
     def show_trials(self, trials: Trials | None, label: str | None) -> None:
         label = label if trials is not None and label in trials.table else None
@@ -63,14 +65,17 @@ class TrialsView(QWidget):
         self.class_box.addItems(averages.names)
         self._draw()
 
-    def _draw(self) -> None:
+    def _draw(self, only: int | None = None) -> None:
         trials, averages = self.trials, self._averages
         if trials is None or averages is None:
             return
         channel = self.channel_box.currentIndex() - 1
-        figures: list[Figure] = [
-            overview.trial_figure(trials, self.trial_box.value() - 1, self._label),
-            overview.class_figure(trials, averages, self.class_box.currentIndex()),
-            overview.time_course_figure(trials, averages, None if channel < 0 else channel),
-        ]
-        self.grid.set_figures(figures)
+        makers: tuple[Callable[[], Figure], ...] = (
+            lambda: overview.trial_figure(trials, self.trial_box.value() - 1, self._label),
+            lambda: overview.class_figure(trials, averages, self.class_box.currentIndex()),
+            lambda: overview.time_course_figure(trials, averages, None if channel < 0 else channel),
+        )
+        shown = self.grid.figures
+        self.grid.set_figures(
+            [make() if only in (None, index) else shown[index] for index, make in enumerate(makers)]
+        )

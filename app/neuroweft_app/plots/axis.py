@@ -49,6 +49,9 @@ class NamedAxis(pg.AxisItem):
         """How far the first name, if slanted, reaches to the left."""
         return self._widest * math.cos(math.radians(_SLANT))
 
+    def boundingRect(self) -> QRectF:
+        return super().boundingRect().adjusted(-self.overhang * self._slanted, 0, 0, 0)
+
     def resizeEvent(self, event: Any = None) -> None:
         if self._axis is not None:
             self._fit_names()

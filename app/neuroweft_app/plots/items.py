@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from neuroweft.arrays import Array
-from neuroweft.figures.layout import colour_limits, edges
+from neuroweft.figures.layout import cell_numbers, colour_limits, edges
 from neuroweft.figures.palette import INK, SCALES, ColourScale
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Rule, Span
 
@@ -59,6 +59,14 @@ class ItemMaker:
                 return [self._rule(layer)]
             case Span():
                 return [self._span(layer)]
+
+    def numbers(self) -> list[Any]:
+        items = []
+        for x, y, text, colour in cell_numbers(self._figure):
+            items.append(item := pg.TextItem(text, colour, anchor=(0.5, 0.5)))
+            item.textItem.document().setDocumentMargin(0)
+            item.setPos(x, y)
+        return items
 
     def _pen(self, colour: str, width: float = 1.0, dashed: bool = False) -> QPen:
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine

@@ -66,6 +66,7 @@ class FigureView(QWidget):
         for item in self._items:
             self.box.removeItem(item)
         self._items = [item for layer in figure.layers for item in maker.items(layer)]
+        self._items += maker.numbers()
         for depth, item in enumerate(self._items):
             item.setZValue(depth)
             self.box.addItem(item)

@@ -80,7 +80,7 @@ def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
 
     def growing(done: Mapping[int, tuple[Tested, Array]]) -> Findings:
         explored = _exploration(plan, list(done.values()))
-        return Findings(pages=with_exploration(modules, plan.design, explored).pages)
+        return Findings(pages=with_exploration(modules, plan.design, explored, {}).pages)
 
     tasks = [_run_and_explore(plan, index) for index in range(len(plan.design.folds))]
     folds = gather(tasks, "Fold", parallel=plan.parallel, describe=growing)

@@ -1,6 +1,6 @@
 """Accuracy against module numbers. Its best point is optimistic, so it is never the result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -53,7 +53,7 @@ def exploration_table(grid: Sequence[Sizes], accuracy: Array, key: str) -> dict[
 
 
 def exploration_figure(
-    design: Design, grid: Sequence[Sizes], accuracy: Array, chosen: Sizes | None
+    design: Design, grid: Sequence[Sizes], accuracy: Array, marked: Mapping[str, Sizes]
 ) -> Figure:
     """Where temporal and spatial numbers both vary, each temporal one has a line."""
     varied = [
@@ -72,9 +72,9 @@ def exploration_figure(
         layers.append(Line(x[on], y[on], f"{line} temporal" if crossed else "", colour))
         if not crossed:
             layers.append(Points(x[on], y[on], colour=colour))
-    if chosen is not None and len(grid) > 1:
-        at = [grid.index(chosen)]
-        layers.append(Points(x[at], y[at], "Chosen"))
+    for (name, sizes), colour in zip(marked.items(), (palette.INK, palette.MUTED), strict=False):
+        at = [[dict(each) for each in grid].index(dict(sizes))]
+        layers.append(Points(x[at], y[at], name, colour))
     names = tuple("All" if np.isinf(tick) else str(int(tick)) for tick in ticks)
     axis = Axis(module_noun(along).capitalize(), names)
     return score_figure("Module numbers (exploration)", axis, design, layers)

@@ -21,7 +21,9 @@ def score_label(design: Design) -> str:
 
 def score_figure(title: str, x: Axis, design: Design, layers: Sequence[Layer]) -> Figure:
     """Layers in the units of `drawn`, over the chance line."""
-    chance = Rule(float(drawn(design, design.chance)), "Chance")
+    over_bars = any(isinstance(layer, Bars) for layer in layers)
+    colour = palette.INK if over_bars else palette.MUTED
+    chance = Rule(float(drawn(design, design.chance)), "Chance", colour=colour)
     return Figure(title, x, Axis(score_label(design)), (*layers, chance))
 
 

@@ -1,5 +1,6 @@
 """The result of decoding whole trials."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -129,7 +130,7 @@ class Decoding(reporting.Scored):
             methods.append(permutation_methods(self.design, len(self.null)))
         if self.model is not None:
             methods += [self._shown_words(), modules.methods]
-        pages = with_exploration(modules, design, self.exploration, self.choice.sizes).pages
+        pages = with_exploration(modules, design, self.exploration, self._marked()).pages
         arrays = {"confusion": self.confusion} if design.classes else {}
         if self.null is not None:
             arrays[f"null_{score_key(design)}"] = self.null
@@ -145,6 +146,12 @@ class Decoding(reporting.Scored):
             methods=" ".join(filter(None, methods)),
             references=(*cited(" ".join(methods)), *modules.references),
         )
+
+    def _marked(self) -> dict[str, Sizes]:
+        chosen = self.choice.sizes
+        if self.model is None or self.model.sizes_ == dict(chosen):
+            return {"Chosen": chosen}
+        return {"Chosen": chosen, "Shown above": tuple(self.model.sizes_.items())}
 
     def _notes(self) -> list[str]:
         notes = [self.choice.note, self._shown_words()]
@@ -212,11 +219,11 @@ class Decoding(reporting.Scored):
 
 
 def with_exploration(
-    modules: Findings, design: Design, exploration: Exploration | None, chosen: Sizes | None = None
+    modules: Findings, design: Design, exploration: Exploration | None, marked: Mapping[str, Sizes]
 ) -> Findings:
     """The findings on modules, with accuracy against their numbers as a last figure."""
     if exploration is None:
         return modules
-    figure = exploration_figure(design, exploration.grid, exploration.accuracy, chosen)
+    figure = exploration_figure(design, exploration.grid, exploration.accuracy, marked)
     first, *others = modules.pages or [Page("Modules")]
     return replace(modules, pages=(replace(first, figures=(*first.figures, figure)), *others))

@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from neuroweft.figures.export_text import BLACK, TEXT_SIZE, text_width, wrapped
-from neuroweft.figures.layout import colour_limits, edges, thinned
+from neuroweft.figures.layout import cell_numbers, colour_limits, edges, thinned
 from neuroweft.figures.palette import INK, MUTED, SCALES
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Rule, Span
 
@@ -123,6 +123,8 @@ def dress_axes(axes: Axes, figure: Figure, width: float, height: float) -> None:
             )
     if has_image:
         axes.spines[:].set_visible(False)
+        for x, y, text, colour in cell_numbers(figure):
+            axes.text(x, y, text, color=colour, size=TEXT_SIZE - 1, ha="center", va="center")
         if figure.y.names:
             axes.yaxis.set_inverted(True)
     else:

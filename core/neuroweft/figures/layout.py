@@ -8,6 +8,7 @@ from neuroweft.arrays import Array
 from neuroweft.figures.spec import Figure, Image, Layer
 
 MOST_LEGEND_ENTRIES = 10
+_MOST_NUMBERED = 8
 
 
 def colour_limits(image: Image) -> tuple[float, float]:
@@ -20,6 +21,24 @@ def colour_limits(image: Image) -> tuple[float, float]:
         reach = max(-low, high) or 1.0
         return -reach, reach
     return low, high if high > low else low + (abs(low) or 1.0)
+
+
+def cell_numbers(figure: Figure) -> list[tuple[float, float, str, str]]:
+    """Place, text and colour of the number in each cell of a small matrix of names by names."""
+    names = figure.x.names
+    images = [layer for layer in figure.layers if isinstance(layer, Image)]
+    if not images or names != figure.y.names or not 1 < len(names) <= _MOST_NUMBERED:
+        return []
+    (image,), cells = images, []
+    low, high = colour_limits(image)
+    for (row, column), value in np.ndenumerate(image.values):
+        share = (value - low) / (high - low)
+        light = share > 0.55 if image.colours == "sequential" else 0.15 < share < 0.85
+        text = f"{value:.0f}" if high - low > 10 else f"{value:.2g}"
+        if np.isfinite(value) and float(text):
+            place = float(image.x[column]), float(image.y[row])
+            cells.append((*place, text, "#000000" if light else "#ffffff"))
+    return cells
 
 
 def edges(centres: Array) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from neuroweft.decoding.plan import obstacle as decoding_obstacle
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings
 from neuroweft.models.base import Model
+from neuroweft.models.settings import ModelSettings
 from neuroweft.models.table import settings_of
 from neuroweft.modules.choice import Choice
 from neuroweft.modules.choice_settings import ChoiceSettings, Rule
@@ -28,6 +29,7 @@ from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
 
 _MOST_GROUPS = 200
+_MODEL_FIELDS = [f"model.{name}" for name in ModelSettings.model_fields if name != "n_modules"]
 
 
 def choose_modules(
@@ -137,6 +139,6 @@ ANALYSIS = Analysis(
     "Number of modules",
     _run,
     ChoiceSettings,
-    uses=("model", "decoding.label", "decoding.group"),
+    uses=(*_MODEL_FIELDS, "decoding.label", "decoding.group"),
     obstacle=needs_model,
 )

@@ -13,6 +13,7 @@ from matplotlib.image import imread
 from neuroweft.errors import InputError
 from neuroweft.figures.export import export_figures, render_figures
 from neuroweft.figures.export_text import house_style, text_width, wrapped
+from neuroweft.figures.layout import cell_numbers
 from neuroweft.figures.spec import Axis, Bars, Figure, Image, Line, Points
 from tests.core.figures.gallery import ODD_NAMES, gallery
 
@@ -100,3 +101,11 @@ def test_what_cannot_be_written_is_explained(tmp_path, name, width, message):
     with pytest.raises(InputError, match=message):
         export_figures(gallery()[0], tmp_path / name, width_mm=width)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_small_confusion_matrix_has_its_numbers():
+    places, axis = np.arange(2), Axis("Class", ("left", "right"))
+    image = Image(places, places, np.array([[100, 0], [37.4, 62.6]]), "%", limits=(0, 100))
+    cells = cell_numbers(Figure("Confusion", axis, axis, (image,)))
+    assert [cell[:3] for cell in cells] == [(0, 0, "100"), (0, 1, "37"), (1, 1, "63")]
+    assert not cell_numbers(Figure("Other", axis, Axis("Module", ("a", "b")), (image,)))
