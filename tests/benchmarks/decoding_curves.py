@@ -1,7 +1,7 @@
 """Time curves against MNE's, with the same LDA, folds and one thread.
 
 MNE is timed on some of the windows where all would take minutes, and on one labelling: its time
-is proportional to both.
+is proportional to both. The curves are the best of three runs.
 """
 
 import os
@@ -42,10 +42,10 @@ def mne_matrix(data, labels, folds, n_trained):
 def compare(shape, n_classes):
     trials = planted(shape, n_classes, strength=1.5 / np.sqrt(shape[1]))
     data, labels, settings = trials.data, trials.classes("label")[0], PLAIN | {"width": 1}
-    some = shape[2] if shape[1] < 100 else 3
+    some = shape[2] if shape[1] < 100 else 8
     ours, curve = timed(lambda: nw.decode_over_time(trials, **settings), 3)
     folds = folds_of(curve)
-    theirs, expected = timed(lambda: mne_curve(data[..., :some], labels, folds))
+    theirs, expected = timed(lambda: mne_curve(data[..., :some], labels, folds), 3)
     theirs *= shape[2] / some
     our_matrix, _ = timed(lambda: decode_across_time(trials, step=1, **settings), 2)
     their_matrix = timed(lambda: mne_matrix(data, labels, folds, some))[0] * shape[2] / some

@@ -7,13 +7,13 @@ run, and leave room to stop. LAPACK's own routines do neither of the last two.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.chunks import MOST_PRODUCTS, TICK, slices
 from neuroweft.tasks import Task
 
-_BLOCK = 64
+_BLOCK = 48
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def scatter_of(tall: Array) -> Task[Array]:
 
 def factorised(matrices: Array) -> Task[Cholesky]:
     """The factor takes the place of ``matrices``."""
-    potrf, trtri = get_lapack_funcs(("potrf", "trtri"), (matrices,))
+    potrf, trsm = get_lapack_funcs("potrf", (matrices,)), get_blas_funcs("trsm", (matrices,))
     blocks = slices(matrices.shape[-1], _BLOCK)
     for block in blocks:
         column, done = matrices[:, block.start :, block], block.start
@@ -77,7 +77,8 @@ def factorised(matrices: Array) -> Task[Cholesky]:
             column = column - matrices[:, done:, :done] @ matrices[:, block, :done].mT
             yield TICK
         width = column.shape[-1]
-        corner = np.stack([trtri(potrf(each)[0])[0] for each in column[:, :width]])
+        unit = np.eye(width, dtype=matrices.dtype)
+        corner = np.array([trsm(1, potrf(each)[0], unit) for each in column[:, :width]])
         matrices[:, block.stop :, block] = column[:, width:] @ corner
         matrices[:, block, block] = corner.mT
     return Cholesky(matrices, blocks)

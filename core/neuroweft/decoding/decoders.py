@@ -74,15 +74,16 @@ def _lda(training: Training, targets: Targets) -> Task[Weights]:
     else:
         within = np.eye(overlap.shape[-1], dtype=sums.dtype) - overlap
     if training.tuned:
-        slopes, distances = _pulled_together(sums, within, white.leverage, narrow)
+        mixing, distances = _pulled_together(sums, within, white.leverage, narrow)
     elif narrow:
-        slopes = sums @ np.linalg.inv(within)
-        distances = np.einsum("wlkf,wlkf->wlk", slopes, sums)
+        mixing = np.linalg.inv(within)
+        distances = np.vecdot(sums @ mixing, sums)
     else:
-        inverse = np.linalg.inv(within)
-        slopes, distances = inverse @ sums, np.diagonal(inverse, axis1=-2, axis2=-1) - 1
+        mixing = np.linalg.inv(within)
+        distances = np.diagonal(mixing, axis1=-2, axis2=-1) - 1
     precision = len(training.centred) / max(1 - training.shrinkage, 1e-4)
-    slopes *= (precision / targets.lengths)[..., None]
+    scale = (precision / targets.lengths)[..., None].astype(sums.dtype)
+    slopes = scale * sums @ mixing if narrow else scale * mixing @ sums
     offsets = -0.5 * precision * distances / targets.lengths**2
     return Weights(white.leave(slopes), np.where(targets.counts > 0, offsets, -np.inf))
 
@@ -90,7 +91,7 @@ def _lda(training: Training, targets: Targets) -> Task[Weights]:
 def _pulled_together(
     sums: Array, within: Array, leverage: Array, narrow: bool
 ) -> tuple[Array, Array]:
-    """LDA that trusts each discriminant direction as far as its spread exceeds that of noise.
+    """The inverse of ``within``, trusting each direction as far as its spread exceeds noise.
 
     Many classes seldom differ in as many directions, and the rest add only noise. Noise also
     makes the mean of a small class look further away than it is, which is taken off.
@@ -101,13 +102,10 @@ def _pulled_together(
     noise = (leverage / (1 - leverage))[:, None, None]
     trust = np.maximum(1 - noise / spread, 0.1 * spread / (spread + noise))
     trust /= trust.max(axis=-1, keepdims=True)
+    mixing = axes * (trust / shares)[..., None, :] @ axes.mT
     if narrow:
-        by_class = sums @ axes
-        slopes = by_class * (trust / shares)[..., None, :] @ axes.mT
-        axes = by_class / np.sqrt(1 - shares)[..., None, :]
-    else:
-        slopes = axes * (trust / shares)[..., None, :] @ axes.mT @ sums
-    return slopes, np.einsum("wlka,wla->wlk", axes**2, trust**2 * (spread - noise))
+        axes = sums @ axes / np.sqrt(1 - shares)[..., None, :]
+    return mixing, np.einsum("wlka,wla->wlk", axes**2, trust**2 * (spread - noise))
 
 
 def _ridge(training: Training, targets: Targets) -> Task[Weights]:

@@ -29,13 +29,12 @@ _MOST_FITTED_WINDOWS = 30
 def learn_steps(plan: Plan, train: Array) -> Task[list[Steps]]:
     """The steps of each candidate, from the training rows alone."""
     learned: list[Steps] = []
-    shared = plan.windows is not None and plan.windows.shared
     for (smoothing, scaling), alike in groupby(plan.candidates, lambda c: (c.smoothing, c.scaling)):
         candidates, values = list(alike), plan.values[smoothing]
         start, end = (np.array([0, len(candidates)]) + len(learned)) / len(plan.candidates)
         scaler: Steps = ()
         if scaling or plan.has_gaps:
-            learning = learn_scaler(scaling, values, train, shared)
+            learning = learn_scaler(scaling, values, train, plan.reads_across)
             scaler = ((yield from portion(learning, start, start)),)
         models = yield from portion(_fit(plan, candidates, scaler, train), start, end)
         known: dict[object, Step] = {}

@@ -58,6 +58,11 @@ class Plan:
         return any(np.isnan(values.min()) for values in self.values.values())
 
     @property
+    def reads_across(self) -> bool:
+        """Whether each window's decoder is applied to all windows."""
+        return self.windows is not None and self.windows.shared
+
+    @property
     def n_windows(self) -> int:
         return 1 if self.windows is None else len(self.windows.ends)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -51,6 +51,41 @@ Receiver: TypeAlias = Callable[[Batch], object]
 
 
 @dataclass(frozen=True)
+class Centred:
+    """Features (trial, window, feature), the training trials first, less their mean ``centre``.
+
+    silent : (window,), whether nothing varies in training
+    scatter : of the training trials, if it is known already
+    """
+
+    features: Array
+    centre: Array
+    silent: Array
+    scatter: Array | None = None
+
+    @classmethod
+    def of(cls, features: Array, n_train: int | None = None) -> Self:
+        """In place."""
+        origin, train = features[0].copy(), features[:n_train]
+        features -= origin
+        mean = train.mean(axis=0)
+        features -= mean
+        deviation = np.sqrt(np.einsum("twf,twf->wf", train, train) / len(train))
+        return cls.steadied(features, origin + mean, deviation)
+
+    @classmethod
+    def steadied(
+        cls, features: Array, centre: Array, deviation: Array, scatter: Array | None = None
+    ) -> Self:
+        """With zeros for features that vary by rounding alone."""
+        if (steady := deviation <= 3e-7 * np.abs(centre)).any():
+            features[:, steady] = 0
+            if scatter is not None:
+                scatter[steady] = scatter.mT[steady] = 0
+        return cls(features, centre, np.all(steady, axis=-1), scatter)
+
+
+@dataclass(frozen=True)
 class Readout:
     """``features`` is (trial, window, feature); the first trials are those of ``targets``.
 
@@ -75,38 +110,36 @@ class Readout:
         each = n_outputs * max(scored, rank, n_outputs)
         fitting = n_outputs * n_features * max(scored, rank)
         per_batch = max(1, min(_BATCH_VALUES / each, MOST_PRODUCTS / fitting))
-        batches = [labellings[part] for part in slices(len(labellings), per_batch)]
-        targets = [self.targets[batch] for batch in batches]
-        room = min(per_batch / len(batches[0]), _BATCH_VALUES / (n_trials * n_features))
+        batches = [
+            (labellings[p], self.targets[labellings[p]]) for p in slices(len(labellings), per_batch)
+        ]
+        room = min(per_batch / len(batches[0][0]), _BATCH_VALUES / (n_trials * n_features))
         for part in slices(len(windows), room):
-            chosen = windows[part]
-            features, centre, silent = _centred(self.features, chosen, n_train)
-            train, test, white = features[:n_train], features[n_train:], None
-            if self.decoder.shrinks:
-                white = yield from whiten(train, self.shrinkage, with_leverage=self.tuned)
-                if not self.portable and 2 * len(labellings) * n_outputs > n_trials:
-                    white, test = yield from white.whitened(test)
-            training = Training(train, centre, white, self.shrinkage, self.tuned)
-            for batch, taught in zip(batches, targets, strict=True):
-                weights = yield from self.decoder.train(training, taught)
-                if self.targets.n_classes:  # with nothing to go on, no class is favoured
-                    weights.offsets[silent] = 0
-                receive(Batch(chosen, batch, weights, centre, test, self.features[n_train:]))
-                yield TICK
+            centred = Centred.of(np.take(self.features, windows[part], axis=1), n_train)
+            yield from self.teach(centred, windows[part], batches, receive)
 
-
-def _centred(features: Array, windows: Array, n_train: int) -> tuple[Array, Array, Array]:
-    """Some windows less their training mean, that mean, and whether nothing in a window varies.
-
-    Variation by rounding alone is zeroed.
-    """
-    origin = features[0, windows]
-    features = np.take(features, windows, axis=1)
-    features -= origin
-    train = features[:n_train]
-    mean = train.mean(axis=0)
-    features -= mean
-    deviation = np.sqrt(np.einsum("twf,twf->wf", train, train) / n_train)
-    if (steady := deviation <= 3e-7 * np.abs(origin)).any():
-        features[:, steady] = 0
-    return features, origin + mean, steady.all(axis=-1)
+    def teach(
+        self,
+        centred: Centred,
+        windows: Array,
+        batches: list[tuple[Array, Targets]],
+        receive: Receiver,
+    ) -> Task[None]:
+        """Each batch has the numbers of some labellings, and their targets."""
+        n_train = self.targets.values.shape[1]
+        train, test, white = centred.features[:n_train], centred.features[n_train:], None
+        if self.decoder.shrinks:
+            white = yield from whiten(
+                train, self.shrinkage, centred.scatter, with_leverage=self.tuned
+            )
+            n_outputs = sum(len(taught) * taught.n_outputs for _, taught in batches)
+            if not self.portable and 2 * n_outputs > len(centred.features):
+                white, test = yield from white.whitened(test)
+        training = Training(train, centred.centre, white, self.shrinkage, self.tuned)
+        for labellings, taught in batches:
+            weights = yield from self.decoder.train(training, taught)
+            if self.targets.n_classes:  # with nothing to go on, no class is favoured
+                weights.offsets[centred.silent] = 0
+            held = self.features[n_train:]
+            receive(Batch(windows, labellings, weights, centred.centre, test, held))
+            yield TICK

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from neuroweft.arrays import Array
-from neuroweft.decoding import reporting, validation
+from neuroweft.decoding import reporting, shared_scatter, validation
 from neuroweft.decoding.candidates import candidates_for
 from neuroweft.decoding.methods import cited, permutation_methods
 from neuroweft.decoding.plan import plan_for
@@ -150,14 +150,16 @@ def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T])
         design = replace(plan.design, folds=tuple(each.fold for each in tested))
         outputs = np.concatenate([each.outputs for each in tested])
         outcome = validation.outcome_of(design, tested)
+        so_far = times[: outputs.shape[1]]
         return kind(
-            replace(account, design=design), outcome, times, trials.time_unit, words, outputs
+            replace(account, design=design), outcome, so_far, trials.time_unit, words, outputs
         )
 
     scored = 0.4 if recipe.decoding.permutations else 1.0
     compared = any(candidate.sizes for candidate in plan.candidates)
     middle = scored * (0.65 if compared else 1)
-    folds = validation.run_folds(plan, lambda done: result_of(done).glance())
+    way = shared_scatter if shared_scatter.applies(plan) else validation
+    folds = way.run_folds(plan, lambda done: result_of(done).glance())
     tested = yield from portion(folds, 0, middle)
     result = result_of(tested)
     if compared:

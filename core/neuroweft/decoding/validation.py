@@ -56,16 +56,16 @@ def run_fold(plan: Plan, fold: Fold) -> Task[Tested]:
     choices = found.choose(plan)
     targets, shape = plan.targets(), (len(fold.test), plan.n_windows)
     outputs = np.empty((*shape, targets.n_outputs), np.float32 if targets.n_classes else float)
-    across = np.empty((*shape, plan.n_windows * _across(plan)), _prediction_type(plan))
+    across = np.empty((*shape, plan.n_windows * plan.reads_across), _prediction_type(plan))
 
     def keep(batch: Batch) -> None:
         outputs[:, batch.windows] = batch.outputs()[:, :, 0].swapaxes(0, 1)
-        if _across(plan):
+        if plan.reads_across:
             read = scores.predictions(batch.outputs_across()[..., 0, :], targets.n_classes)
             across[:, batch.windows] = read.swapaxes(0, 1)
 
     yield from portion(read_out(plan, fold, steps, targets, choices, keep), 0.85, 1)
-    predicted = across if _across(plan) else scores.predictions(outputs, targets.n_classes)
+    predicted = across if plan.reads_across else scores.predictions(outputs, targets.n_classes)
     return Tested(fold, steps, found, choices[0][:, 0], choices[1][:, 0], predicted, outputs)
 
 
@@ -89,10 +89,10 @@ def null_scores(plan: Plan, tested: Sequence[Tested]) -> Task[Array]:
 def _null_fold(plan: Plan, tested: Tested, targets: Targets, shares: Array) -> Task[Array]:
     fold, n_classes = tested.fold, targets.n_classes
     actual = targets.values[:, fold.test]
-    earned = np.zeros((len(targets), plan.n_windows, plan.n_windows if _across(plan) else 1))
+    earned = np.zeros((len(targets), plan.n_windows, plan.n_windows if plan.reads_across else 1))
 
     def add(batch: Batch) -> None:
-        outputs = batch.outputs_across() if _across(plan) else batch.outputs()[:, :, None]
+        outputs = batch.outputs_across() if plan.reads_across else batch.outputs()[:, :, None]
         predicted = scores.predictions(outputs, n_classes)
         gains = scores.gains(actual[batch.labellings].T[:, None], predicted, n_classes)
         total = np.einsum("wtvl,tl->lwv", gains, np.ascontiguousarray(shares[batch.labellings].T))
@@ -102,7 +102,7 @@ def _null_fold(plan: Plan, tested: Tested, targets: Targets, shares: Array) -> T
     found = yield from portion(search(plan, fold, tested.steps, targets), 0, middle)
     reading = read_out(plan, fold, tested.steps, targets, found.choose(plan), add)
     yield from portion(reading, middle, 1)
-    return earned if _across(plan) else earned[..., 0]
+    return earned if plan.reads_across else earned[..., 0]
 
 
 def read_out(
@@ -118,7 +118,7 @@ def read_out(
     features = Features(plan, steps, np.concatenate([fold.train, fold.test]), n_train)
     candidates, shrinkages = choices
     tuned, done = plan.settings.shrinkage == "auto", 0.0
-    portable, reach = (True, plan.n_windows) if _across(plan) else (not len(fold.test), 1)
+    portable, reach = (True, plan.n_windows) if plan.reads_across else (not len(fold.test), 1)
     for candidate in np.unique(candidates):
         values = yield from portion(features.of(candidate), done, done)
         for index in np.unique(shrinkages[candidates == candidate]):
@@ -136,10 +136,6 @@ def _blocks(wanted: Array) -> Iterator[tuple[Array, Array]]:
     alike = (wanted[windows] == wanted[windows[0]]).all()
     for block in [windows] if alike else windows[:, None]:
         yield block, np.flatnonzero(wanted[block[0]])
-
-
-def _across(plan: Plan) -> bool:
-    return plan.windows is not None and plan.windows.shared
 
 
 def _prediction_type(plan: Plan) -> np.dtype:

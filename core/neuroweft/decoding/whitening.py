@@ -67,13 +67,21 @@ class Whitening:
         return _of_each(self.outward, weights)
 
 
-def whiten(centred: Array, shrinkage: float, *, with_leverage: bool) -> Task[Whitening]:
-    """``centred`` is (trial, window, feature)."""
+def fits_single_precision(shrinkage: float, n_features: int) -> bool:
+    """Whether the penalty stands out from the rounding of the scatter."""
+    return shrinkage >= max(0.01, 1e-5 * n_features)
+
+
+def whiten(
+    centred: Array, shrinkage: float, scatter: Array | None, *, with_leverage: bool
+) -> Task[Whitening]:
+    """``centred`` is (trial, window, feature). Its ``scatter``, if given, is overwritten."""
     n_trials, _, n_features = centred.shape
-    if shrinkage < max(0.01, 1e-5 * n_features):  # single precision would lose the penalty
+    if not fits_single_precision(shrinkage, n_features):
         centred = centred.astype(float)
     windows, dual = centred.swapaxes(0, 1), n_features > n_trials
-    scatter = yield from scatter_of(windows.mT if dual else windows)
+    if scatter is None:
+        scatter = yield from scatter_of(windows.mT if dual else windows)
     diagonal = np.einsum("wii->wi", scatter)
     ridge = penalty(shrinkage, diagonal.sum(axis=1) / n_features).astype(centred.dtype)
     diagonal += ridge[:, None]

@@ -69,19 +69,15 @@ def _windowed(data: Array, weights: Array | None, factor: float) -> Array:
     if weights is None:
         return np.ascontiguousarray(data[:, None], np.float32)
     rows = weights.reshape(-1, weights.shape[-1])
-    if np.array_equal(rows, np.eye(*rows.shape)):
-        return np.ascontiguousarray(data[:, : len(rows)], np.float32).reshape(
-            len(data), *weights.shape[:2], -1
-        )
-    data = data.astype(np.float32, copy=False)
     if np.count_nonzero(rows) == len(rows):
-        means = data[:, rows.argmax(axis=1)]
-    elif (missing := np.isnan(data)).any():
+        bins = rows.argmax(axis=1)
+        means = data if np.array_equal(bins, range(data.shape[1])) else data[:, bins]
+    elif (missing := np.isnan(data := data.astype(np.float32, copy=False))).any():
         present = np.where(rows @ missing > 0, rows @ ~missing, 1)
         means = rows @ np.where(missing, 0, data) / np.where(present > 0, present, np.nan)
     else:
         means = rows @ data
-    return np.ascontiguousarray(means).reshape(len(data), *weights.shape[:2], -1)
+    return np.ascontiguousarray(means, np.float32).reshape(len(data), *weights.shape[:2], -1)
 
 
 def _gaussian(lags: Array, deviation: float) -> Array:

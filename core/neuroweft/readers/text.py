@@ -21,7 +21,7 @@ from neuroweft.tasks import Task
 
 _SAMPLE_BYTES = 1 << 21
 _MANY_COLUMNS = 100
-_NOT_UTF8 = "It is not UTF-8 text. Save it again as “CSV UTF-8”."
+_NOT_UTF8 = "It is not UTF-8 text, or holds NUL characters. Save it again as “CSV UTF-8”."
 _HEAD_LETTERS, _FEWEST_ROWS = 200_000, 50
 _SECTION_BREAK = re.compile(rb"\n[,;\t]*\r?\n(?=[A-Za-z])")
 
