@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.cholesky import inverted
 from neuroweft.decoding.chunks import TICK
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.whitening import Whitening
@@ -75,12 +76,9 @@ def _lda(training: Training, targets: Targets) -> Task[Weights]:
         within = np.eye(overlap.shape[-1], dtype=sums.dtype) - overlap
     if training.tuned:
         mixing, distances = _pulled_together(sums, within, white.leverage, narrow)
-    elif narrow:
-        mixing = np.linalg.inv(within)
-        distances = np.vecdot(sums @ mixing, sums)
     else:
-        mixing = np.linalg.inv(within)
-        distances = np.diagonal(mixing, axis1=-2, axis2=-1) - 1
+        mixing = yield from inverted(within)
+        distances = np.vecdot(sums @ mixing, sums) if narrow else mixing.diagonal(0, -2, -1) - 1
     precision = len(training.centred) / max(1 - training.shrinkage, 1e-4)
     scale = (precision / targets.lengths)[..., None].astype(sums.dtype)
     slopes = scale * sums @ mixing if narrow else scale * mixing @ sums

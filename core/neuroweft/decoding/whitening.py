@@ -95,12 +95,12 @@ def whiten(
         maps = factor.divide, factor.divide_back, factor.divide
         return Whitening(centred, dual, ridge, leverage, *maps)
     return Whitening(
-        inverse.mT.swapaxes(0, 1),
+        inverse.swapaxes(0, 1),
         dual,
         ridge,
         leverage,
-        outward=lambda weights: weights @ inverse @ windows,
-        of_tests=lambda trials: trials @ windows.mT @ inverse.mT,
+        outward=lambda weights: weights @ inverse.mT @ windows,
+        of_tests=lambda trials: trials @ windows.mT @ inverse,
     )
 
 
