@@ -1,7 +1,8 @@
 """Time, memory and the longest wait for Stop of the default analysis, from small data to large.
 
-Times are CPU times of one thread. Give the numbers of some problems to run only those. The last
-needs about 6 GB.
+Times are CPU times of one thread. Give the numbers of some problems to run only those, which
+the peak memory needs. The last is the worst case for memory: float64, with a channel so loud
+that the modules are fitted to a rescaled copy.
 """
 
 import os
@@ -22,16 +23,18 @@ PROBLEMS = [
     ((1800, 54, 30), 60),
     ((1000, 300, 60), 8),
     ((5000, 1000, 100), 10),
+    ((5000, 1000, 100), 10, np.float64, 1000),
 ]
 
 
-def simulated(shape, n_classes):
+def simulated(shape, n_classes, dtype=np.float32, loudness=1):
     """Drawn in pieces from the rates of a few trials, to take no more memory than the data."""
     some = simulate("emg", shape=(min(shape[0], 200 + n_classes), *shape[1:]), n_classes=n_classes)
-    rng, data = np.random.default_rng(0), np.empty(shape, np.float32)
+    rng, data = np.random.default_rng(0), np.empty(shape, dtype)
     sources = rng.permutation(shape[0]) % len(some.trials)
     for trial, source in enumerate(sources):
         data[trial] = rng.poisson(4 * some.trials.data[source])
+    data[:, 0] *= loudness
     return some.trials.replace(data=data, table=some.trials.table.iloc[sources], kind="spikes")
 
 
@@ -46,8 +49,8 @@ def main():
         "Peak (GB)",
     )
     row(*["---"] * 6)
-    for shape, n_classes in [PROBLEMS[int(number)] for number in sys.argv[1:]] or PROBLEMS:
-        trials, reports = simulated(shape, n_classes), []
+    for shape, n_classes, *more in [PROBLEMS[int(number)] for number in sys.argv[1:]] or PROBLEMS:
+        trials, reports = simulated(shape, n_classes, *more), []
         task = analysis_task(trials, nw.Recipe())
         start = time.process_time()
         finish(

@@ -14,6 +14,7 @@ from neuroweft.decoding.chunks import by_rows, summed
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.scaling import SCALINGS, learn_scaler
 from neuroweft.findings import Findings
+from neuroweft.models.data import HUGE
 from neuroweft.tasks import Task
 from neuroweft.trials import Trials
 
@@ -72,5 +73,6 @@ def balance_task(plan: Plan, candidate: Candidate, rows: Array) -> Task[Balance]
 
 def divided(trials: Trials, divisors: Array) -> Task[Trials]:
     column = divisors[:, None].astype(trials.data.dtype)
-    data = yield from by_rows(lambda block: block / column, trials.data)
+    dtype = np.float32 if trials.data.size >= HUGE else trials.data.dtype
+    data = yield from by_rows(lambda block: (block / column).astype(dtype, copy=False), trials.data)
     return trials.replace(data=data, unit="")

@@ -13,6 +13,7 @@ T = TypeVar("T")
 Work: TypeAlias = Generator[None, None, T]
 """A computation that pauses after each block, so that whoever drives it can report or stop."""
 
+HUGE = 100_000_000
 _BLOCK_ENTRIES = 2**20
 _LONGEST_COMPRESSED_AXIS = 1200
 _FAINT = 0.02
@@ -165,11 +166,14 @@ def load(trials: Array, layout: str = "nct", mean: Array | None = None) -> Work[
         high = max(high, float(np.fmax.reduce(trials[rows], axis=None)))
         yield
     scale = max(-low, high) or 1.0
-    values = np.empty(source.shape, np.float32)
+    as_it_is = yield from _needs_no_copy(source, scale)
+    scale, values = (1.0, source) if as_it_is else (scale, np.empty(source.shape, np.float32))
     sums, counts = np.zeros(source.shape[1:]), np.full(source.shape[1:], len(source))
     gaps, observed = {}, 0.0
     for rows in row_blocks(source.shape):
-        block = np.divide(source[rows], scale, out=values[rows], casting="same_kind")
+        block = values[rows]
+        if not as_it_is:
+            np.divide(source[rows], scale, out=block, casting="same_kind")
         if np.isnan(summed := block.sum(axis=0)).any():
             missing = np.isnan(block)
             places = np.flatnonzero(missing)
@@ -190,6 +194,18 @@ def load(trials: Array, layout: str = "nct", mean: Array | None = None) -> Work[
         data.observed = data.total = yield from data.squared_error(lambda rows: np.zeros(1))
     yield from data.fill_with_mean()
     return data
+
+
+def _needs_no_copy(source: Array, scale: float) -> Work[bool]:
+    """Huge data is read where it lies, if its size is near enough to one and it has no gaps."""
+    fits = source.dtype == np.float32 and source.flags.c_contiguous and 1e-3 < scale < 1e3
+    if not fits or source.size < HUGE:
+        return False
+    for rows in row_blocks(source.shape):
+        if np.isnan(source[rows].min()):
+            return False
+        yield
+    return True
 
 
 def _mean_trial(sums: Array, counts: Array) -> Array:

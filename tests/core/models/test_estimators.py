@@ -13,6 +13,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 import neuroweft as nw
+from neuroweft.models.base import reported
+from neuroweft.models.data import load
 from neuroweft.models.linear import ICA, PCA, FactorAnalysis
 from neuroweft.models.matching import match_modules
 from neuroweft.models.settings import MODELS, ModelSettings
@@ -213,3 +215,16 @@ def test_misuse_after_fitting_is_explained():
         model.transform(DATA[:, :5])
     with pytest.raises(nw.InputError, match=r"\(trial, 2\)"):
         model.inverse_transform(np.ones((3, 5)))
+
+
+@pytest.mark.parametrize("gap", [False, True])
+def test_huge_data_is_fitted_where_it_lies_and_left_as_it_was(monkeypatch, gap):
+    trials = simulate("emg", shape=(40, 12, 30)).trials.data.astype(np.float32) * 50
+    trials[3, 2, 1] = np.nan if gap else 0
+    before, copied = trials.copy(), nw.SpaceByTime(4, 3).fit(trials)
+    monkeypatch.setattr("neuroweft.models.data.HUGE", 0)
+    assert np.shares_memory(finish(reported(load(trials))).values, trials) != gap
+    model = nw.SpaceByTime(4, 3).fit(trials)
+    assert np.allclose(model.transform(trials), copied.transform(trials), atol=0.01 * 50)
+    assert model.error_ == pytest.approx(copied.error_, rel=1e-3)
+    assert np.array_equal(trials, before, equal_nan=True)
