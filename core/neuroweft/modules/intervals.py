@@ -52,6 +52,7 @@ class Intervals:
     view: ModelView
     draws: tuple[tuple[Factors, float], ...]
     units: str
+    notes: tuple[str, ...]
 
     @cached_property
     def bounds(self) -> Factors:
@@ -88,6 +89,7 @@ class Intervals:
             pages=(
                 Page("Modules", tuple(overview), Frames("Module", tuple(labels), tuple(single))),
             ),
+            notes=(*self.notes, *described.notes),
             summary={**described.summary, "resampled_similarity": self.similarity},
             tables={**described.tables, **tables},
             arrays={**described.arrays, **{f"{k}_intervals": b for k, b in self.bounds.items()}},
@@ -128,12 +130,11 @@ def _run(trials: Trials, recipe: Recipe, options: IntervalSettings) -> Task[Inte
     codes, words = np.arange(len(trials)), "trials"
     if options.resample_by is not None:
         codes, words = trials.classes(options.resample_by)[0], f"values of “{options.resample_by}”"
-        if missing := int((codes < 0).sum()):
-            raise InputError(
-                f"“{options.resample_by}” is missing in {missing:,} of the trials. Fill it in, or "
-                "leave those trials out when you import."
-            )
-    units = [np.flatnonzero(codes == code) for code in np.unique(codes)]
+    units = [np.flatnonzero(codes == code) for code in np.unique(codes[codes >= 0])]
+    missing = int((codes < 0).sum())
+    notes = (f"Trials with no “{options.resample_by}” were in no resample: {missing}.",) * (
+        missing > 0
+    )
     if len(units) < _FEWEST_UNITS:
         raise InputError(
             f"Intervals need at least {_FEWEST_UNITS} {words}, but there are {len(units)}."
@@ -142,7 +143,7 @@ def _run(trials: Trials, recipe: Recipe, options: IntervalSettings) -> Task[Inte
     view = ModelView(fit.model, trials, fit.coefficients)
 
     def describe(done: Mapping[int, tuple[Factors, float]]) -> Findings:
-        return Intervals(fit, view, tuple(done.values()), words).findings()
+        return Intervals(fit, view, tuple(done.values()), words, notes).findings()
 
     seeds = ([recipe.random_state, 7, index] for index in range(options.resamples))
     tasks = [_resample(fit.model, trials.data, units, seed) for seed in seeds]
@@ -150,7 +151,7 @@ def _run(trials: Trials, recipe: Recipe, options: IntervalSettings) -> Task[Inte
     draws = yield from portion(
         gather(tasks, "Resample", parallel=parallel, describe=describe), 0.1, 1
     )
-    return Intervals(fit, view, tuple(draws), words)
+    return Intervals(fit, view, tuple(draws), words, notes)
 
 
 ANALYSIS = Analysis(

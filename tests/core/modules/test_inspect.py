@@ -98,6 +98,15 @@ def test_intervals_need_trials_to_draw():
         run(nw.Trials(plant("TCA").data[:2]), "module_intervals", "tca")
 
 
+def test_trials_without_a_group_make_no_group_of_their_own():
+    data = plant("TCA", shape=(24, 12, 20)).data
+    trials = nw.Trials(data, table={"day": [1, 2, 3, 4, 5, np.nan] * 4})
+    result = run(trials, "module_intervals", "tca", resample_by="day", resamples=20)
+    assert "Trials with no “day” were in no resample: 4." in result.findings().notes
+    with pytest.raises(nw.InputError, match="there are 4"):
+        run(trials.take(trials.table["day"] != 5), "module_intervals", "tca", resample_by="day")
+
+
 def test_centre_and_width_of_a_burst_across_the_end_of_a_cycle():
     times = (np.arange(200) + 0.5) / 2
     trials = nw.Trials(np.ones((1, 1, 200)), times, time_unit="% of cycle")
