@@ -130,7 +130,9 @@ def _run_and_explore(plan: Plan, index: int) -> Task[tuple[Tested, Array]]:
 
 
 def _without_modules(plan: Plan) -> Task[list[Tested]]:
-    plain = yield from make_plan(plan.trials, plan.design, plan.settings, None)
+    plain = yield from make_plan(
+        plan.trials, plan.design, plan.settings.changed(permutations=0), None
+    )
     return (yield from validation.run_folds(plain))
 
 

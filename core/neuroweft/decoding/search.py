@@ -6,8 +6,9 @@ does. And in the eigenbasis of the features, which needs no labels, it takes onl
 class, so that the whole search costs a permutation next to nothing.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 
@@ -24,6 +25,11 @@ from neuroweft.tasks import Task, portion
 _MOST_TRIALS = 3000
 _LARGEST_MATRIX = 900
 """A larger eigenproblem could not be stopped in good time."""
+_MOST_KEPT = 50_000_000
+
+_Spectrum: TypeAlias = tuple[Array, Array, Array, Array]
+_Spectra: TypeAlias = dict[int, _Spectrum]
+"""Of one candidate, by inner fold."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Search:
 
     fitness: Array
     n_outcomes: float
+    spectra: Mapping[int, _Spectra] = field(default_factory=dict)
 
     def choose(
         self, plan: Plan, allowed: Array | None = None, errors: float = 0.5
@@ -57,19 +64,30 @@ def no_search(plan: Plan, n_labellings: int) -> Search:
     return Search(np.zeros(shape, np.float32), 1)
 
 
-def search(plan: Plan, fold: Fold, steps: Sequence[Steps], targets: Targets) -> Task[Search]:
-    """``targets`` are those of all trials, of which only the training rows are read."""
+def search(
+    plan: Plan, fold: Fold, steps: Sequence[Steps], targets: Targets, earlier: Search | None = None
+) -> Task[Search]:
+    """``targets`` are those of all trials, of which only the training rows are read.
+
+    An ``earlier`` search of this fold, with any labels, saves working out its spectra again.
+    """
     if not plan.searches:
         return no_search(plan, len(targets))
     count, table = len(plan.candidates), no_search(plan, len(targets)).fitness
     kept = spaced(len(fold.train), _room(plan, steps))
     rows, inner = fold.train[kept], None if fold.inner is None else fold.inner[kept]
     features, judge = Features(plan, steps, rows, len(rows)), Judge(targets.of(rows), inner)
+    spectra, room = dict[int, _Spectra](), _MOST_KEPT / len(plan.design.folds)
+    needed_again = earlier is None and plan.settings.permutations and plan.windows is None
     for index in range(count):
         values = yield from portion(features.of(index), index / count, index / count)
-        judging = judge.fitness(values, np.array(plan.shrinkages))
+        known = {} if earlier is None else earlier.spectra.get(index, {})
+        judging = judge.fitness(values, np.array(plan.shrinkages), known)
         table[:, :, index] = yield from portion(judging, index / count, (index + 1) / count)
-    return Search(table, len(rows) * max(1, targets.n_classes - 1))
+        room -= sum(part.size for spectrum in known.values() for part in spectrum)
+        if needed_again and room > 0:
+            spectra[index] = known
+    return Search(table, len(rows) * max(1, targets.n_classes - 1), spectra)
 
 
 def _room(plan: Plan, steps: Sequence[Steps]) -> int:
@@ -90,17 +108,23 @@ class Judge:
         self._targets = targets
         self._batches = slices(len(targets), MOST_VALUES / 4000 / targets.n_outputs)
         numbers = np.unique([] if inner is None else inner)
-        self._splits = [(np.flatnonzero(inner != n), np.flatnonzero(inner == n)) for n in numbers]
-        if len(self._splits) < 2:
-            self._splits = []
-        sides: Sequence[tuple[Array, ...]] = self._splits or [(np.arange(targets.values.shape[1]),)]
+        splits = [(np.flatnonzero(inner != n), np.flatnonzero(inner == n)) for n in numbers]
+        self._holds_out = len(splits) > 1
+        self._sides: Sequence[tuple[Array, ...]] = (
+            splits if self._holds_out else [(np.arange(targets.values.shape[1]),)]
+        )
         self._parts = [
             [[targets[batch].of(rows) for rows in split] for batch in self._batches]
-            for split in sides
+            for split in self._sides
         ]
 
-    def fitness(self, features: Array, shrinkages: Array) -> Task[Array]:
-        """(window, labelling, shrinkage) for features (trial, window, feature)."""
+    def fitness(
+        self, features: Array, shrinkages: Array, known: _Spectra | None = None
+    ) -> Task[Array]:
+        """(window, labelling, shrinkage) for features (trial, window, feature).
+
+        Spectra are taken from ``known``, and those of a single window are added to it.
+        """
         n_trials, n_windows, n_features = features.shape
         table = np.zeros((n_windows, len(self._targets), len(shrinkages)), np.float32)
         outputs = self._batches[0].stop * self._targets.n_outputs
@@ -110,19 +134,22 @@ class Judge:
             MOST_VALUES / 4 / (max(n_trials, outputs) * n_features),
         )
         for windows in slices(n_windows, room):
-            if not self._splits:
-                table[windows] = yield from self._leaving_one_out(features[:, windows], shrinkages)
-            for split, parts in zip(self._splits, self._parts, strict=False):
-                train, test = (features[rows, windows] for rows in split)
-                judged = yield from _holding_out(train, test, parts, shrinkages)
-                table[windows] += judged * (len(test) / n_trials)
+            spectra = known if known is not None and n_windows == 1 else {}
+            for inner, parts in enumerate(self._parts):
+                if inner not in spectra:
+                    sides = [features[rows, windows] for rows in self._sides[inner]]
+                    spectra[inner] = yield from _spectrum(shrinkages, *sides)
+                if self._holds_out:
+                    judged = yield from _holding_out(spectra[inner], parts)
+                    table[windows] += judged * (len(self._sides[inner][1]) / n_trials)
+                else:
+                    table[windows] = yield from self._leaving_one_out(spectra[inner], n_features)
         return table
 
-    def _leaving_one_out(self, features: Array, shrinkages: Array) -> Task[Array]:
+    def _leaving_one_out(self, spectrum: _Spectrum, n_features: int) -> Task[Array]:
         """The predictions are the hat matrix, less its diagonal, times the labels."""
-        n_trials, _, n_features = features.shape
-        spread, axes, _, ridge = yield from _spectrum(features, None, shrinkages)
-        axes -= axes.mean(axis=0)
+        spread, axes, _, ridge = spectrum
+        n_trials, axes = len(axes), axes - axes.mean(axis=0)
         kept = spread[..., None] / (spread[..., None] + ridge[:, None])
         leverages = np.square(axes).swapaxes(0, 1) @ kept * (n_trials / (n_trials - 1))
         usual = leverages.mean(axis=1, keepdims=True)
@@ -143,14 +170,12 @@ class Judge:
         return np.concatenate(tables, axis=1)
 
 
-def _holding_out(
-    train: Array, test: Array, parts: Sequence[Sequence[Targets]], shrinkages: Array
-) -> Task[Array]:
+def _holding_out(spectrum: _Spectrum, parts: Sequence[Sequence[Targets]]) -> Task[Array]:
     """The predictions' power leaves out products of different axes, which average to nothing."""
-    spread, axes, held, ridge = yield from _spectrum(train, test, shrinkages)
+    spread, axes, held, ridge = spectrum
     gains = 1 / (spread[..., None] + ridge[:, None])
     powers = np.einsum("twf,twf->wf", held, held)[..., None] * gains * gains
-    held -= held.mean(axis=0)
+    held = held - held.mean(axis=0)
     tables = []
     for taught, tested in parts:
         sums = taught.sums(axes)
@@ -165,9 +190,7 @@ def _correlation(product: Array, squares: Array) -> Array:
     return np.clip(product / np.sqrt(np.maximum(squares, 1e-30)), -1, 1)
 
 
-def _spectrum(
-    train: Array, test: Array | None, shrinkages: Array
-) -> Task[tuple[Array, Array, Array, Array]]:
+def _spectrum(shrinkages: Array, train: Array, test: Array | None = None) -> Task[_Spectrum]:
     """Principal components, such that the hat matrix of ``test`` is held / (spread + ridge) axesᵀ.
 
     Returns spread (window, axis), unit axes and held (trial, window, axis), and ridge

@@ -80,4 +80,4 @@ class Targets:
             matrix[self._cells, np.arange(n_trials)] = self.entries
             return matrix
         columns = self.entries.T.ravel(), self._cells.T.ravel(), np.arange(n_trials + 1) * len(self)
-        return sparse.csc_array(columns, shape=shape).tocsr()
+        return sparse.csc_array(columns, shape=shape)

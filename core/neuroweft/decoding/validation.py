@@ -99,7 +99,7 @@ def _null_fold(plan: Plan, tested: Tested, targets: Targets, shares: Array) -> T
         earned[np.ix_(batch.labellings, batch.windows)] = total
 
     middle = 0.5 * plan.searches
-    found = yield from portion(search(plan, fold, tested.steps, targets), 0, middle)
+    found = yield from portion(search(plan, fold, tested.steps, targets, tested.search), 0, middle)
     reading = read_out(plan, fold, tested.steps, targets, found.choose(plan), add)
     yield from portion(reading, middle, 1)
     return earned if plan.reads_across else earned[..., 0]

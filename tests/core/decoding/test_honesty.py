@@ -136,3 +136,12 @@ def test_a_confound_is_regressed_out_and_a_true_effect_survives():
     assert nw.decode(confounded, "label", confounds="speed", **UNTESTED).accuracy < 0.58
     confounded.data[:, 0] += 3 * labels[:, None]
     assert nw.decode(confounded, "label", confounds="speed", **UNTESTED).accuracy > 0.75
+
+
+@pytest.mark.parametrize("group", [None, "site"])
+def test_keeping_the_spectra_changes_no_permutation(monkeypatch, group):
+    trials = planted((60, 8, 12), strength=0.3)
+    trials = trials.replace(table=trials.table.assign(site=np.arange(60) // 12))
+    kept = nw.decode(trials, "label", group=group, permutations=19)
+    monkeypatch.setattr("neuroweft.decoding.search._MOST_KEPT", 0)
+    assert np.array_equal(nw.decode(trials, "label", group=group, permutations=19).null, kept.null)
