@@ -15,6 +15,9 @@ from neuroweft.decoding.cholesky import factorised, scatter_of
 from neuroweft.decoding.chunks import by_rows
 from neuroweft.tasks import Task
 
+_NO_SCATTER = 1e-25
+"""Less is left only by modules that miss every active channel, and would underflow."""
+
 _Map: TypeAlias = Callable[[Array], Array]
 """A linear map of (window, row, feature), with a matrix of its own for each window."""
 
@@ -22,7 +25,7 @@ _Map: TypeAlias = Callable[[Array], Array]
 def penalty(shrinkage: Array | float, mean_scatter: Array) -> Array:
     """λ such that the scatter plus λ is proportional to the scatter shrunk towards its mean."""
     shrinkage = np.clip(shrinkage, 1e-9, 1 - 1e-4)
-    return shrinkage / (1 - shrinkage) * np.where(mean_scatter > 0, mean_scatter, 1.0)
+    return shrinkage / (1 - shrinkage) * np.where(mean_scatter > _NO_SCATTER, mean_scatter, 1.0)
 
 
 def _same(rows: Array) -> Array:
