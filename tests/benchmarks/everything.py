@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.everything [FEATURE ...]
 
-A feature is "import", "save", "report", an analysis or a model.
+The window leaves a core free, so all three get one thread. A feature is "import", "save", "report", an analysis or a model.
 """
 
 import contextlib
@@ -87,7 +87,7 @@ def file_ways(feature, path, user):
 def main():
     features = sys.argv[1:] or ["import", "save", "report", *ANALYSES, *list(MODELS)[1:]]
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["NEUROWEFT_HOME"] = folder
+        os.environ |= {"NEUROWEFT_HOME": folder, "NEUROWEFT_THREADS": "1"}
         paths = [saved(shape, Path(folder)) for shape in SHAPES]
         start = [sys.executable, "-m", "neuroweft_app", "inspect", paths[0]]
         row("Starting a command", timed(lambda: subprocess.run(start, capture_output=True))[0])

@@ -73,6 +73,7 @@ def check(analysis, model, decoder, data):
     """Returns "result" or "message"; anything else raises."""
     trials = awkward_trials()[data]
     decoding = {"label": "side", "decoder": decoder, "permutations": 3}
+    decoding |= {"group": "site"} if analysis == "new_groups" else {}
     recipe = nw.Recipe.checked(
         {"analysis": analysis, "model": {"kind": model, "n_starts": 1}, "decoding": decoding}
     )
