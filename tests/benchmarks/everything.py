@@ -2,7 +2,8 @@
 
 python -m tests.benchmarks.everything [FEATURE ...]
 
-The window leaves a core free, so all three get one thread. A feature is "import", "save", "report", an analysis or a model.
+The window leaves a core free, so all three get one thread.
+A feature is "import", "save", "report", an analysis or a model.
 """
 
 import contextlib
