@@ -110,8 +110,8 @@ class Judge:
         numbers = np.unique([] if inner is None else inner)
         splits = [(np.flatnonzero(inner != n), np.flatnonzero(inner == n)) for n in numbers]
         self._holds_out = len(splits) > 1
-        self._sides: Sequence[tuple[Array, ...]] = (
-            splits if self._holds_out else [(np.arange(targets.values.shape[1]),)]
+        self._sides: Sequence[tuple[Array | slice, ...]] = (
+            splits if self._holds_out else [(slice(None),)]
         )
         self._parts = [
             [[targets[batch].of(rows) for rows in split] for batch in self._batches]
@@ -140,8 +140,9 @@ class Judge:
                     sides = [features[rows, windows] for rows in self._sides[inner]]
                     spectra[inner] = yield from _spectrum(shrinkages, *sides)
                 if self._holds_out:
+                    _, _, held, _ = spectra[inner]
                     judged = yield from _holding_out(spectra[inner], parts)
-                    table[windows] += judged * (len(self._sides[inner][1]) / n_trials)
+                    table[windows] += judged * (len(held) / n_trials)
                 else:
                     table[windows] = yield from self._leaving_one_out(spectra[inner], n_features)
         return table
@@ -149,7 +150,7 @@ class Judge:
     def _leaving_one_out(self, spectrum: _Spectrum, n_features: int) -> Task[Array]:
         """The predictions are the hat matrix, less its diagonal, times the labels."""
         spread, axes, _, ridge = spectrum
-        n_trials, axes = len(axes), axes - axes.mean(axis=0)
+        n_trials = len(axes)
         kept = spread[..., None] / (spread[..., None] + ridge[:, None])
         leverages = np.square(axes).swapaxes(0, 1) @ kept * (n_trials / (n_trials - 1))
         usual = leverages.mean(axis=1, keepdims=True)
@@ -208,8 +209,11 @@ def _spectrum(shrinkages: Array, train: Array, test: Array | None = None) -> Tas
     ridge = np.maximum(penalty(shrinkages, total / n_features), 0.01 * total / n_trials * dual)
     lengths = np.sqrt(spread)[:, None]
     axes = vectors if dual else centred @ (vectors / np.where(lengths > 0, lengths, np.inf))
-    held = np.empty(0)
-    if test is not None:
+    axes = np.ascontiguousarray(axes.swapaxes(0, 1))
+    if test is None:
+        axes -= axes.mean(axis=0)
+        held = np.empty(0)
+    else:
         held = (test - centre).swapaxes(0, 1)
         held = (held @ centred.mT @ vectors if dual else held @ (vectors * lengths)).swapaxes(0, 1)
-    return spread, np.ascontiguousarray(axes.swapaxes(0, 1)), held, ridge.astype(np.float32)
+    return spread, axes, held, ridge.astype(np.float32)

@@ -31,7 +31,7 @@ class Targets:
     def __getitem__(self, labellings: Array | slice) -> Targets:
         return Targets(self.values[labellings], self.n_classes)
 
-    def of(self, rows: Array) -> Targets:
+    def of(self, rows: Array | slice) -> Targets:
         return Targets(self.values[:, rows], self.n_classes)
 
     @property
