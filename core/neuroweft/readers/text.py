@@ -30,7 +30,7 @@ def read_text(path: Path) -> Task[Contents]:
     whole_size(path)
     try:
         with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as text:
-            if text.find(b"\0", 0, 1 << 16) >= 0:
+            if text.find(b"\0", 0, _SAMPLE_BYTES) >= 0:
                 raise InputError(_NOT_UTF8)
             if text.find(b"Sub Frame", 0, 1 << 16) < 0:
                 return contents_of({"table": (yield from _sheet(text))})
