@@ -30,6 +30,12 @@ _Feature = QDockWidget.DockWidgetFeature
 _NOTE_MS = 10_000
 
 
+def _heading(title: str) -> QWidget:
+    label = plain_label(title, role="heading", wrap=False)
+    label.setContentsMargins(8, 4, 0, 0)
+    return label
+
+
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
@@ -115,9 +121,7 @@ class MainWindow(QMainWindow):
             dock.setObjectName(title)
             dock.setWidget(panel)
             dock.setFeatures(_Feature.DockWidgetClosable | _Feature.DockWidgetMovable)
-            heading = plain_label(title, role="heading", wrap=False)
-            heading.setContentsMargins(8, 4, 0, 0)
-            dock.setTitleBarWidget(self.runs.title_bar if panel is self.runs else heading)
+            dock.setTitleBarWidget(self.runs.title_bar if panel is self.runs else _heading(title))
             self.addDockWidget(area, dock)
         self.parameters.setMinimumWidth(self.fontMetrics().averageCharWidth() * 48)
 

@@ -47,7 +47,9 @@ def gather(
     return [results[index] for index in range(len(tasks))]
 
 
-def mapped(function: Callable[[S], T], items: Iterable[S], name: str = "Part") -> Task[list[T]]:
+def side_by_side(
+    function: Callable[[S], T], items: Iterable[S], name: str = "Part"
+) -> Task[list[T]]:
     """``function`` of each item, side by side. No call can be stopped, so each must be short."""
 
     def call(item: S) -> Task[T]:

@@ -33,9 +33,9 @@ class Summary(QWidget):
         below = row(self.notes)
         below.setStretch(0, 1)
         below.addWidget(self.more, 0, Qt.AlignmentFlag.AlignBottom)
-        self._layout = column(self.sentence, parent=self)
-        self._layout.setSpacing(2)
-        self._layout.addLayout(below, 1)
+        layout = column(self.sentence, parent=self)
+        layout.setSpacing(2)
+        layout.addLayout(below, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def show_text(self, sentence: str, notes: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.importing.columns import is_numeric
-from neuroweft.parallel import mapped
+from neuroweft.parallel import side_by_side
 from neuroweft.readers.limits import in_steps
 from neuroweft.tasks import Progress, Task, portion
 
@@ -22,7 +22,7 @@ def codes_of(column: pd.Series) -> Task[tuple[Array, pd.Index]]:
         codes[part], values = column.iloc[part].factorize()
         return pd.Index(np.asarray(values))
 
-    found = yield from portion(mapped(number, parts), 0, 0, "Arranging")
+    found = yield from portion(side_by_side(number, parts), 0, 0, "Arranging")
     values = found[0].append(found[1:]).unique()
     values = values.sort_values() if is_numeric(column) else values
     for part, own in zip(parts, found, strict=True):

@@ -117,16 +117,19 @@ def _joined(
     parts = _narrowed(parts, choices)
     _choose_spike_window(parts, choices)
     done: list[tuple[Part, Shaped]] = []
+    barren = []
     for index, part in enumerate(parts):
         share = 0.7 + 0.25 * index / len(parts), 0.7 + 0.25 * (index + 1) / len(parts)
         yield Progress(share[0], "Preparing")
         if shaped := (yield from portion(_prepared(part, choices), *share)):
             done.append((part, shaped))
+        else:
+            barren.append(part.path.name)
     if not done:
         raise InputError(
             "No trials were found. Check the marker or the events, or choose another way to cut."
         )
-    if barren := [part.path.name for part in parts if all(part is not each for each, _ in done)]:
+    if barren:
         names = listed(dict.fromkeys(barren), most=4)
         choices.note(f"Some files gave no trials ({len(barren):,} in all: {names}).")
     pieces = [shaped.epochs for _, shaped in done]

@@ -12,7 +12,7 @@ from neuroweft.importing.clocks import clocked, in_seconds, unit_in
 from neuroweft.importing.columns import is_numeric
 from neuroweft.importing.grouping import first_repeat, first_rows, paired
 from neuroweft.importing.rows import Rows
-from neuroweft.parallel import mapped
+from neuroweft.parallel import side_by_side
 from neuroweft.prepare.copying import all_missing
 from neuroweft.readers.contents import Sheet
 from neuroweft.readers.limits import in_steps
@@ -107,7 +107,7 @@ def _long(rows: Rows) -> Task[Epochs | Continuous]:
     def place(part: slice) -> None:
         values[trials[part], channels[part], bins[part]] = numbers[part]
 
-    yield from mapped(place, in_steps(len(numbers)), "Arranging part")
+    yield from side_by_side(place, in_steps(len(numbers)), "Arranging part")
     if len(values) > 1 or "trial" in rows.roles:
         return rows.epochs(values, rows.per_trial(trials, firsts), times, names)
     signal = Continuous(
@@ -139,7 +139,7 @@ def _wide(rows: Rows) -> Task[Epochs]:
     def place(part: slice) -> None:
         values[trials[part], channels[part]] = np.transpose([array[part] for array in arrays])
 
-    yield from mapped(place, in_steps(len(trials), min(len(bins), 10_000)), "Arranging part")
+    yield from side_by_side(place, in_steps(len(trials), min(len(bins), 10_000)), "Arranging part")
     times = None
     if stamps:
         ranges = bins[0].startswith("time.") and "_" in bins[0]  # the format of NeuroDecodeR

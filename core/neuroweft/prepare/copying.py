@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from neuroweft.arrays import Array
-from neuroweft.parallel import mapped
+from neuroweft.parallel import side_by_side
 from neuroweft.readers.limits import check_trials, in_steps
 from neuroweft.readers.recording import float_type
 from neuroweft.tasks import Progress, Task, portion
@@ -19,7 +19,7 @@ def all_missing(*shape: int, dtype: DTypeLike = float) -> Task[Array]:
     """Room for trials. Fresh memory is slow to claim, so all cores do that, in short steps."""
     check_trials(shape)
     values = np.empty(math.prod(map(int, shape)), dtype)
-    filling = mapped(lambda part: values[part].fill(np.nan), in_steps(len(values), 1))
+    filling = side_by_side(lambda part: values[part].fill(np.nan), in_steps(len(values), 1))
     yield from portion(filling, 0, 0, "Arranging")
     return values.reshape(shape)
 
