@@ -12,6 +12,27 @@ from neuroweft.figures.spec import Figure
 
 Tab = Literal["Modules", "Decoding", "Number of modules", "Probes"]
 
+CaveatKind = Literal["precaution", "left_out", "limit", "override", "no_test"]
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """Something that qualifies a result, and so goes wherever the result goes.
+
+    kind : a "precaution" that was taken, what was "left_out", a "limit" to the claim, a precaution
+        that the user chose to "override", or why there is "no_test"
+    topic : a word on what it concerns, such as "groups", "order" or "gaps"
+    text : whole sentences, fit for a methods paragraph
+    headline : a short sentence for the headline, if the result would mislead without it
+    column : the column of the trial table that it concerns
+    """
+
+    kind: CaveatKind
+    topic: str
+    text: str
+    headline: str = ""
+    column: str | None = None
+
 
 @dataclass(frozen=True)
 class Frames:
@@ -37,12 +58,13 @@ class Findings:
     """The outcome of an analysis, or a snapshot of it on the way.
 
     sentence : the result in one sentence
-    notes : what a reader must also know, such as how the trials were split
+    notes : what a reader must also know, starting with the text of each caveat
     summary : headline numbers and choices, of JSON's types
     tables : by name, each a mapping of equally long columns of numbers or text
     arrays : by name, such as modules and coefficients
     methods : sentences for a paper, true to what ran
     references : the works that ``methods`` cites
+    caveats : what qualifies the result
     """
 
     sentence: str = ""
@@ -53,6 +75,12 @@ class Findings:
     arrays: Mapping[str, Array] = field(default_factory=dict)
     methods: str = ""
     references: tuple[str, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
+
+    def __post_init__(self) -> None:
+        if texts := tuple(dict.fromkeys(caveat.text for caveat in self.caveats)):
+            others = (note for note in self.notes if note not in texts)
+            object.__setattr__(self, "notes", (*texts, *others))
 
 
 class Result(Protocol):

@@ -32,6 +32,7 @@ class Trials:
     time_unit : "s", unless time was normalised ("% of cycle") or is unknown ("bins")
     lookahead : how far a two-way filter has carried information backwards, in ``time_unit``
     notes : sentences on what the import found and did, for the user and the methods paragraph
+    peaks : (trial, channel), what each was divided by, if that differs between trials
 
     ``signed`` tells whether any value is negative.
     """
@@ -52,6 +53,7 @@ class Trials:
         time_unit: str = "s",
         lookahead: float = 0.0,
         notes: Sequence[str] = (),
+        peaks: Array | None = None,
     ) -> None:
         self.data, self.signed = _checked_data(data)
         n_trials, n_channels, n_bins = self.data.shape
@@ -64,6 +66,7 @@ class Trials:
         self.time_unit = "bins" if times is None else time_unit
         self.lookahead = lookahead
         self.notes = tuple(notes)
+        self.peaks = peaks
 
     def __len__(self) -> int:
         return len(self.data)
@@ -90,12 +93,15 @@ class Trials:
 
     def replace(self, **changes: Any) -> Trials:
         """The same trials with some arguments changed. Arrays are shared, not copied."""
+        if "data" in changes:
+            changes.setdefault("peaks", None)
         return Trials(**{**vars(self), **changes})
 
     def take(self, rows: ArrayLike) -> Trials:
         """The trials at these indices, or where this mask is true."""
         rows = np.asarray(rows)
-        return self.replace(data=self.data[rows], table=self.table.iloc[rows])
+        peaks = None if self.peaks is None else self.peaks[rows]
+        return self.replace(data=self.data[rows], table=self.table.iloc[rows], peaks=peaks)
 
 
 def class_name(value: object) -> str:

@@ -57,6 +57,13 @@ def group_candidates(trials: Trials, label: str) -> list[str]:
     return [name for name in found if trials.column(name).nunique() < len(trials)]
 
 
+def source_column(trials: Trials) -> str | None:
+    """The widest column that says whose trials they are, or from which day; whatever the label."""
+    names = [name for name in trials.table if 1 < trials.column(name).nunique() < len(trials)]
+    kinds = _SUBJECTS, _DAYS, _FOLDERS, _FILES
+    return next((name for kind in kinds for name in names if _is_a(name, kind)), None)
+
+
 def is_constant_within(values: Array, groups: Array) -> bool:
     known = (values >= 0) & (groups >= 0)
     pairs = groups[known].astype(np.int64) * (values.max() + 1) + values[known]
