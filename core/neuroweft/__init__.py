@@ -22,7 +22,7 @@ _PUBLIC_NAMES = {
     "models.linear": ("PCA", "ICA", "FactorAnalysis"),
     "models.matching": ("match_modules",),
     "modules.choose": ("choose_modules",),
-    "decoding.decode": ("decode",),
+    "decoding.decode": ("decode", "check_design"),
     "decoding.over_time": ("decode_over_time",),
     "decoding.across_time": ("decode_across_time",),
     "study.compare": ("compare_runs",),

@@ -26,8 +26,7 @@ _USUAL_WINDOWS, _MOST_WINDOWS = 40, 250
 class TimeMatrix(Timed):
     """``accuracy`` and ``significant`` are (training time, test time)."""
 
-    @property
-    def sentence(self) -> str:
+    def _statement(self) -> str:
         design, peak = self.design, int(self.accuracy.diagonal().argmax())
         lasting = self.accuracy[peak] - self.chance >= (self.accuracy[peak, peak] - self.chance) / 2
         first = np.flatnonzero(~lasting[:peak]).max(initial=-1) + 1

@@ -52,7 +52,7 @@ def bin_width_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[BinWidth
     )
     factors = np.unique(np.geomspace(1, len(trials.times), _POINTS).round().astype(int))
     conditions = [
-        partial(sweep.predict_changed, plan, partial(_rebinned, trials, f)) for f in factors
+        partial(sweep.predict_changed, plan, partial(_rebinned, plan.trials, f)) for f in factors
     ]
     build = partial(
         BinWidths, Account.of(plan), widths=factors * trials.bin_width, time_unit=trials.time_unit

@@ -21,16 +21,25 @@ def run_call(
     arguments: Mapping[str, Any],
     options: type[Settings] = Settings,
 ) -> Any:
-    """``arguments`` are ``model``, ``random_state`` and fields of the settings or ``options``."""
     from neuroweft.analysis import analyse  # which imports the analyses
 
+    return analyse(trials, recipe_of(analysis, trials, arguments, options))
+
+
+def recipe_of(
+    analysis: str,
+    trials: Trials,
+    arguments: Mapping[str, Any],
+    options: type[Settings] = Settings,
+) -> Recipe:
+    """``arguments`` are ``model``, ``random_state`` and fields of the settings or ``options``."""
     if not isinstance(trials, Trials):
         raise InputError("The first argument must be Trials: neuroweft.Trials(data, table=…).")
     settings = dict(arguments)
     own = {name: settings.pop(name) for name in options.model_fields if name in settings}
     model = settings.pop("model", "auto")
     seed = settings.pop("random_state", getattr(model, "random_state", 0))
-    for name in settings.keys() & {"confounds", "train_on", "test_on"}:
+    for name in settings.keys() & {"confounds", "stimulus", "train_on", "test_on"}:
         several = isinstance(settings[name], list | tuple | set)
         settings[name] = tuple(map(class_name, settings[name] if several else [settings[name]]))
     recipe = {
@@ -42,4 +51,4 @@ def run_call(
         "decoding": DecodingSettings.checked(settings),
         "options": own,
     }
-    return analyse(trials, Recipe.checked(recipe))
+    return Recipe.checked(recipe)

@@ -1,67 +1,116 @@
 """What the columns of a trial table are good for: as labels, as groups, as confounds."""
 
 import re
-from typing import Any
+from collections.abc import Set
+from typing import Any, Literal
 
 import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.settings import DECODER_NAMES, DecodingSettings
-from neuroweft.errors import InputError
 from neuroweft.trials import Trials
 
-_SUBJECTS = {"subject", "subj", "sub", "participant", "patient", "person", "volunteer", "animal"}
-_SUBJECTS |= {"mouse", "mice", "rat", "monkey", "fish", "bird"}
-_DAYS = {"day", "date", "session", "sess", "ses", "visit"}
-_FOLDERS = {"folder"}
-_FILES = {"file", "filename", "recording", "run", "block"}
+Role = Literal["people", "days", "folders", "files"]
+ROLES: dict[Role, set[str]] = {
+    "people": {
+        *("subject", "subj", "sbj", "sub", "participant", "ppt", "pp", "pid", "patient", "person"),
+        *("volunteer", "observer", "individual", "child", "infant", "athlete", "user", "animal"),
+        *("mouse", "mice", "rat", "monkey", "macaque", "marmoset", "ferret", "fish", "bird"),
+        *("fly", "worm", "larva"),
+    },
+    "days": {"day", "date", "session", "sess", "ses", "visit"},
+    "folders": {"folder"},
+    "files": {"file", "filename", "recording", "run", "block"},
+}
+"""What a column's name may say of where trials come from, the widest first."""
+_COUNTS = {"trial", "epoch", "sweep", "repeat", "repetition", "rep", "order", "index", "idx", "row"}
+_COUNTS |= {"cycle", "stride", "count", "counter", "unnamed"}
+_CLOCKS = {"time", "timestamp", "onset", "start", "sample", "latency", "clock"}
+_MOST_CYCLED = 24
 _LABELS = {"label", "condition", "class", "stimulus", "stim", "category", "direction", "marker"}
 _LABELS |= {"orientation", "object", "gesture", "target", "event", "choice", "type"}
 MADE_UP = {"synthetic", "repaired"}
 """Columns that mark trials made from others, which would carry those across a split."""
 _FILLERS = {"id", "no", "nr", "num", "number", "name", "index", "idx", "code", "recording"}
+_FILLERS |= {"in", "within", "per", "of", "n"}
 
 
 def suggest_label(trials: Trials) -> str | None:
     """The column most likely to hold the conditions, if any has classes to tell apart."""
-    usable = [
-        name
-        for name in trials.table
-        if not (name in MADE_UP or label_obstacle(trials, name) or is_quantity(trials, name))
-    ]
     return min(
-        usable,
+        (name for name in _possible_labels(trials) if not is_quantity(trials, name)),
         key=lambda name: (
-            _is_a(name, _SUBJECTS | _DAYS | _FOLDERS | _FILES),
+            bool(role_of(name)),
             not _words(name) & _LABELS,
+            _counts_up(trials, name),
         ),
         default=None,
     )
 
 
-def group_candidates(trials: Trials, label: str) -> list[str]:
-    """Columns that mark related trials, the widest relation first.
+def suggest_quantity(trials: Trials) -> str | None:
+    return next(iter(_possible_labels(trials)), None)
 
-    Subjects, days and folders always count. A file or run does if its label never changes,
-    because it could then be recognised in place of the label.
-    """
-    names = [name for name in trials.table if name != label and trials.column(name).nunique() > 1]
-    found = [name for kind in (_SUBJECTS, _DAYS, _FOLDERS) for name in names if _is_a(name, kind)]
-    values = trials.classes(label)[0]
-    files = [
+
+def _possible_labels(trials: Trials) -> list[str]:
+    return [
         name
-        for name in names
-        if _is_a(name, _FILES) and is_constant_within(values, trials.classes(name)[0])
+        for name in trials.table
+        if not (name in MADE_UP or label_obstacle(trials, name) or counts_trials(trials, name))
     ]
-    found += sorted(files, key=lambda name: trials.column(name).nunique())
-    return [name for name in found if trials.column(name).nunique() < len(trials)]
+
+
+def why_no_label(trials: Trials) -> str:
+    if counters := [name for name in trials.table if counts_trials(trials, name)]:
+        return (
+            f"The trials have no conditions: “{counters[0]}” only counts or times them. Import "
+            "them with a column of conditions, or name the label."
+        )
+    reasons = (label_obstacle(trials, name) for name in trials.table)
+    return next(
+        filter(None, reasons), "The trials have no labels. Import them with a column of conditions."
+    )
+
+
+def counts_trials(trials: Trials, name: str) -> bool:
+    """Whether a column numbers or times the trials, perhaps anew in each file or class."""
+    column = trials.column(name)
+    if (
+        column.dtype.kind not in "iuf"
+        or role_of(name)
+        or _words(name) & _LABELS - {"stim", "stimulus", "event"}
+    ):
+        return False
+    if _is_a(name, _COUNTS, {"file", "block", "run", "session"}):
+        return True
+    if (count := column.nunique()) == len(column) or is_named_for_order(name):
+        rising = (column.diff() > 0).mean() > 0.8
+        return count > _MOST_CYCLED and bool(rising or np.ptp(np.diff(np.unique(column))) == 0)
+    return count > _MOST_CYCLED and _counts_up(trials, name) and not _words(name) & _LABELS
+
+
+def _counts_up(trials: Trials, name: str) -> bool:
+    """Conditions may also come in turn, but seldom many."""
+    column = trials.column(name)
+    return column.dtype.kind in "iuf" and bool((column.diff() == 1).mean() > 0.7)
+
+
+def is_named_for_order(name: str) -> bool:
+    return _is_a(name, _COUNTS | _CLOCKS, {"stim", "stimulus", "event", "on", "s", "sec", "ms"})
+
+
+def role_of(name: str) -> Role | None:
+    return next((role for role, words in ROLES.items() if _is_a(name, words)), None)
+
+
+def source_columns(trials: Trials) -> list[str]:
+    """Those that say whose the trials are, or from which day or file; the widest first."""
+    names = [name for name in trials.table if 1 < trials.column(name).nunique() < len(trials)]
+    return [name for role in ROLES for name in names if role_of(name) == role]
 
 
 def source_column(trials: Trials) -> str | None:
-    """The widest column that says whose trials they are, or from which day; whatever the label."""
-    names = [name for name in trials.table if 1 < trials.column(name).nunique() < len(trials)]
-    kinds = _SUBJECTS, _DAYS, _FOLDERS, _FILES
-    return next((name for kind in kinds for name in names if _is_a(name, kind)), None)
+    return next(iter(source_columns(trials)), None)
 
 
 def is_constant_within(values: Array, groups: Array) -> bool:
@@ -94,25 +143,6 @@ def label_obstacle(trials: Trials, name: str) -> str | None:
     return None
 
 
-def confound_matrix(trials: Trials, names: tuple[str, ...]) -> Array | None:
-    """(trial, regressor): numbers as they are, text as one regressor per value; NaN if missing."""
-    parts = []
-    for name in names:
-        column = trials.column(name)
-        if column.dtype.kind in "biuf":
-            values = column.to_numpy(float, na_value=np.nan)
-            parts.append(np.where(np.isfinite(values), values, np.nan)[:, None])
-        else:
-            codes, levels = trials.classes(name)
-            if len(levels) > len(trials) / 3:
-                raise InputError(
-                    f"“{name}” cannot be regressed out: it is text that hardly repeats. "
-                    "Choose a column of numbers or of a few categories."
-                )
-            parts.append(np.where(codes[:, None] < 0, np.nan, np.eye(len(levels) + 1)[codes]))
-    return np.hstack(parts) if parts else None
-
-
 def ruled_out(trials: Trials, settings: DecodingSettings) -> dict[str, dict[Any, str]]:
     """For the form: the values of each setting that cannot work on these trials, and why."""
     labels = {name: why for name in trials.table if (why := label_obstacle(trials, name))}
@@ -127,7 +157,7 @@ def ruled_out(trials: Trials, settings: DecodingSettings) -> dict[str, dict[Any,
     is_label = {settings.label: "This column is the label."} if settings.label else {}
     others = {**groups, **is_label}
     return {"label": labels, "decoder": decoders} | dict.fromkeys(
-        ("group", "across", "confounds"), others
+        ("group", "across", "confounds", "subjects", "order", "stimulus"), others
     )
 
 
@@ -149,8 +179,8 @@ def _words(name: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
 
-def _is_a(name: str, kinds: set[str]) -> bool:
+def _is_a(name: str, kinds: Set[str], fillers: Set[str] = frozenset()) -> bool:
     """ "Subject ID" is a subject, but "subject response" and "run speed" are not."""
-    words = {word.removesuffix("id") or word for word in _words(name)}
+    words = {word if word in kinds else word.removesuffix("id") or word for word in _words(name)}
     words = {word[:-1] if word[:-1] in kinds and word[-1] == "s" else word for word in words}
-    return bool(words & kinds) and words <= kinds | _FILLERS
+    return bool(words & kinds) and words <= {*kinds, *_FILLERS, *fillers}

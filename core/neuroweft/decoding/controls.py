@@ -14,6 +14,7 @@ from neuroweft.decoding.design import Design
 from neuroweft.decoding.paired import paired_difference
 from neuroweft.decoding.plan import obstacle, plan_for
 from neuroweft.decoding.reporting import Account
+from neuroweft.decoding.significance import holm
 from neuroweft.figures.spec import Axis
 from neuroweft.findings import Findings
 from neuroweft.recipe import Recipe
@@ -92,8 +93,9 @@ class Controls(sweep.Sweep):
 
     @property
     def p_values(self) -> Array:
-        """Of each difference from the intact data, two-sided and uncorrected."""
-        return paired_difference(self.outcome, np.zeros(len(self.names), int))
+        """Of each difference from the intact data, two-sided, corrected by Holm’s method."""
+        each = paired_difference(self.outcome, np.zeros(len(self.names), int))
+        return np.r_[1.0, holm(each[1:])]
 
     def findings(self) -> Findings:
         design, key = self.design, reporting.score_key(self.design)
@@ -120,6 +122,7 @@ class Controls(sweep.Sweep):
 
 def controls_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Controls]:
     plan = yield from plan_for(trials, recipe)
+    trials = plan.trials
     omitted = {}
     if not _has_spikes(trials):
         omitted["Latency only"] = "the data are not spike counts"

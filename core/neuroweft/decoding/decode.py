@@ -11,12 +11,13 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import reporting, validation
 from neuroweft.decoding.balance import Balance, balance_task
-from neuroweft.decoding.calling import run_call
+from neuroweft.decoding.calling import recipe_of, run_call
 from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.design import Design
 from neuroweft.decoding.exploration import explore, explored_sizes
 from neuroweft.decoding.features import hurried, spaced
 from neuroweft.decoding.plan import Plan, make_plan, obstacle, plan_for
+from neuroweft.decoding.reading import make_design
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.result import Choice, Decoding, Exploration, with_exploration
 from neuroweft.decoding.search import Search
@@ -48,18 +49,27 @@ def decode(trials: Trials, label: str | None = None, **settings: Any) -> Decodin
     scaling : "root", "log", "rate", "standard", or ``None`` for the values as they are
     group : a column whose values are held out whole, or ``None``
     folds, permutations, random_state : 0 permutations for no test
+    stimulus : columns that the design check must not take for people or sessions
+    subjects : the column of people or animals, or ``None``
+    order : the column that counts or times the trials, or ``None`` if they were interleaved
     confounds : columns to regress out
     across, train_on, test_on : a column, and its values to train on and to test on
     """
     return run_call("decode", trials, {"label": label, **settings})
 
 
+def check_design(trials: Trials, label: str | None = None, **settings: Any) -> Design:
+    """What could fake a result, and what `decode` would do about it with the same arguments."""
+    recipe = recipe_of("decode", trials, {"label": label, **settings})
+    return make_design(trials, recipe.decoding, recipe.random_state)
+
+
 def decode_task(trials: Trials, recipe: Recipe, _: Settings | None = None) -> Task[Decoding]:
     plan = yield from portion(plan_for(trials, recipe), 0, 0, "Preparing trials")
-    scored = 0.6 if recipe.decoding.permutations else 1.0
+    scored = 0.6 if plan.permutes else 1.0
     result, tested = yield from portion(_score(plan), 0, scored)
     yield Progress(scored, "Scored", result.findings)
-    if not recipe.decoding.permutations:
+    if not plan.permutes:
         return result
     null = yield from portion(validation.null_scores(plan, tested), scored, 1)
     return replace(result, null=null[:, 0])

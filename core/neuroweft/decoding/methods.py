@@ -38,16 +38,21 @@ def cited(methods: str) -> tuple[str, ...]:
 
 def plan_methods(plan: Plan) -> str:
     design = plan.design
-    omissions = [note for note in design.notes if "left out" in note]
-    sentences = [_task(plan), *omissions, design.split, *_features(plan), *_search(plan)]
+    caveats = [caveat.text for caveat in design.caveats]
+    sentences = [_task(plan), *caveats, design.split, *_features(plan), *_search(plan)]
     return " ".join([*sentences, _score(design)])
 
 
 def permutation_methods(design: Design, count: int) -> str:
+    ways = [
+        null.words + ", within folds" * (null is design.shuffling and len(design.folds) > 1)
+        for null in design.nulls
+    ]
+    both = " (each scoring as the best of these)" * (len(ways) > 1)
     return (
         f"Significance was tested with {counted(count, 'permutation')} of the labels "
-        f"{design.shuffling.words}, within folds, repeating every step that uses labels; the "
-        "observed score counted as one more (Phipson and Smyth, 2010)."
+        f"{', and '.join(ways)}{both}, repeating every step that uses labels; the observed score "
+        "counted as one more (Phipson and Smyth, 2010)."
     )
 
 
@@ -85,7 +90,10 @@ def _features(plan: Plan) -> Iterator[str]:
     if steps:
         yield f"Trials were {joined(steps)}."
     if names := [f"“{name}”" for name in plan.settings.confounds]:
-        yield f"The linear effect of {joined(names)} was estimated in training and subtracted."
+        yield (
+            f"The effect of {joined(names)} (of each level, or linear for a quantity) was "
+            "estimated in training and subtracted."
+        )
 
 
 def _search(plan: Plan) -> Iterator[str]:
@@ -117,10 +125,14 @@ def module_noun(parameter: str) -> str:
 def _score(design: Design) -> str:
     score = "balanced accuracy (the mean recall of the classes)" if design.classes else "R²"
     sentence = f"The score is the {score} of all held-out predictions"
+    kind = "Wilson" if design.classes else "Student"
     if (count := len(np.unique(design.units[design.tested]))) == len(design.tested):
-        units = "trials"
+        basis = "trials"
     elif count < FEWEST_UNITS:
         return f"{sentence}."
     else:
-        units = f"values of “{design.group}”" if design.group else "runs of trials"
-    return f"{sentence}, with an approximate 95% interval from resampling the held-out {units}."
+        basis = f"values of “{design.group}”" if design.group else "sets of related trials"
+    return (
+        f"{sentence}, with a 95% {kind} interval over the held-out {basis}, widened because folds "
+        "share their training trials."
+    )

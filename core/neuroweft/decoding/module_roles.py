@@ -10,7 +10,7 @@ from neuroweft.arrays import Array
 from neuroweft.decoding import plots, sweep, validation
 from neuroweft.decoding.balance import Balance, balance_task
 from neuroweft.decoding.decode import compact_candidate, fit_for_display
-from neuroweft.decoding.design import Fold
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import obstacle, plan_for
 from neuroweft.decoding.reporting import Account, chance_words
 from neuroweft.decoding.trained import decode_features, plan_features
@@ -72,6 +72,7 @@ class ModuleRoles(sweep.Sweep):
             found,
             pages=shown.pages + found.pages,
             notes=found.notes + shown.notes,
+            caveats=found.caveats + shown.caveats,
             arrays=shown.arrays,
             methods=f"{found.methods} {shown.methods}",
             references=found.references + shown.references,
@@ -98,7 +99,7 @@ class ModuleRoles(sweep.Sweep):
 def module_roles_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[ModuleRoles]:
     plan = yield from plan_for(trials, recipe)
     assert plan.model is not None
-    unfitted, tested = plan.model, []
+    trials, unfitted, tested = plan.trials, plan.model, []
     if start := 0.4 * (None in unfitted.sizes.values()):
         tested = yield from portion(validation.run_folds(plan), 0, start, "Choosing module numbers")
 

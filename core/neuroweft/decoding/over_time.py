@@ -47,7 +47,11 @@ class Curve(Timed):
     def auc(self) -> Array | None:
         if not self.design.classes:
             return None
-        return scores.auc(self.outcome.actual, self.outputs, self.design.fold_numbers)
+        actual, folds, present = self.outcome.actual, self.design.fold_numbers, self.outcome.present
+        if present.all():
+            return scores.auc(actual, self.outputs, folds)
+        each = zip(present.T, self.outputs.swapaxes(0, 1), strict=True)
+        return np.array([scores.auc(actual[rows], own[rows], folds[rows]) for rows, own in each])
 
     @cached_property
     def information(self) -> Array | None:
@@ -68,14 +72,13 @@ class Curve(Timed):
         found = zip(spans, self.clusters.p_values, strict=True)
         return [(float(span[0]), float(span[-1]), float(p)) for span, p in found if p <= LEVEL]
 
-    @property
-    def sentence(self) -> str:
+    def _statement(self) -> str:
         design, peak = self.design, int(self.accuracy.argmax())
-        spread = reporting.spread_words(design, self.outcome, peak)
+        # The peak is the best of many points, so their interval would not cover it.
         sentence = (
             f"{capitalised(design.label)} decoding peaks at "
             f"{reporting.score_words(design, self.accuracy[peak])} at {self.times[peak]:.3g} "
-            f"{self.time_unit} ({spread}; {reporting.chance_words(design)})"
+            f"{self.time_unit} ({reporting.chance_words(design)})"
         )
         if self.clusters is None:
             return f"{sentence}."
@@ -93,6 +96,7 @@ class Curve(Timed):
         common, key = super().findings(), reporting.score_key(self.design)
         curve = {"time": self.times, **reporting.score_columns(self.design, self.outcome)}
         curve[f"{key}_without_modules"] = self.accuracy_without_modules
+        curve["trials"] = self.n_trials
         if self.auc is not None and self.information is not None:
             curve |= {"auc": self.auc, "information_bits": self.information}
         if self.clusters is not None:
@@ -121,7 +125,12 @@ class Curve(Timed):
             self.design, self.times, self.outcome, "With modules" * bool(self.baseline)
         )
         axis = Axis(f"End of the window ({self.time_unit})")
-        return (plots.score_figure("Decoding over time", axis, self.design, layers),)
+        curve = plots.score_figure("Decoding over time", axis, self.design, layers)
+        if not np.ptp(self.n_trials):
+            return (curve,)
+        count = Axis("Trials", limits=(0, 1.05 * self.n_trials.max()))
+        line = Line(self.times, self.n_trials, colour=palette.MUTED)
+        return curve, Figure("Trials that reach each time", axis, count, (line,))
 
 
 def decode_over_time(trials: Trials, label: str | None = None, **settings: Any) -> Curve:

@@ -12,10 +12,10 @@ from neuroweft.decoding.splits import renumbered
 from neuroweft.errors import InputError
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points, Rule
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Caveat, Findings, Page
 from neuroweft.wording import p_words, percent
 
-_FLIPS = 1999
+_FLIPS, _FEWEST_PAIRED = 1999, 6
 _SHARED_COLUMNS = ("trial", "fold", "held_out_unit", "actual")
 
 
@@ -23,7 +23,8 @@ def paired_difference(outcome: Outcome, partners: Array) -> Array:
     """A two-sided p for each column's score against its partner column's.
 
     Under the null hypothesis either could have made a held-out unit's predictions, so the
-    difference within each unit could as well have the other sign.
+    difference within each unit could as well have the other sign. The flips are widened, since
+    folds share training trials and the differences are not independent.
     """
     gains = outcome.gains.astype(float)
     weighted = scores.shares(outcome.actual[None], outcome.n_classes).T * (
@@ -34,8 +35,15 @@ def paired_difference(outcome: Outcome, partners: Array) -> Array:
         differences = np.bincount(units, column)
         differences = differences[np.abs(differences) > 1e-12]
         flips = sign_flips(len(differences), _FLIPS, np.random.default_rng(0))
-        p_values.append(p_value(abs(differences.sum()), np.abs(flips @ differences)))
+        null = np.abs(flips @ differences) * np.sqrt(scores.SHARED_TRAINING)
+        p_values.append(p_value(abs(differences.sum()), null))
     return np.array(p_values)
+
+
+def too_few_to_pair(outcome: Outcome) -> tuple[Caveat, ...]:
+    count = len(np.unique(outcome.units))
+    text = f"With {count} held-out groups or blocks, no difference can reach p = 0.05."
+    return (Caveat("limit", "groups", text),) if count < _FEWEST_PAIRED else ()
 
 
 @dataclass(frozen=True)
@@ -58,14 +66,13 @@ class PairedTest:
     def findings(self) -> Findings:
         classes, p = self.outcome.n_classes, self.p_value
         n_units = len(np.unique(self.outcome.units))
-        units = "trials" if n_units == len(self.folds) else "groups or runs"
+        units = "trials" if n_units == len(self.folds) else "groups or blocks"
         first, second = (
             f"“{name}” ({f'{percent(score)}%' if classes else f'R² = {score:.2f}'})"
             for name, score in zip(self.names, self.outcome.score, strict=True)
         )
         verdict = "better than" if self.difference > 0 else "worse than"
         verdict = verdict if p <= LEVEL else "not significantly differently from"
-        notes = [f"With {n_units} held-out {units}, this test cannot give a p below 0.05."]
         key = "accuracy" if classes else "r2"
         return Findings(
             sentence=(
@@ -73,13 +80,13 @@ class PairedTest:
                 f"paired over {n_units:,} {units}."
             ),
             pages=(Page("Decoding", (self._figure(),)),),
-            notes=tuple(notes) if n_units < 6 else (),
+            caveats=too_few_to_pair(self.outcome),
             summary={"difference": self.difference, "p_value": p},
             tables={"runs": {"run": np.array(self.names), key: self.outcome.score}},
             methods=(
                 "The two analyses were compared on the same folds by a two-sided permutation test "
-                f"that flips the sign of their difference within held-out {units}. It treats the "
-                "trained decoders as fixed, so it is approximate."
+                f"that flips the sign of their difference within held-out {units}. The variance of "
+                "the flips was raised by half, because folds share their training trials."
             ),
         )
 

@@ -1,15 +1,17 @@
 """Everything about a decoding analysis that is settled before anything is learned."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import SHRINKAGES, Candidate, Smoothing, candidates_for
+from neuroweft.decoding.coverage import covered_windows
 from neuroweft.decoding.decoders import DECODERS, Decoder
-from neuroweft.decoding.design import Design, make_design
+from neuroweft.decoding.design import Design
+from neuroweft.decoding.reading import design_task, outline_design
 from neuroweft.decoding.settings import DecodingSettings
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.windows import Windows, magnitude, whole_trial_weights, windowed
@@ -28,6 +30,7 @@ class Plan:
     """``values`` has the trials as (trial, window, part, channel), for each smoothing.
 
     A whole trial is one window. ``weights`` and ``factor`` make such values from data.
+    ``present`` is (trial, window), if some trials are too short for some windows.
     """
 
     trials: Trials
@@ -39,6 +42,7 @@ class Plan:
     weights: Mapping[Smoothing, Array | None]
     factor: float
     values: Mapping[Smoothing, Array]
+    present: Array | None = None
 
     @property
     def decoder(self) -> Decoder:
@@ -56,6 +60,10 @@ class Plan:
     @cached_property
     def has_gaps(self) -> bool:
         return any(np.isnan(values.min()) for values in self.values.values())
+
+    @property
+    def permutes(self) -> bool:
+        return bool(self.settings.permutations and self.design.nulls)
 
     @property
     def reads_across(self) -> bool:
@@ -98,15 +106,20 @@ def make_plan(
 
 
 def plan_for(trials: Trials, recipe: Recipe, windows: Windows | None = None) -> Task[Plan]:
-    design = make_design(trials, recipe.decoding, recipe.random_state)
+    """Its ``trials`` are the ones to decode: the design may have evened them out."""
+    design = yield from design_task(trials, recipe.decoding, recipe.random_state)
+    trials, present = (yield from design.evened_out(trials)), None
+    if windows is not None:
+        windows, present = yield from covered_windows(trials, design, windows)
     model = build_model(recipe.model, recipe.random_state)
-    return make_plan(trials, design, recipe.decoding, model, windows)
+    plan = yield from make_plan(trials, design, recipe.decoding, model, windows)
+    return replace(plan, present=present)
 
 
 def obstacle(trials: Trials, recipe: Recipe) -> str | None:
     """Why these trials cannot be decoded with these settings, if so."""
     try:
-        design = make_design(trials, recipe.decoding, recipe.random_state)
+        design = outline_design(trials, recipe.decoding, recipe.random_state)
         if (model := build_model(recipe.model)) is not None:
             fewest = np.min([len(fold.train) for fold in design.folds])
             model.checked_sizes((int(fewest), *trials.data.shape[1:]))

@@ -36,7 +36,7 @@ def score_curve(
         low, high = drawn(design, np.array(interval))
         layers.append(Band(x, low, high, "95% interval" * (colour == palette.ACCENT), colour))
     else:
-        each = f"Each {design.group or 'run'}"
+        each = f"Each {design.group or 'block'}"
         layers += [Line(x, y, each, palette.MUTED) for y in drawn(design, outcome.by_unit())]
     y = drawn(design, outcome.score)
     layers.append(Line(x, y, name, colour))
@@ -57,5 +57,5 @@ def score_bars(
         return [Bars(x, y, name, colour, low, high, width)]
     groups = drawn(design, outcome.by_unit())
     places = x + width * np.linspace(-0.2, 0.2, len(groups))[:, None]
-    each = Points(places.ravel(), groups.ravel(), f"Each {design.group or 'run'}")
+    each = Points(places.ravel(), groups.ravel(), f"Each {design.group or 'block'}")
     return [Bars(x, y, name, colour, width=width), each]

@@ -1,6 +1,6 @@
 """The words, numbers and tables that all decoding results have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from neuroweft.arrays import Array
@@ -10,6 +10,8 @@ from neuroweft.decoding.methods import plan_methods
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.scaling import SCALINGS
 from neuroweft.decoding.scores import Outcome
+from neuroweft.decoding.structure.wording import ALL_CLEAR
+from neuroweft.findings import Findings
 from neuroweft.models.base import Model
 from neuroweft.wording import duration, joined, percent
 
@@ -57,15 +59,27 @@ def spread_words(design: Design, outcome: Outcome, at: Any = 0) -> str:
         low, high = (number(float(end[at])) for end in interval)
         return f"95% interval {low}{'–' if design.classes else ' to '}{high}"
     each = ", ".join(number(float(scores[at])) for scores in outcome.by_unit())
-    return f"by {design.group or 'run'} {each}"
+    return f"by {design.group or 'block'} {each}"
 
 
 def chance_words(design: Design) -> str:
     return f"chance {percent(design.chance)}%" if design.classes else "chance 0"
 
 
-def design_notes(design: Design) -> tuple[str, ...]:
-    return (design.split, *design.notes)
+def headline(design: Design, sentence: str) -> str:
+    """The sentence, and whatever it would mislead without."""
+    return " ".join([sentence, *(caveat.headline for caveat in design.caveats if caveat.headline)])
+
+
+def with_design(design: Design, findings: Findings) -> Findings:
+    """Every analysis that splits trials passes its findings through here."""
+    all_clear = [ALL_CLEAR] * (design.check == ALL_CLEAR)
+    return replace(
+        findings,
+        sentence=headline(design, findings.sentence),
+        notes=(*all_clear, design.split, *findings.notes),
+        caveats=(*design.caveats, *findings.caveats),
+    )
 
 
 def design_summary(design: Design) -> dict[str, Any]:

@@ -80,6 +80,7 @@ class Decoding(reporting.Scored):
 
     @property
     def p_value(self) -> float | None:
+        """``None`` without permutations, or where the design allows no test."""
         return None if self.null is None else p_value(self.accuracy, self.null)
 
     @property
@@ -110,8 +111,13 @@ class Decoding(reporting.Scored):
 
     @property
     def sentence(self) -> str:
+        return reporting.headline(self.design, self._statement())
+
+    def _statement(self) -> str:
         design = self.design
         details = [reporting.spread_words(design, self.outcome), reporting.chance_words(design)]
+        if self.null is not None and np.quantile(self.null, 0.1) > self.chance:
+            details.append(f"{score_words(design, self.null.mean())} by the design alone")
         if self.p_value is not None:
             details.append(p_words(self.p_value))
         sentence = (
@@ -134,18 +140,18 @@ class Decoding(reporting.Scored):
         arrays = {"confusion": self.confusion} if design.classes else {}
         if self.null is not None:
             arrays[f"null_{score_key(design)}"] = self.null
-        return Findings(
-            sentence=self.sentence,
+        found = Findings(
+            sentence=self._statement(),
             pages=(*pages, Page("Decoding", figures)),
-            notes=tuple(
-                filter(None, (*reporting.design_notes(design), *self._notes(), *modules.notes))
-            ),
+            notes=tuple(filter(None, (*self._notes(), *modules.notes))),
             summary=self._summary(modules),
             tables={**self._tables(), **modules.tables},
             arrays={**modules.arrays, **arrays},
             methods=" ".join(filter(None, methods)),
             references=(*cited(" ".join(methods)), *modules.references),
+            caveats=modules.caveats,
         )
+        return reporting.with_design(design, found)
 
     def _marked(self) -> dict[str, Sizes]:
         chosen = self.choice.sizes

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding import columns
 from neuroweft.decoding.settings import DecodingSettings
-from neuroweft.decoding.splits import renumbered
+from neuroweft.decoding.splits import as_they_come, renumbered
+from neuroweft.decoding.structure.evidence import label_signs
 from neuroweft.errors import InputError
+from neuroweft.findings import Caveat
 from neuroweft.trials import Trials
 from neuroweft.wording import counted, listed
 
@@ -21,56 +25,77 @@ class Sample:
 
     codes : the number of each trial's label among all of the column's values
     quantity : the label as a number, if it is not a class
-    groups : the number of each trial's value of ``group``
+    conditions : numbers for the label together with whatever else the experiment varied
+    groups : the number of each trial's value of the column that is held out
     trains, tests : whether a trial may be trained on, and tested
     sides : which trials are trained on and which are tested, in words, if not all are both
+    interleaved : whether the user has said that the order of the rows means nothing
     """
 
+    label: str
     rows: Array
     codes: Array
     quantity: Array | None
-    group: str | None
+    conditions: Array
     groups: Array
     trains: Array
     tests: Array
     sides: str
-    notes: tuple[str, ...] = ()
+    interleaved: bool
+    caveats: tuple[Caveat, ...] = ()
 
     @property
     def side(self) -> Array:
         return renumbered(self.trains, self.tests)
 
-    def keeping(self, kept: Array, note: str = "") -> Sample:
-        arrays = {name: v[kept] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, notes=(*self.notes, note) if note else self.notes, **arrays)  # type: ignore[arg-type]
+    @property
+    def values(self) -> Array:
+        return self.codes if self.quantity is None else self.quantity
+
+    @cached_property
+    def signs(self) -> Array:
+        """The label as (trial, feature)."""
+        return label_signs(self.codes, self.quantity)
+
+    def keeping(self, kept: Array, why_not_all: str = "") -> Sample:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        arrays: Any = {name: v[kept] for name, v in values.items() if isinstance(v, np.ndarray)}
+        caveats = [Caveat("left_out", "trials", why_not_all)] if why_not_all else []
+        return replace(self, caveats=(*self.caveats, *caveats), **arrays)
+
+    def without(self, lacks: Array, what: str) -> Sample:
+        """``lacks`` has an entry for every trial."""
+        if (lost := lacks[self.rows]).all():
+            raise InputError(f"None of the trials to decode has any {what}. Check the trial table.")
+        note = f"We left out {counted(lost.sum(), 'trial')} with no {what}."
+        return self.keeping(~lost, note) if lost.any() else self
+
+    def grouped_by(self, name: str, codes: Array) -> Sample:
+        """Group after group, each in its recorded order."""
+        sample = self.without(codes < 0, f"value of “{name}”")
+        sample = replace(sample, groups=codes[sample.rows])
+        return sample.keeping(np.argsort(as_they_come(sample.groups), kind="stable"))
 
 
-def take_sample(
-    trials: Trials, settings: DecodingSettings, label: str, group: str | None
-) -> Sample:
+def take_sample(trials: Trials, settings: DecodingSettings, order: Array) -> Sample:
+    """The trials that can take part, in this ``order`` of all rows."""
+    label = str(settings.label)
     is_quantity = settings.decoder == "ridge" or (
         settings.decoder == "auto" and columns.is_quantity(trials, label)
     )
     quantity = trials.column(label).to_numpy(float, na_value=np.nan) if is_quantity else None
-    groups = trials.classes(group)[0] if group else np.zeros(len(trials), int)
-    codes = trials.classes(label)[0]
-    rows = np.arange(len(trials))
-    sample = Sample(rows, codes, quantity, group, groups, *_sides(trials, settings))
-    sample = sample.keeping(sample.trains | sample.tests)
+    codes, rows = trials.classes(label)[0], np.arange(len(trials))
+    sides = _sides(trials, settings)
+    sample = Sample(label, rows, codes, quantity, codes, rows * 0, *sides, settings.order is None)
+    sample = sample.keeping(order[(sample.trains | sample.tests)[order]])
 
     lacking = {f"value of “{name}”": _is_missing(trials, name) for name in settings.confounds}
     lacking[f"value of “{label}”"] = _is_missing(trials, label)
-    lacking[f"value of “{group}”"] = groups < 0
     lacking["data"] = _is_blank(trials.data)
     for name in sorted(columns.MADE_UP.intersection(trials.table)):
         lacking[f"recording of their own (“{name}”)"] = trials.column(name).isin([1]).to_numpy()
     for what, lacks in lacking.items():
-        if (lost := lacks[sample.rows]).all():
-            raise InputError(f"None of the trials to decode has any {what}. Check the trial table.")
-        if lost.any():
-            sample = sample.keeping(
-                ~lost, f"We left out {counted(lost.sum(), 'trial')} with no {what}."
-            )
+        sample = sample.without(lacks, what)
     return sample
 
 

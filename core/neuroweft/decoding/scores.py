@@ -4,15 +4,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import log_softmax, ndtr, stdtrit
+from scipy import sparse
+from scipy.special import log_softmax, stdtrit
 from scipy.stats import rankdata
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.splits import first_rows, renumbered
+from neuroweft.decoding.splits import renumbered
 
 FEWEST_UNITS = 5
-_RESAMPLES = 1000
+SHARED_TRAINING = 1.5
+"""Folds share training trials, so a score varies this much more than its predictions suggest."""
+_SHARED_GROUPS = 2.0
 _Z = 1.959964
+
+
+def absent(n_classes: int) -> float:
+    """The prediction for a trial that does not reach a window."""
+    return -1 if n_classes else np.nan
 
 
 def predictions(outputs: Array, n_classes: int) -> Array:
@@ -27,21 +35,23 @@ def gains(actual: Array, predicted: Array, n_classes: int) -> Array:
     return predicted == actual if n_classes else -((predicted - actual) ** 2)
 
 
-def shares(actual: Array, n_classes: int, counts: Array | None = None) -> Array:
-    """(labelling, trial) weights: the weighted sum of gains is balanced accuracy, or R² less 1.
+def shares(actual: Array, n_classes: int, counted: Array | None = None) -> Array:
+    """(row, trial) weights: the weighted sum of gains is balanced accuracy, or R² less 1.
 
-    ``counts`` says how often each trial is drawn.
+    The rows are labellings, or sets of the trials that are ``counted``.
     """
-    counts = np.ones(actual.shape) if counts is None else counts
-    actual = np.broadcast_to(actual, counts.shape)
+    actual, counts = np.broadcast_arrays(
+        actual, np.asarray(1 if counted is None else counted, float)
+    )
     if not n_classes:
-        mean = np.average(actual, axis=1, weights=counts, keepdims=True)
+        mean = (actual * counts).sum(axis=1, keepdims=True)
+        mean /= np.maximum(counts.sum(axis=1, keepdims=True), 1)
         spread = (counts * (actual - mean) ** 2).sum(axis=1, keepdims=True)
         return counts / np.where(spread > 0, spread, np.inf)
     cells = actual + n_classes * np.arange(len(actual))[:, None]
     sizes = np.bincount(cells.ravel(), counts.ravel(), len(actual) * n_classes)
     present = np.count_nonzero(sizes.reshape(len(actual), -1), axis=1)[:, None]
-    return counts / (np.maximum(sizes, 1)[cells] * present)
+    return counts / np.maximum(sizes[cells] * present, 1)
 
 
 @dataclass(frozen=True)
@@ -57,12 +67,24 @@ class Outcome:
     n_classes: int
 
     @cached_property
+    def present(self) -> Array:
+        return self.predicted >= 0 if self.n_classes else ~np.isnan(self.predicted)
+
+    @property
+    def gains(self) -> Array:
+        earned = gains(self.actual, self.predicted.T, self.n_classes).T
+        return earned if self.n_classes else np.nan_to_num(earned)
+
+    @cached_property
     def score(self) -> Array:
         """Balanced accuracy, or R² for a quantity."""
-        return self._scores(None)[0]
+        weights = np.broadcast_to(self._weights, self._columns(self.predicted).shape)
+        total = np.einsum("tc,tc->c", weights, self._columns(self.gains))
+        total = total.reshape(self.predicted.shape[1:])
+        return np.clip(total, 0, 1).round(12) if self.n_classes else 1 + total
 
     def interval(self) -> tuple[Array, Array] | None:
-        """About 95%, from resampling whole units; ``None`` if there are too few for that."""
+        """95%, for new units like those held out; ``None`` if these are too few for that."""
         return self._interval
 
     @cached_property
@@ -71,48 +93,79 @@ class Outcome:
         count = int(units.max()) + 1
         if count < min(FEWEST_UNITS, len(units)) or count < 2:
             return None
-        rng = np.random.default_rng(0)
-        resamples = int(np.clip(2_000_000 / len(units), 200, _RESAMPLES))
-        drawn = rng.integers(count, size=(resamples, count)) + count * np.arange(resamples)[:, None]
-        counts = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)[:, units]
-        # Plain percentiles of few units are too narrow, so widen them as Student's t would.
-        tail = ndtr(stdtrit(count - 1, 0.025) * np.sqrt(count / (count - 1)))
-        low, high = np.quantile(self._scores(counts), [tail, 1 - tail], axis=0)
-        if not self.n_classes:
-            return low, high
-        # Resampling sees no doubt in a perfect score, but Wilson's interval does.
-        weights = shares(self.actual[None], self.n_classes)
-        lowest, highest = _wilson(self.score, 1 / (weights**2).sum())
-        return np.minimum(low, lowest), np.maximum(high, highest)
+        ends = self._of_accuracy(units, count) if self.n_classes else self._of_r2(units, count)
+        return ends[0].reshape(self.score.shape), ends[1].reshape(self.score.shape)
+
+    def _of_accuracy(self, units: Array, count: int) -> tuple[Array, Array]:
+        """Wilson's interval, for as many independent trials as these are worth."""
+        weights, score = self._weights, self.score.ravel()
+        worth = 1 / np.maximum((weights**2).sum(axis=0), 1e-12) / SHARED_TRAINING
+        if count == len(units):
+            return _wilson(score, worth)
+        hits = self._columns(self.gains)
+        recall = _sums(weights * hits, self.actual) / np.maximum(_sums(weights, self.actual), 1e-12)
+        variance = _variance(_sums(weights * (hits - recall[self.actual]), units))
+        # A perfect score shows no scatter, and is then worth as many trials as it has units.
+        doubt = 0.05 / count
+        return _wilson(
+            score, np.minimum(worth, (score * (1 - score) + doubt) / (variance + doubt / count))
+        )
+
+    def _of_r2(self, units: Array, count: int) -> tuple[Array, Array]:
+        """Student's interval for the logarithm of the share that is not explained."""
+        errors, present = -self._columns(self.gains), self._columns(self.present)
+        mean = self.actual @ present / np.maximum(present.sum(axis=0), 1)
+        spread, left = self._weights * (self.actual[:, None] - mean) ** 2, 1 - self.score.ravel()
+        variance = _variance(
+            _sums(self._weights * errors / np.maximum(left, 1e-12) - spread, units)
+        )
+        reach = _Z * np.sqrt(
+            variance * (SHARED_TRAINING / _SHARED_GROUPS if count == len(units) else 1)
+        )
+        return 1 - left * np.exp(reach), 1 - left * np.exp(-reach)
 
     def by_unit(self) -> Array:
         """(unit, …): the score of each unit, in the order of their numbers."""
-        units = renumbered(self.units)
-        if self.n_classes:
-            return self._scores(np.equal.outer(units[first_rows(units)], units))
-        errors = [self.gains[units == unit].mean(axis=0) for unit in range(units.max() + 1)]
-        return 1 + np.array(errors) / (self.actual.var() or np.inf)
+        found = []
+        for rows in np.equal.outer(np.unique(self.units), self.units):
+            own = Outcome(self.actual[rows], self.predicted[rows], self.units[rows], self.n_classes)
+            count = np.where(own.present.any(axis=0), own.present.sum(axis=0), np.nan)
+            errors = own.gains.sum(axis=0) / count / (self.actual.var() or np.inf)
+            found.append(own.score + 0 * count if self.n_classes else 1 + errors)
+        return np.array(found)
 
-    @property
-    def gains(self) -> Array:
-        return gains(self.actual, self.predicted.T, self.n_classes).T
+    @cached_property
+    def _weights(self) -> Array:
+        """(trial, column); a single column if every trial is present in all."""
+        counted = None if self.present.all() else self._columns(self.present).T
+        return shares(self.actual[None], self.n_classes, counted).T
 
-    def _scores(self, counts: Array | None) -> Array:
-        weights = shares(self.actual[None], self.n_classes, counts)
-        scores = np.tensordot(weights, self.gains.astype(float), 1)
-        return np.clip(scores, 0, 1).round(12) if self.n_classes else 1 + scores
+    def _columns(self, values: Array) -> Array:
+        return values.reshape(len(self.actual), -1)
 
 
-def _wilson(share: Array, count: float) -> tuple[Array, Array]:
+def _sums(values: Array, parts: Array) -> Array:
+    rows = np.arange(len(parts))
+    return sparse.csr_array((np.ones(len(parts)), (parts, rows))) @ values
+
+
+def _variance(sums: Array) -> Array:
+    """Of a total of what units add to it, widened so that normal quantiles apply."""
+    count = len(sums)
+    student = (stdtrit(count - 1, 0.975) / _Z) ** 2
+    return (sums**2).sum(axis=0) * count / (count - 1) * student * _SHARED_GROUPS
+
+
+def _wilson(share: Array, count: Array) -> tuple[Array, Array]:
     middle = share + _Z**2 / (2 * count)
     half = _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2)
-    low, high = np.clip(np.array([middle - half, middle + half]) / (1 + _Z**2 / count), 0, 1)
+    low, high = np.clip(np.array([middle - half, middle + half]) / (1 + _Z**2 / count), 0, 1).round(12)
     return low, high
 
 
 def confusion(actual: Array, predicted: Array, n_classes: int) -> Array:
     """Counts, (actual, predicted)."""
-    cells = actual.astype(np.intp) * n_classes + predicted
+    cells = (actual.astype(np.intp) * n_classes + predicted)[predicted >= 0]
     return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 

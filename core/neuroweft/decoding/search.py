@@ -15,8 +15,8 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.decoding.cholesky import scatter_of
 from neuroweft.decoding.chunks import MOST_PRODUCTS, MOST_VALUES, TICK, slices
-from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import Features, Steps, spaced
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.whitening import penalty
@@ -78,7 +78,7 @@ def search(
     rows, inner = fold.train[kept], None if fold.inner is None else fold.inner[kept]
     features, judge = Features(plan, steps, rows, len(rows)), Judge(targets.of(rows), inner)
     spectra, room = dict[int, _Spectra](), _MOST_KEPT / len(plan.design.folds)
-    needed_again = earlier is None and plan.settings.permutations and plan.windows is None
+    needed_again = earlier is None and plan.permutes and plan.windows is None
     for index in range(count):
         values = yield from portion(features.of(index), index / count, index / count)
         known = {} if earlier is None else earlier.spectra.get(index, {})

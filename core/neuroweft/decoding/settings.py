@@ -41,9 +41,41 @@ class DecodingSettings(Settings):
         Shown(
             "Hold out",
             "Trials that share a value, such as a subject or a day, are tested together. "
-            "Auto looks for such a column.",
+            "Auto reads from the trials which column that is.",
             choices="columns",
             labels={None: "No groups"},
+        ),
+    ] = "auto"
+    stimulus: Annotated[
+        tuple[str, ...],
+        Shown(
+            "Part of the stimulus",
+            "Columns that describe what was shown or done, such as the exact picture. The design "
+            "check does not take them for people or sessions.",
+            advanced=True,
+            choices="columns",
+        ),
+    ] = ()
+    subjects: Annotated[
+        Auto | str | None,
+        Shown(
+            "People or animals",
+            "The column that tells subjects apart. The test then asks whether they share a code. "
+            "Auto goes by the columns’ names.",
+            advanced=True,
+            choices="columns",
+            labels={None: "None"},
+        ),
+    ] = "auto"
+    order: Annotated[
+        Auto | str | None,
+        Shown(
+            "Recorded order",
+            "The column that counts or times the trials. Auto looks for one, or takes the rows’ "
+            "order. Choose Interleaved if the conditions were mixed and the file was sorted later.",
+            advanced=True,
+            choices="columns",
+            labels={None: "Interleaved"},
         ),
     ] = "auto"
     decoder: Annotated[
@@ -105,8 +137,8 @@ class DecodingSettings(Settings):
         tuple[str, ...],
         Shown(
             "Regress out",
-            "Columns, such as speed or reaction time, whose linear effect on the recording is "
-            "removed first.",
+            "Columns, such as contrast or reaction time, whose effect on the recording is removed "
+            "first. The test then asks for more than they explain.",
             advanced=True,
             choices="columns",
         ),

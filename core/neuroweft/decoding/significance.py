@@ -15,6 +15,13 @@ def p_value(observed: float, null: Array) -> float:
     return float((1 + np.count_nonzero(null >= observed - _TIE)) / (1 + len(null)))
 
 
+def holm(p_values: Array) -> Array:
+    """Corrected so that the chance of any false finding among them stays at the level."""
+    order = np.argsort(p_values)
+    raised = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(raised, 1)[np.argsort(order)]
+
+
 @dataclass(frozen=True)
 class Clusters:
     """``numbers`` gives each point its cluster, from 1, or 0; ``p_values`` is by cluster."""

@@ -23,13 +23,31 @@ def first_rows(units: Array) -> Array:
     return np.unique(units, return_index=True)[1]
 
 
-def runs_if_shuffled(codes: Array) -> float:
-    return len(codes) + 1 - (np.bincount(codes) ** 2).sum() / len(codes)
+def as_they_come(units: Array) -> Array:
+    """The same units, numbered in the order of their first trials."""
+    units = renumbered(units)
+    return renumbered(first_rows(units)[units])
 
 
-def comes_in_runs(codes: Array) -> bool:
-    """Whether the labels make fewer than half as many runs as they would if shuffled."""
-    return bool(runs_of(codes)[-1] + 1 < runs_if_shuffled(codes) / 2)
+def places_within(runs: Array) -> Array:
+    """How far each trial is through its run, from 0 to 1."""
+    return (np.arange(len(runs)) - first_rows(runs)[runs] + 0.5) / np.bincount(runs)[runs]
+
+
+def quantiles(values: Array, count: int) -> Array:
+    """Numbers for so many equal parts, from the lowest values up."""
+    return np.argsort(np.argsort(values, kind="stable")) * count // len(values)
+
+
+def is_sorted(values: Array, runs: Array | None = None) -> bool:
+    steps = np.diff(values) if runs is None else np.diff(values)[np.diff(runs) == 0]
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def trains_every_class(codes: Array, folds: Array) -> bool:
+    """Whether no class of several trials lies within one fold."""
+    in_folds = np.bincount(codes[first_rows(renumbered(codes, folds))])
+    return bool((in_folds > 1)[np.bincount(codes) >= 5].all())
 
 
 def dealt(units: Array, kinds: Array, n_folds: int, rng: np.random.Generator | None) -> Array:

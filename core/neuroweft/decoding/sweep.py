@@ -8,7 +8,7 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding import reporting, validation
-from neuroweft.decoding.design import Fold
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.methods import cited
 from neuroweft.decoding.plan import Plan, make_plan
 from neuroweft.decoding.scores import Outcome
@@ -55,15 +55,15 @@ class Sweep(reporting.Scored):
         table: tuple[str, dict[str, Array]],
     ) -> Findings:
         name, columns = table
-        return Findings(
+        found = Findings(
             sentence=sentence,
             pages=(Page("Decoding", tuple(figures)),),
-            notes=reporting.design_notes(self.design),
             summary=reporting.design_summary(self.design),
             tables={name: columns | reporting.score_columns(self.design, self.outcome)},
             methods=f"{self.account.methods} {methods}",
             references=cited(self.account.methods),
         )
+        return reporting.with_design(self.design, found)
 
 
 S = TypeVar("S", bound=Sweep)

@@ -19,7 +19,7 @@ from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.windows import Windows
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Caveat, Findings, Page
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
@@ -89,6 +89,11 @@ class Timed(reporting.Scored):
     def accuracy_without_modules(self) -> Array:
         return (self.baseline or self.outcome).score
 
+    @property
+    def n_trials(self) -> Array:
+        """How many trials each of ``times`` was scored on."""
+        return self.outcome.present.sum(axis=0).reshape(-1, len(self.times))[0]
+
     @cached_property
     def clusters(self) -> Clusters | None:
         return None if self.null is None else find_clusters(self.accuracy, self.null)
@@ -109,6 +114,9 @@ class Timed(reporting.Scored):
 
     @property
     def sentence(self) -> str:
+        return reporting.headline(self.design, self._statement())
+
+    def _statement(self) -> str:
         raise NotImplementedError
 
     def figures(self) -> tuple[Figure, ...]:
@@ -117,9 +125,8 @@ class Timed(reporting.Scored):
     def glance(self) -> Findings:
         """What is worth working out for a snapshot."""
         pages = (Page("Decoding", self.figures()),)
-        return Findings(
-            self.sentence, pages, (*reporting.design_notes(self.design), self.window_words)
-        )
+        found = Findings(self._statement(), pages, (self.window_words,))
+        return reporting.with_design(self.design, found)
 
     def findings(self) -> Findings:
         key, methods = reporting.score_key(self.design), [self.account.methods, self.window_words]
@@ -143,11 +150,16 @@ T = TypeVar("T", bound=Timed)
 
 def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T]) -> Task[T]:
     plan = yield from portion(plan_for(trials, recipe, windows), 0, 0, "Preparing trials")
-    account, words = Account.of(plan), _window_words(trials, windows)
+    account, wanted = Account.of(plan), windows
+    windows = plan.windows or wanted
+    words = _window_words(trials, windows)
     times = trials.times[windows.ends] + trials.bin_width / 2 + trials.lookahead
+    caveats = plan.design.caveats
+    if plan.present is not None:
+        caveats += (_on_lengths(plan.present[plan.design.tested], len(wanted.ends)),)
 
     def result_of(tested: list[Tested]) -> T:
-        design = replace(plan.design, folds=tuple(each.fold for each in tested))
+        design = replace(plan.design, folds=tuple(each.fold for each in tested), caveats=caveats)
         outputs = np.concatenate([each.outputs for each in tested])
         outcome = validation.outcome_of(design, tested)
         so_far = times[: outputs.shape[1]]
@@ -155,7 +167,7 @@ def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T])
             replace(account, design=design), outcome, so_far, trials.time_unit, words, outputs
         )
 
-    scored = 0.4 if recipe.decoding.permutations else 1.0
+    scored = 0.4 if plan.permutes else 1.0
     compared = any(candidate.sizes for candidate in plan.candidates)
     middle = scored * (0.65 if compared else 1)
     way = shared_scatter if shared_scatter.applies(plan) else validation
@@ -168,11 +180,22 @@ def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T])
         plain = yield from portion(folds, middle, scored, "Decoding without modules")
         result = replace(result, baseline=validation.outcome_of(plan.design, plain))
     yield Progress(scored, "Scored", result.glance)
-    if not recipe.decoding.permutations:
+    if not plan.permutes:
         return result
     return replace(
         result, null=(yield from portion(validation.null_scores(plan, tested), scored, 1))
     )
+
+
+def _on_lengths(present: Array, n_wanted: int) -> Caveat:
+    counts = present.sum(axis=0)
+    text = (
+        "The trials differ in length, so each point was scored on those that reach it "
+        f"({counts.min():,} to {counts.max():,})."
+    )
+    if len(counts) < n_wanted:
+        text += " Times that too few trials of some class reach were left out."
+    return Caveat("precaution", "gaps", text)
 
 
 def _window_words(trials: Trials, windows: Windows) -> str:

@@ -8,8 +8,9 @@ from scipy.special import softmax
 from neuroweft.arrays import Array
 from neuroweft.decoding import scores, splits
 from neuroweft.decoding.candidates import Candidate
-from neuroweft.decoding.design import Design, Fold
+from neuroweft.decoding.design import Design
 from neuroweft.decoding.features import Steps, learn_steps, without_confounds
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan, make_plan
 from neuroweft.decoding.readout import Batch
 from neuroweft.decoding.search import search

@@ -8,7 +8,8 @@ import numpy as np
 from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import plots, sweep
-from neuroweft.decoding.design import Design, Fold
+from neuroweft.decoding.design import Design
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan, obstacle, plan_for
 from neuroweft.decoding.reporting import Account, chance_words
 from neuroweft.figures.spec import Axis

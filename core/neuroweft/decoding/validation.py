@@ -7,8 +7,9 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding import scores
-from neuroweft.decoding.design import Design, Fold
+from neuroweft.decoding.design import Design
 from neuroweft.decoding.features import Features, Steps, learn_steps
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.readout import Batch, Readout, Receiver
 from neuroweft.decoding.scores import Outcome
@@ -66,27 +67,39 @@ def run_fold(plan: Plan, fold: Fold) -> Task[Tested]:
 
     yield from portion(read_out(plan, fold, steps, targets, choices, keep), 0.85, 1)
     predicted = across if plan.reads_across else scores.predictions(outputs, targets.n_classes)
+    if plan.present is not None:
+        present = plan.present[fold.test, None] if plan.reads_across else plan.present[fold.test]
+        predicted = np.where(present, predicted, scores.absent(targets.n_classes))
     return Tested(fold, steps, found, choices[0][:, 0], choices[1][:, 0], predicted, outputs)
 
 
 def null_scores(plan: Plan, tested: Sequence[Tested]) -> Task[Array]:
     """(permutation, window[, test window]): the score of each permutation, search and all.
 
-    Scaling and modules see no labels, so each fold's are used again.
+    Scaling and modules see no labels, so each fold's are used again. Where a result must beat
+    several null hypotheses, a permutation scores as the best of one from each.
     """
-    design, count = plan.design, plan.settings.permutations
-    targets = plan.targets(design.permuted(count))
-    shares = scores.shares(targets.values[:, design.tested], targets.n_classes)
+    design, labellings = plan.design, plan.design.permuted(plan.settings.permutations)
+    targets = plan.targets(labellings.reshape(-1, labellings.shape[-1]))
+    actual, present = targets.values[:, design.tested], plan.present
+    kinds, of_windows = np.ones((1, len(design.tested)), bool), np.zeros(plan.n_windows, int)
+    if present is not None:
+        kinds, of_windows = np.unique(present[design.tested].T, axis=0, return_inverse=True)
+    shares = [scores.shares(actual, targets.n_classes, each) for each in kinds]
     ends = np.cumsum([len(each.fold.test) for each in tested])
     tasks = [
-        _null_fold(plan, each, targets, part)
-        for each, part in zip(tested, np.split(shares, ends[:-1], axis=1), strict=True)
+        _null_fold(plan, each, targets, part, of_windows.ravel())
+        for each, part in zip(tested, np.split(np.array(shares), ends[:-1], axis=2), strict=True)
     ]
     parts = yield from gather(tasks, "Permutations, fold", parallel=plan.parallel)
-    return np.sum(parts, axis=0) + (not design.classes)
+    null = np.sum(parts, axis=0) + (not design.classes)
+    return null.reshape(*labellings.shape[:2], *null.shape[1:]).max(axis=0)
 
 
-def _null_fold(plan: Plan, tested: Tested, targets: Targets, shares: Array) -> Task[Array]:
+def _null_fold(
+    plan: Plan, tested: Tested, targets: Targets, shares: Array, of_windows: Array
+) -> Task[Array]:
+    """``shares`` is (kind, labelling, trial), a kind being windows that the same trials reach."""
     fold, n_classes = tested.fold, targets.n_classes
     actual = targets.values[:, fold.test]
     earned = np.zeros((len(targets), plan.n_windows, plan.n_windows if plan.reads_across else 1))
@@ -95,7 +108,13 @@ def _null_fold(plan: Plan, tested: Tested, targets: Targets, shares: Array) -> T
         outputs = batch.outputs_across() if plan.reads_across else batch.outputs()[:, :, None]
         predicted = scores.predictions(outputs, n_classes)
         gains = scores.gains(actual[batch.labellings].T[:, None], predicted, n_classes)
-        total = np.einsum("wtvl,tl->lwv", gains, np.ascontiguousarray(shares[batch.labellings].T))
+        weights = np.ascontiguousarray(shares[:, batch.labellings].mT)
+        if len(weights) == 1:
+            total = np.einsum("wtvl,tl->lwv", gains, weights[0])
+        elif plan.reads_across:
+            total = np.einsum("wtvl,vtl->lwv", gains, weights[of_windows])
+        else:
+            total = np.einsum("wtvl,wtl->lwv", gains, weights[of_windows[batch.windows]])
         earned[np.ix_(batch.labellings, batch.windows)] = total
 
     middle = 0.5 * plan.searches

@@ -7,9 +7,10 @@ import numpy as np
 
 from neuroweft.decoding.candidates import candidates_for
 from neuroweft.decoding.decode import compact_sizes
-from neuroweft.decoding.design import Design, make_design
+from neuroweft.decoding.design import Design
 from neuroweft.decoding.exploration import explore
 from neuroweft.decoding.plan import make_plan
+from neuroweft.decoding.reading import make_design
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.validation import outcome, outcome_of, run_folds
 from neuroweft.errors import InputError
@@ -42,7 +43,7 @@ def design_if_any(trials: Trials, recipe: Recipe) -> tuple[Design | None, tuple[
         design = make_design(trials, recipe.decoding, recipe.random_state)
     except InputError as error:
         return None, (f"Decoding was left out. {error}",)
-    return design, (design.split, *design.notes)
+    return design, (design.split, *(caveat.text for caveat in design.caveats))
 
 
 def fewest_trials(trials: Trials, design: Design | None) -> tuple[int, ...]:
@@ -55,6 +56,7 @@ def decodability(
     trials: Trials, recipe: Recipe, design: Design, model: Model, grid: Sequence[Mapping[str, int]]
 ) -> Task[Decodability]:
     """``grid`` goes from few modules to many."""
+    trials = yield from design.evened_out(trials)
     planning = make_plan(trials, design, recipe.decoding, model.resized(grid[-1]))
     plan = yield from portion(planning, 0, 0.05)
     by_sizes = [candidates_for(trials, model.resized(s), recipe.decoding, None) for s in grid]

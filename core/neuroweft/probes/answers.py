@@ -35,6 +35,8 @@ class Probe(Answer, reporting.Scored):
     def decodable(self) -> bool:
         """Whether the interval lies above chance; with few groups, whether each group does too."""
         outcome = self.outcome
+        if not self.design.nulls:
+            return False
         if (interval := outcome.interval()) is None:
             if (outcome.by_unit() <= self.chance).any():
                 return False
@@ -44,13 +46,13 @@ class Probe(Answer, reporting.Scored):
     def findings(self) -> Findings:
         own = self._own_findings()
         methods = f"{self.account.methods} {own.methods}"
-        return replace(
+        found = replace(
             own,
-            notes=(*own.notes, *reporting.design_notes(self.design)),
             summary={**reporting.design_summary(self.design), **own.summary},
             methods=methods,
             references=(*cited(methods), *own.references),
         )
+        return reporting.with_design(self.design, found)
 
     def _own_findings(self) -> Findings:
         raise NotImplementedError

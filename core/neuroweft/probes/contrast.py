@@ -9,8 +9,9 @@ from pydantic import Field
 from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import sweep, validation
-from neuroweft.decoding.design import Fold, make_design
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.reading import outline_design
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.trained import decode_features, plan_features, train
 from neuroweft.errors import InputError
@@ -154,7 +155,7 @@ class Contrast(Probe):
 def contrast_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Contrast]:
     if (options.trial or 0) > len(trials):
         raise InputError(f"There are only {len(trials)} trials. Choose one of those to move.")
-    whole = make_design(trials, recipe.decoding, recipe.random_state)
+    whole = outline_design(trials, recipe.decoding, recipe.random_state)
     first, second = _pair(whole.classes, options)
     pair = trials.take(
         np.isin(whole.values, [whole.classes.index(each) for each in (first, second)])
@@ -162,7 +163,7 @@ def contrast_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Cont
     # A curved scaling would bend the hyperplane.
     settings = recipe.decoding.changed(label=whole.label, smoothing=0, scaling=None)
     plan = yield from probe_plan(pair, recipe.changed(decoding=settings))
-    design = plan.design
+    pair, design = plan.trials, plan.design
     folds = gather([_one_fold(plan, fold) for fold in design.folds], "Fold", parallel=plan.parallel)
     outcome = validation.outcome(design, design.folds, (yield from portion(folds, 0, 0.5)))
     model = yield from portion(fit_modules(plan.model, pair.data), 0.5, 0.9)

@@ -12,8 +12,8 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import plots, reporting, sweep, validation
 from neuroweft.decoding.calling import run_call
-from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import Features
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.readout import Batch, Readout
 from neuroweft.decoding.reporting import Account
@@ -212,7 +212,7 @@ class _Part(NamedTuple):
 def drop_channels_task(trials: Trials, recipe: Recipe, options: Options) -> Task[ChannelCurve]:
     # Spatial modules would carry the omitted channels into every subset.
     plan = yield from probe_plan(trials, without_modules(recipe))
-    samples = yield from options.samples(trials)
+    samples = yield from options.samples(plan.trials)
     count = len(trials.channels)
     sizes = np.unique(np.geomspace(1, count - max(1, count // 8), _POINTS).round().astype(int))
     rng = np.random.default_rng(recipe.random_state)

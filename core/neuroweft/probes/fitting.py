@@ -8,8 +8,8 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.chunks import by_rows
-from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import hurried, without_confounds
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan, make_plan, plan_for
 from neuroweft.decoding.scaling import Scaler
 from neuroweft.decoding.splits import dealt

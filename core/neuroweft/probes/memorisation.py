@@ -12,8 +12,9 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import plots, sweep, validation
 from neuroweft.decoding.chunks import by_rows
-from neuroweft.decoding.design import Fold, make_design
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.reading import design_task
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.trained import train
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
@@ -136,10 +137,13 @@ class _Side(NamedTuple):
 
 def memorisation_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Memorisation]:
     # A new group has a higher loss even if nothing is memorised, so the AUC is from mixed folds.
-    grouped = make_design(trials, recipe.decoding, recipe.random_state)
+    grouped = yield from design_task(trials, recipe.decoding, recipe.random_state)
     plan = yield from probe_plan(
         trials, recipe.changed(decoding=recipe.decoding.changed(group=None))
     )
+    if grouped.group:  # that is this probe's own doing, and no choice of the user's
+        design = replace(plan.design, caveats=grouped.caveats, nulls=grouped.nulls)
+        plan = replace(plan, design=design)
     account, design = Account.of(plan), plan.design
 
     def build(folds: Sequence[Fold], parts: Sequence[list[_Side]]) -> Memorisation:

@@ -11,9 +11,11 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import plots, reporting, sweep, validation
 from neuroweft.decoding.chunks import by_rows
-from neuroweft.decoding.design import Design, Fold, make_design
-from neuroweft.decoding.paired import paired_difference
+from neuroweft.decoding.design import Design
+from neuroweft.decoding.folds import Fold
+from neuroweft.decoding.paired import paired_difference, too_few_to_pair
 from neuroweft.decoding.plan import Plan, obstacle
+from neuroweft.decoding.reading import outline_design
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import LEVEL
@@ -113,7 +115,6 @@ class NewGroups(Probe):
         }
         methods = "Decoders were also trained on single groups or folds, and tested on the others."
         methods *= bool(self.sources)
-        notes = []
         if self.accuracy_augmented is not None:
             methods += (
                 " For augmentation, each training trial got a copy in which every channel's mean "
@@ -122,12 +123,10 @@ class NewGroups(Probe):
                 "zero. The two decoders had the same scaling, and were compared by flipping the "
                 "sign of their difference within held-out groups."
             )
-            if len(self.groups) < 6:
-                notes.append("With fewer than six groups, no change can reach p = 0.05.")
         return Findings(
             sentence=capitalised(self._sentence()),
             pages=(Page("Probes", self._figures()),),
-            notes=tuple(notes),
+            caveats=() if self.accuracy_augmented is None else too_few_to_pair(self.both),
             summary={key: self.accuracy, f"{key}_with_restyling": self.accuracy_augmented},
             tables={"groups": {"tested_on": np.array(self.groups), **columns}},
             methods=methods.strip(),
@@ -213,7 +212,7 @@ def _scores_from(plan: Plan, fold: Fold) -> Task[Array]:
 def _obstacle(trials: Trials, recipe: Recipe) -> str | None:
     if reason := obstacle(trials, recipe) or across_obstacle(recipe):
         return reason
-    if make_design(trials, recipe.decoding, recipe.random_state).group is None:
+    if outline_design(trials, recipe.decoding, recipe.random_state).group is None:
         return "This needs a column of days or people. Choose one under “Hold out”."
     return None
 

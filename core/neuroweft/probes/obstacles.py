@@ -1,7 +1,7 @@
 """Why a probe cannot run on these trials with these settings, if so."""
 
-from neuroweft.decoding.design import make_design
 from neuroweft.decoding.plan import obstacle
+from neuroweft.decoding.reading import outline_design
 from neuroweft.errors import InputError
 from neuroweft.models.table import build_model
 from neuroweft.recipe import Recipe
@@ -13,7 +13,7 @@ NO_MODEL = "This works on the coefficients of modules. Choose a model."
 def classes_obstacle(trials: Trials, recipe: Recipe) -> str | None:
     if reason := obstacle(trials, recipe):
         return reason
-    design = make_design(trials, recipe.decoding, recipe.random_state)
+    design = outline_design(trials, recipe.decoding, recipe.random_state)
     if not design.classes:
         return f"This needs classes, but “{design.label}” is a quantity. Choose another label."
     return None

@@ -12,8 +12,8 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import plots, reporting, sweep, validation
 from neuroweft.decoding.chunks import by_rows
-from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import spaced
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.paired import paired_difference
 from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.reporting import Account
@@ -158,6 +158,7 @@ def pooling_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Pooli
         )
     plain = without_modules(recipe).changed(decoding=recipe.decoding.changed(smoothing=0))
     plan = yield from probe_plan(trials, plain)
+    trials = plan.trials
     floored = np.fmin.reduce(trials.data, axis=None) > 0
     exponents = np.array(_NEGATIVE * int(floored) + _POSITIVE, float)
     pairs = [(p, 1 / p) for p in exponents]

@@ -13,8 +13,8 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import sweep, validation
 from neuroweft.decoding.chunks import MOST_VALUES, by_rows, slices
-from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import spaced
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.trained import Trained, train

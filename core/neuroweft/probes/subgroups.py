@@ -12,9 +12,11 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import plots, sweep, validation
 from neuroweft.decoding.columns import is_constant_within
-from neuroweft.decoding.design import Design, Fold, make_design
+from neuroweft.decoding.design import Design
 from neuroweft.decoding.features import Features
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.reading import outline_design
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.shuffling import Shuffling
@@ -291,7 +293,7 @@ def _columns(trials: Trials, design: Design) -> list[str]:
 def _obstacle(trials: Trials, recipe: Recipe) -> str | None:
     if reason := classes_obstacle(trials, recipe):
         return reason
-    if not _columns(trials, make_design(trials, recipe.decoding, recipe.random_state)):
+    if not _columns(trials, outline_design(trials, recipe.decoding, recipe.random_state)):
         return f"No column divides the trials into subgroups. {_WANTED}"
     return None
 

@@ -11,8 +11,8 @@ from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.decoding import plots, sweep, validation
 from neuroweft.decoding.chunks import MOST_VALUES, slices
-from neuroweft.decoding.design import Fold
 from neuroweft.decoding.features import spaced
+from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.reporting import Account
 from neuroweft.decoding.scores import Outcome

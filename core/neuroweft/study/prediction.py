@@ -8,14 +8,15 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.decoding import reporting
 from neuroweft.decoding.chunks import by_rows, summed
-from neuroweft.decoding.design import Design, make_design
+from neuroweft.decoding.design import Design
 from neuroweft.decoding.plan import plan_for
+from neuroweft.decoding.reading import design_task
 from neuroweft.decoding.result_plots import result_figures
 from neuroweft.decoding.scores import Outcome, predictions
 from neuroweft.decoding.significance import p_value
 from neuroweft.decoding.trained import train
 from neuroweft.errors import InputError
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Caveat, Findings, Page
 from neuroweft.recipe import Recipe
 from neuroweft.study.members import combined
 from neuroweft.study.overlap import Overlap
@@ -52,7 +53,7 @@ def prediction_task(recipe: Recipe, shared: Overlap) -> Task[Findings]:
     )
     notes = ["Confounds were not removed from the new trials."] if recipe.decoding.confounds else []
     try:
-        score = _scored(recipe, design, new, outputs, seen)
+        score = yield from _scored(recipe, design, new, outputs, seen)
         codes, names = new.classes(design.label)
         table["actual"] = (
             np.array([*names, ""])[codes]
@@ -69,7 +70,7 @@ def prediction_task(recipe: Recipe, shared: Overlap) -> Task[Findings]:
 
 def _scored(
     recipe: Recipe, trained_on: Design, new: Trials, outputs: Array, seen: Array
-) -> Findings:
+) -> Task[Findings]:
     """The new recording's own design says which of its trials are related, and so exchangeable."""
     rows, notes = _fair_rows(trained_on, new, seen)
     new, settings = new.take(rows), recipe.decoding
@@ -77,11 +78,16 @@ def _scored(
     if group is not None and not (group in new.table and new.column(group).nunique() > 1):
         group = "auto"  # such as for one new subject
     plain = {
+        "stimulus": [name for name in settings.stimulus if name in new.table],
+        **{
+            name: value if value is None or value in new.table else "auto"
+            for name, value in (("subjects", settings.subjects), ("order", settings.order))
+        },
         "label": trained_on.label,
         "group": group,
         "decoder": "lda" if trained_on.classes else "ridge",
     }
-    design = make_design(new, type(settings).checked(plain), recipe.random_state)
+    design = yield from design_task(new, type(settings).checked(plain), recipe.random_state)
     outputs = outputs[rows][design.tested]
     if design.classes:
         outputs = outputs[:, [trained_on.classes.index(name) for name in design.classes]]
@@ -95,16 +101,18 @@ def _scored(
     details = [reporting.spread_words(design, outcome), reporting.chance_words(design)]
     summary: dict[str, object] = {reporting.score_key(design): score, "chance": design.chance}
     words, methods = reporting.score_words(design, score), ""
-    if settings.permutations:
-        labellings = design.permuted(settings.permutations)[:, design.tested]
-        null = np.array([replace(outcome, actual=labels).score[0] for labels in labellings])
+    if settings.permutations and design.nulls:
+        labellings = design.permuted(settings.permutations)[..., design.tested]
+        null = np.max(
+            [[replace(outcome, actual=y).score[0] for y in each] for each in labellings], 0
+        )
         summary["p_value"] = p = p_value(score, null)
         details.append(p_words(p))
         methods = f"The score was tested against {len(null)} permutations of the new labels."
     return Findings(
         sentence=f"the decoder reads {design.label} at {words} ({'; '.join(details)})",
         pages=(Page("Decoding", result_figures(design, outcome, None, null)),),
-        notes=(*notes, *design.notes),
+        caveats=(*(Caveat("left_out", "trials", note) for note in notes), *design.caveats),
         summary=summary,
         methods=methods,
     )

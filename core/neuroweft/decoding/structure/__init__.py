@@ -1,0 +1,1 @@
+"""What besides the signal could give a label away, read from the table and from the data."""

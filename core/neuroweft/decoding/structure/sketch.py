@@ -1,0 +1,73 @@
+"""One pass over the data, which keeps what the reading of a design needs."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.decoding.chunks import by_rows
+from neuroweft.decoding.structure.evidence import narrowed, standardised
+from neuroweft.tasks import Task
+
+_PARTS = 3
+_MOST_FEATURES, _MOST_VALUES = 200, 400_000
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Every array has a row per trial.
+
+    means : (trial, channel, part of the trial), NaN where all is missing
+    course : (trial, time), one fixed mixture of the channels
+    missing : (trial, channel, part), the share of values that are missing
+    filled : how many values are neither zero nor missing
+    continuous : whether values hardly ever repeat, as counts do
+    """
+
+    means: Array
+    course: Array
+    missing: Array
+    filled: Array
+    continuous: bool
+
+    @classmethod
+    def blank(cls, n_trials: int) -> Self:
+        """Of data that shows nothing, for questions that the table alone can answer."""
+        nothing = np.zeros((n_trials, 1, 1))
+        return cls(nothing, nothing[:, 0], nothing, nothing[:, 0, 0], False)
+
+    @cached_property
+    def activity(self) -> Array:
+        """(trial, feature), without units, and few enough for any number of trials."""
+        most = int(np.clip(_MOST_VALUES / len(self.means), 8, _MOST_FEATURES))
+        return narrowed(standardised(self.means.reshape(len(self.means), -1)), most)
+
+
+def sketch_task(data: Array) -> Task[Sketch]:
+    n_trials, n_channels, n_bins = data.shape
+    n_parts = min(_PARTS, n_bins)
+    parts = np.arange(n_bins)[:, None] * n_parts // n_bins == np.arange(n_parts)
+    mixture = np.random.default_rng(0).uniform(1, 2, n_channels)
+    rows = yield from by_rows(partial(_sketched, np.divide(parts, parts.sum(axis=0)), mixture), data)
+    means, missing, course, filled = np.split(
+        rows, np.cumsum([n_channels * n_parts] * 2 + [n_bins]), 1
+    )
+    some = data.ravel()[:: 1 + data.size // 2000]
+    some = some[np.abs(some) > 0]
+    shape = n_trials, n_channels, n_parts
+    continuous = len(np.unique(some)) > len(some) / 4 and bool((some % 1).any())
+    return Sketch(means.reshape(shape), course, missing.reshape(shape), filled[:, 0], continuous)
+
+
+def _sketched(parts: Array, mixture: Array, block: Array) -> Array:
+    """Sums are taken in one order for every trial, so that copies agree to the last digit."""
+    missing = np.zeros((*block.shape[:2], parts.shape[1]))
+    if (gaps := np.isnan(block)).any():
+        block, missing = np.where(gaps, 0, block), gaps @ parts
+    sums = np.add.reduceat(block, parts.argmax(axis=0), axis=2, dtype=float)
+    means = sums * parts.max(axis=0) / np.where(missing < 1 - 1e-9, 1 - missing, np.nan)
+    course = np.einsum("c,tcb->tb", mixture.astype(block.dtype), block)
+    filled = np.count_nonzero(block.reshape(len(block), -1), axis=1)
+    return np.hstack([each.reshape(len(block), -1) for each in (means, missing, course, filled)])
