@@ -3,7 +3,7 @@
 import json
 import math
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
@@ -19,10 +19,15 @@ _CHUNK = 2**22
 
 
 def write_archive(
-    path: str | Path, documents: Mapping[str, Any], arrays: Sequence[Array], *, compress: bool
+    path: str | Path,
+    documents: Mapping[str, Any],
+    arrays: Sequence[Array],
+    *,
+    compress: bool,
+    last_check: Callable[[], None] | None,
 ) -> Task[None]:
     total, done = sum(array.nbytes for array in arrays), 0
-    with replacing(path) as stream, ZipFile(stream, "w", compresslevel=1) as archive:
+    with replacing(path, last_check) as stream, ZipFile(stream, "w", compresslevel=1) as archive:
         for name, document in documents.items():
             archive.writestr(name, json.dumps(document), ZIP_DEFLATED if compress else ZIP_STORED)
             yield Progress(0.0, "Saving")
@@ -32,8 +37,8 @@ def write_archive(
             archive.compression = ZIP_DEFLATED if compress and _shrinks(content) else ZIP_STORED
             with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
                 npy.write_array_header_1_0(member, npy.header_data_from_array_1_0(ordered))
-                for start in range(0, len(content), _CHUNK):
-                    done += member.write(content[start : start + _CHUNK])
+                for piece in pieces_of(ordered):
+                    done += member.write(piece)
                     yield Progress(done / total, "Saving")
 
 
@@ -58,6 +63,11 @@ def read_arrays(archive: ZipFile, count: int) -> Task[list[Array]]:
                 yield Progress((done + start) / total, "Opening")
         done += info.file_size
     return arrays
+
+
+def pieces_of(array: Array) -> Iterator[memoryview]:
+    content = _bytes_of(np.ascontiguousarray(array))
+    return (content[start : start + _CHUNK] for start in range(0, len(content), _CHUNK))
 
 
 def _bytes_of(array: Array) -> memoryview:

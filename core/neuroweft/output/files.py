@@ -1,24 +1,30 @@
 """Write files so that a crash or a full disk leaves the old one or the new one, whole."""
 
 import glob
+import json
 import os
 import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from neuroweft.errors import InputError
 
+SET_ASIDE = "earlier files"
 _STALE_SECONDS = 600
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[BinaryIO]:
-    """A stream whose contents take the place of ``path`` once they are safely on disk."""
+def replacing(path: str | Path, last_check: Callable[[], None] | None = None) -> Iterator[BinaryIO]:
+    """A stream whose contents take the place of ``path`` once they are safely on disk.
+
+    ``last_check`` is called just before that, and prevents it by raising an error.
+    """
     target = Path(path).resolve()
     prefix = f".{target.name[:40]}."
     draft = target.with_name(f"{prefix}{secrets.token_hex(4)}.part")
@@ -33,6 +39,8 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
                 os.fsync(stream.fileno())
             with suppress(OSError):  # there may be no old file, or no modes on this drive
                 shutil.copymode(target, draft)
+            if last_check is not None:
+                last_check()
             draft.replace(target)
     finally:
         with suppress(OSError):
@@ -63,6 +71,28 @@ def explained(path: Path) -> Iterator[None]:
 def write_file(path: str | Path, content: str | bytes) -> None:
     with replacing(path) as stream:
         stream.write(content.encode("utf-8") if isinstance(content, str) else content)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """A record that was left beside results. It is empty if it is missing or damaged."""
+    with suppress(OSError, ValueError):
+        if isinstance(record := json.loads(path.read_bytes()), dict):
+            return record
+    return {}
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """The path, and then others that may stand in for it."""
+    yield path
+    for number in count(2):
+        yield path.with_stem(f"{path.stem} ({number})")
+
+
+def set_aside(path: Path) -> None:
+    """Move a file that may be the user's out of the way, into a folder beside it."""
+    with explained(path):
+        (folder := path.with_name(SET_ASIDE)).mkdir(exist_ok=True)
+        path.rename(next(each for each in numbered(folder / path.name) if not each.exists()))
 
 
 def file_name(title: str) -> str:

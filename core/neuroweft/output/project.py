@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -81,7 +81,13 @@ def open_project(path: str | Path) -> Project:
     return finish(open_task(path))
 
 
-def save_task(project: Project, path: str | Path, *, compress: bool = True) -> Task[None]:
+def save_task(
+    project: Project,
+    path: str | Path,
+    *,
+    compress: bool = True,
+    last_check: Callable[[], None] | None = None,
+) -> Task[None]:
     """Without ``compress`` a save runs at the disk's speed, which suits autosaves."""
     from neuroweft.output.codec import Encoder  # needs pandas, and the window opens without it
 
@@ -104,7 +110,9 @@ def save_task(project: Project, path: str | Path, *, compress: bool = True) -> T
         "current_trials": numbers[project.trials],
         "counts": {"trials": len(trials), "runs": len(project.runs), "arrays": len(encoder.arrays)},
     }
-    yield from write_archive(path, {_INDEX: index, **documents}, encoder.arrays, compress=compress)
+    yield from write_archive(
+        path, {_INDEX: index, **documents}, encoder.arrays, compress=compress, last_check=last_check
+    )
 
 
 def open_task(path: str | Path) -> Task[Project]:
