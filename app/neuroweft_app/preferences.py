@@ -1,17 +1,17 @@
 """What the app remembers between starts, and where. ``NEUROWEFT_HOME`` moves it all."""
 
 import json
-import os
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QStandardPaths
+from PySide6.QtCore import QSettings
+
+from neuroweft.output.home import home_folder
 
 _MOST_RECENT = 8
 
 
 def app_folder(*parts: str) -> Path:
-    standard = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
-    folder = Path(os.environ.get("NEUROWEFT_HOME") or Path(standard, "Neuroweft"), *parts)
+    folder = home_folder().joinpath(*parts)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 

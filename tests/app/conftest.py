@@ -6,11 +6,6 @@ import pytest
 from tests.app.user import User
 
 
-@pytest.fixture(autouse=True)
-def private_home(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("NEUROWEFT_HOME", str(tmp_path_factory.mktemp("home")))
-
-
 @pytest.fixture
 def new_user(qapp):
     """Opens windows, and fails the test if a thread outlives them."""

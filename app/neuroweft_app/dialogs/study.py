@@ -40,7 +40,9 @@ class StudyDialog(QDialog):
         self.listed.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.destination = QLineEdit(placeholderText="A new folder, or an unfinished study's")
-        self.replace = QCheckBox("Re&place results of other settings in that folder")
+        self.replace = QCheckBox(
+            "Re&place results of other settings or changed files in that folder"
+        )
         self.count = plain_label(role="hint", wrap=False)
         add_files, add_folder, self.remove, browse = (
             QPushButton(text, autoDefault=False)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import math
 import re
 from collections.abc import Iterator
@@ -13,7 +14,8 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
-from neuroweft.output.files import distinct, file_name, replacing, write_file
+from neuroweft.output.files import distinct, file_name, numbered, replacing, write_file
+from neuroweft.output.ledger import Ledger, holds
 from neuroweft.output.project import Run
 from neuroweft.output.sheets import Numbers, Table, figure_numbers, plain, run_numbers
 from neuroweft.tasks import Progress, Task, finish, portion
@@ -29,7 +31,8 @@ _MESSAGE = "Writing numbers"
 def export_numbers(source: Run | Figure, path: str | Path) -> list[Path]:
     """Write the numbers in the format of the path's suffix, and return the files written.
 
-    A CSV file holds one table, so further ones go beside it as ``NAME-TABLE.csv``.
+    A CSV file holds one table, so further ones go beside it as ``NAME-TABLE.csv``. They replace
+    only what an earlier export to this path left there, and otherwise get a number.
     """
     return finish(numbers_task(source, path))
 
@@ -69,19 +72,43 @@ def _cell(value: Any) -> Any:
 
 
 def _write_csvs(sheets: dict[str, Table], path: Path) -> Task[list[Path]]:
-    others = distinct(file_name(name) for name in list(sheets)[1:])
-    paths = [path, *(path.with_stem(f"{path.stem}-{name}") for name in others)]
-    for number, (table, target) in enumerate(zip(sheets.values(), paths, strict=True)):
-        yield from portion(csv_task(table, target), number / len(paths), number / len(paths))
-    return paths
+    """Nothing is written until all is ready, so that Stop cannot leave a mix of two exports."""
+    contents = []
+    for number, table in enumerate(sheets.values()):
+        share = number / len(sheets)
+        contents.append((yield from portion(csv_task(table), share, share)))
+    ledger = Ledger.of_export(path)
+    names = distinct(file_name(name) for name in list(sheets)[1:])
+    others = [
+        _free_place(path.with_stem(f"{path.stem}-{name}"), content, ledger)
+        for name, content in zip(names, contents[1:], strict=True)
+    ]
+    write_file(path, contents[0])
+    if others:
+        with ledger.rewriting(others):
+            for other, content in zip(others, contents[1:], strict=True):
+                write_file(other, content)
+    return [path, *others]
 
 
-def csv_task(table: Table, path: Path) -> Task[None]:
+def _free_place(wanted: Path, content: bytes, ledger: Ledger) -> Path:
+    def is_free(path: Path) -> bool:
+        return not path.exists() or ledger.is_unchanged(path) or holds(path, content)
+
+    place = next(filter(is_free, numbered(wanted)))
+    if place != wanted:
+        logging.getLogger(__name__).warning(
+            "%s holds something else, and was kept. The new table is %s.", wanted, place.name
+        )
+    return place
+
+
+def csv_task(table: Table) -> Task[bytes]:
     text = io.StringIO()
     for rows in _blocks(table):
         csv.writer(text).writerows(map(_disarmed, row) for row in rows)
         yield Progress(0.0, _MESSAGE)
-    write_file(path, text.getvalue().encode("utf-8-sig"))  # Excel needs the mark for UTF-8
+    return text.getvalue().encode("utf-8-sig")  # Excel needs the mark for UTF-8
 
 
 def _disarmed(cell: Any) -> Any:

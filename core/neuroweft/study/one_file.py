@@ -1,75 +1,56 @@
-"""One file of a study: its analysis, and the stamp by which a later start knows that it is done."""
+"""One file of a study. Each task returns what went wrong, if anything: the study must go on."""
 
-import json
 import logging
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import neuroweft
 from neuroweft.analysis import analysis_task
 from neuroweft.errors import InputError
-from neuroweft.output.files import explained, write_file
-from neuroweft.output.folder import SUMMARY, folder_task
-from neuroweft.output.project import Run, record_run
-from neuroweft.recipe import Recipe
+from neuroweft.output.fingerprint import fingerprint_task
+from neuroweft.output.project import record_run
+from neuroweft.study.destination import Destination
 from neuroweft.tasks import Task, portion
 
-_STAMP = "source.json"
+if TYPE_CHECKING:
+    from neuroweft.importing.load import Imported
 
 
-@dataclass(frozen=True)
-class Destination:
-    """A folder for results, and what identifies the settings and files that are to make them."""
-
-    folder: Path
-    stamp: Any
-
-    def is_ours(self) -> bool:
-        with suppress(OSError, ValueError):
-            return json.loads((self.folder / _STAMP).read_bytes()) == self.stamp
-        return False
-
-    def is_done(self) -> bool:
-        return self.is_ours() and (self.folder / SUMMARY).exists()
-
-    def write_task(self, run: Run) -> Task[None]:
-        with explained(self.folder / _STAMP):
-            self.folder.mkdir(parents=True, exist_ok=True)
-            (self.folder / SUMMARY).unlink(missing_ok=True)  # it must not pass for the new stamp's
-        write_file(self.folder / _STAMP, json.dumps(self.stamp, indent=2))
-        yield from folder_task(run, self.folder)
+def file_task(name: str, destination: Destination) -> Task[str]:
+    """Analyse the file into its folder."""
+    return _forgiving(name, _analyse(name, destination))
 
 
-def stamp_of(recipe: Recipe, source: Path | None = None) -> Any:
-    """Without a source it is the whole study's, to which files may be added."""
-    data, inputs = recipe.data, []
-    if source is not None:
-        table = [data.table_file.replace("{name}", source.stem)] if data.table_file else []
-        for path in [source, *map(Path, [*table, *data.mvc_files])]:
-            inputs += sorted(path.rglob("[!.]*")) if path.is_dir() else [path]
-    return {
-        "version": neuroweft.__version__,
-        "recipe": recipe.changed(data=data.changed(files=())).to_plain(),
-        "files": [
-            [path.name, path.stat().st_size, int(path.stat().st_mtime)]
-            for path in inputs
-            if path.is_file()
-        ],
-    }
+def recheck_task(name: str, destination: Destination) -> Task[str]:
+    """See that the file still gives the trials that were analysed.
+
+    Only an import knows which other files a recording draws on, and what in them matters.
+    """
+    return _forgiving(name, _recheck(name, destination))
 
 
-def file_task(name: str, recipe: Recipe, destination: Destination) -> Task[str]:
-    """Analyse the recipe's file. Returns what went wrong, if anything: the study must go on."""
+def _analyse(name: str, destination: Destination) -> Task[None]:
+    imported, fingerprint = yield from portion(_import(destination), 0.0, 0.1)
+    recipe = destination.recipe.changed(data=imported.settings)
+    result = yield from portion(analysis_task(imported.trials, recipe), 0.1, 0.9)
+    run = record_run(name, recipe, result.findings(), imported.trials)
+    yield from portion(destination.write_task(run, fingerprint, {}), 0.9, 1.0)
+
+
+def _recheck(name: str, destination: Destination) -> Task[None]:
+    _, fingerprint = yield from _import(destination)
+    if fingerprint != destination.fingerprint():
+        raise InputError(f"{name} now gives other trials.")
+
+
+def _import(destination: Destination) -> Task[tuple["Imported", str]]:
     from neuroweft.importing.load import load_task
 
+    imported = yield from load_task(destination.recipe.data)
+    return imported, (yield from fingerprint_task(imported.trials))
+
+
+def _forgiving(name: str, task: Task[None]) -> Task[str]:
     try:
-        imported = yield from portion(load_task(recipe.data), 0.0, 0.1)
-        recipe = recipe.changed(data=imported.settings)
-        result = yield from portion(analysis_task(imported.trials, recipe), 0.1, 0.9)
-        run = record_run(name, recipe, result.findings(), imported.trials)
-        yield from portion(destination.write_task(run), 0.9, 1.0)
+        yield from task
     except InputError as error:
         return str(error)
     except Exception as error:

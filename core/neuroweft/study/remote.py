@@ -1,20 +1,18 @@
 """Run a study's files on a dask.distributed cluster whose workers see the same folders."""
 
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 from neuroweft.errors import InputError
-from neuroweft.recipe import Recipe
-from neuroweft.study.one_file import Destination, file_task
+from neuroweft.study.destination import Destination
 from neuroweft.tasks import Progress, Task, finish
 
+_Work: TypeAlias = Callable[[str, Destination], Task[str]]
 _CONNECT_SECONDS, _REPORT_SECONDS = 10, 0.1
 
 
-def remote_task(
-    jobs: Mapping[str, tuple[Recipe, Destination]], address: str
-) -> Task[dict[str, str]]:
+def remote_task(work: _Work, jobs: Mapping[str, Destination], address: str) -> Task[dict[str, str]]:
     """What went wrong with each file, if anything. Dask hands a dead worker's files to another."""
     try:
         import distributed
@@ -25,7 +23,9 @@ def remote_task(
     except (OSError, ValueError) as error:
         raise InputError(f"No dask scheduler answers at {address}. Check the address.") from error
     with client:
-        futures = {name: client.submit(_work, name, *job, pure=False) for name, job in jobs.items()}
+        futures = {
+            name: client.submit(_do, work, name, job, pure=False) for name, job in jobs.items()
+        }
         while pending := [future for future in futures.values() if not future.done()]:
             done = len(futures) - len(pending)
             yield Progress(done / len(futures), f"{done}/{len(futures)} files done on the cluster")
@@ -33,8 +33,8 @@ def remote_task(
         return {name: _problem(future) for name, future in futures.items()}
 
 
-def _work(name: str, recipe: Recipe, destination: Destination) -> str:
-    return finish(file_task(name, recipe, destination))
+def _do(work: _Work, name: str, destination: Destination) -> str:
+    return finish(work(name, destination))
 
 
 def _problem(future: Any) -> str:

@@ -108,3 +108,38 @@ def test_a_table_too_long_for_excel_is_refused_not_cut(tmp_path):
     with pytest.raises(InputError, match="too large for Excel"):
         export_numbers(run_with(t={"a": np.zeros(2**20)}), tmp_path / "n.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def export_table(path, value):
+    """Returns the file that holds the table."""
+    run = run_with(first={"x": np.zeros(1)}, cells={"x": np.array([value])})
+    written = export_numbers(run, path)[-1]
+    assert list(pd.read_csv(written)["x"]) == [value]
+    return written
+
+
+def test_a_repeated_csv_export_replaces_its_own_tables(tmp_path):
+    assert export_table(tmp_path / "m.csv", 1) == export_table(tmp_path / "m.csv", 2)
+
+
+@pytest.mark.parametrize("exported_before", [False, True])
+def test_csv_tables_leave_the_user_s_files_alone(tmp_path, caplog, exported_before):
+    if exported_before:
+        export_table(tmp_path / "m.csv", 1)
+    (tmp_path / "m-cells.csv").write_bytes(b"mine")
+    for value in (2, 3):
+        assert export_table(tmp_path / "m.csv", value).name == "m-cells (2).csv"
+    assert (tmp_path / "m-cells.csv").read_bytes() == b"mine"
+    assert "m-cells (2).csv" in caplog.text
+
+
+def test_csv_tables_outlast_the_removal_of_their_summary(tmp_path):
+    first = export_table(tmp_path / "m.csv", 1)
+    (tmp_path / "m.csv").unlink()
+    assert export_table(tmp_path / "m.csv", 2) != first
+
+
+def test_csv_is_exported_though_nothing_can_be_remembered(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("NEUROWEFT_HOME", str(tmp_path / "file"))
+    assert export_table(tmp_path / "m.csv", 1) == export_table(tmp_path / "m.csv", 1)

@@ -12,6 +12,7 @@ RECIPE = nw.Recipe.checked(
         "decoding": {"label": "direction", "permutations": 19},
     }
 )
+QUICK = RECIPE.changed(model={"kind": None}, decoding={"label": "direction", "permutations": 0})
 TRUTH = simulate("emg", shape=(480, 12, 16), n_spatial=3, n_temporal=2)
 
 

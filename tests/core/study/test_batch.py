@@ -1,5 +1,6 @@
 import os
 import runpy
+import shutil
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +12,7 @@ import neuroweft as nw
 from neuroweft.models.matching import match_modules
 from neuroweft.study.batch import batch_task
 from tests.core.output.examples import assert_identical
-from tests.core.study.subjects import RECIPE, TRUTH, write_subjects
-
-QUICK = RECIPE.changed(model={"kind": None}, decoding={"label": "direction", "permutations": 0})
+from tests.core.study.subjects import QUICK, RECIPE, TRUTH, write_subjects
 
 
 @pytest.fixture(scope="module")
@@ -26,12 +25,6 @@ def files(tmp_path_factory):
 @pytest.fixture(scope="module")
 def whole(files):
     return nw.run_study(RECIPE, files, files[0].parent / "out").findings()
-
-
-@pytest.fixture
-def no_reports(monkeypatch):
-    """Drawing takes most of the time of so small a study."""
-    monkeypatch.setattr("neuroweft.output.report.render_figures", lambda *_, **__: b"")
 
 
 def finish_times(folder):
@@ -72,7 +65,7 @@ def test_results_of_other_settings_or_older_files_are_neither_used_nor_replaced(
     before = finish_times(out)
     with pytest.raises(nw.InputError, match="other settings"):
         nw.run_study(QUICK.changed(random_state=1), files, out)
-    os.utime(files[1], (0, 0))
+    shutil.copy(files[0], files[1])
     with pytest.raises(nw.InputError, match="since changed"):
         nw.run_study(QUICK, files, out)
     assert finish_times(out) == before
@@ -134,6 +127,9 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_dies(files, whole, tmp
         os.kill(pids[busy[0]], 9)
         assert_identical(study.result(timeout=300).findings(), whole)
         assert pids[busy[0]] not in client.run(os.getpid).values()
+        before = finish_times(tmp_path / "out")
+        nw.run_study(RECIPE, files, tmp_path / "out", scheduler=cluster.scheduler_address)
+        assert finish_times(tmp_path / "out") == before
     assert len(finish_times(tmp_path / "out")) == 3
 
 

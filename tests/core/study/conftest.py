@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def no_reports(monkeypatch):
+    """Drawing takes most of the time of so small a study."""
+    monkeypatch.setattr("neuroweft.output.report.render_figures", lambda *_, **__: b"")
