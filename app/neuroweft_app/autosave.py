@@ -1,6 +1,7 @@
 """A copy of unsaved work that outlives a crash."""
 
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -41,15 +42,18 @@ class Autosave(QObject):
         found = []
         for path in self.path.parent.glob(f"*{SUFFIX}"):
             if (lock := _lock(path)).tryLock(0):
-                when = datetime.fromtimestamp(path.stat().st_mtime)
-                found.append(Abandoned(path, f"{when:%Y-%m-%d %H:%M}"))
+                with suppress(OSError):  # its window may just have closed
+                    when = datetime.fromtimestamp(path.stat().st_mtime)
+                    found.append(Abandoned(path, f"{when:%Y-%m-%d %H:%M}"))
                 lock.unlock()
         return sorted(found, key=lambda each: each.when, reverse=True)
 
     def adopt(self, abandoned: Abandoned) -> None:
         """Take over a file whose work is now open here, so that there is never no copy."""
         self._discard()
-        abandoned.path.replace(self.path)
+        with suppress(OSError):  # another window may have recovered it too
+            abandoned.path.replace(self.path)
+        self._follow()
 
     def close(self) -> None:
         self._discard()

@@ -22,6 +22,7 @@ class Job(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self.title = ""
         self._worker: Worker | None = None
         self._then: Callable[[Any], object] | None = None
 
@@ -33,7 +34,7 @@ class Job(QObject):
         self, task: Task[T], title: str = "", then: Callable[[T], object] | None = None
     ) -> None:
         self.stop()
-        self._worker, self._then = Worker(task), then
+        self._worker, self._then, self.title = Worker(task), then, title
         self._worker.progressed.connect(self.progressed)
         self._worker.drew.connect(self.drew)
         self._worker.succeeded.connect(self._succeed)

@@ -51,6 +51,10 @@ class Session(QObject):
     def modified(self) -> bool:
         return self.project is not self._saved
 
+    @property
+    def saved_runs(self) -> tuple[Run, ...]:
+        return self._saved.runs if self._saved else ()
+
     def open(self, project: Project, path: Path | None = None, *, saved: bool = True) -> None:
         """Replace everything."""
         self.path, self._saved = path, project if saved else None

@@ -1,5 +1,7 @@
 """The main window: it creates the panels and the actions, and introduces them to each other."""
 
+from functools import partial
+
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QSizePolicy, QStackedWidget, QWidget
@@ -43,17 +45,17 @@ class MainWindow(QMainWindow):
         self._may_close = False
         self.view = ViewActions(self, session)
         self.help = HelpActions(self, session)
-        self.projects = ProjectActions(self, session)
-        self.opening = OpeningActions(self, session, self.projects)
         self.analysing = AnalysisActions(self, session)
+        self.projects = ProjectActions(self, session, self.analysing.job)
+        self.opening = OpeningActions(self, session, self.projects, self.analysing.job)
         self.stop = self.analysing.action("&Stop", self._stop, "Esc", "Stop what is running (Esc)")
         self._add_panels()
         self.exporting = ExportActions(self, session, self.results)
         self.run_actions = RunActions(self, self.runs, self.analysing, self.opening)
         self.runs.add_actions([], {"Export report…": self.exporting.report})
-        self.jobs = [
-            each.job for each in (self.analysing, self.opening, self.projects, self.exporting)
-        ]
+        self.projects.writes.append(self.exporting.job)
+        self.jobs = [self.analysing.job, self.opening.job, self.projects.reading]
+        self.jobs += self.projects.writes
         self._connect()
         build_menus(self)
         self.setAcceptDrops(True)
@@ -76,8 +78,7 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, lambda: self.opening.open_paths(paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_close:
-            self.projects.when_safe(self._allow_closing)
+        self._may_close = self._may_close or self.projects.may_leave()
         event.setAccepted(self._may_close)
         if self._may_close:
             self.view.remember_layout()
@@ -89,10 +90,6 @@ class MainWindow(QMainWindow):
     def _warm_up(self) -> None:
         if not self._may_close:
             Job(self).start(warm_up_and_freeze(), then=lambda _: self.parameters.build())
-
-    def _allow_closing(self) -> None:
-        self._may_close = True
-        QTimer.singleShot(0, self, self.close)  # needed when a save came first
 
     def _add_panels(self) -> None:
         session, opening, analysing = self.session, self.opening, self.analysing
@@ -140,7 +137,8 @@ class MainWindow(QMainWindow):
             job.ended.connect(self._show_activity)
         for job in self.jobs[1:]:
             self.statusBar().addPermanentWidget(progress := ProgressRow(job))
-            progress.add(ActionButton(self.stop))
+            stop = self.analysing.action("Stop", partial(self._stop_job, job))
+            progress.add(ActionButton(stop))
             progress.hide()
 
     def _ask(self, analysis: str) -> None:
@@ -151,9 +149,13 @@ class MainWindow(QMainWindow):
             self.analysing.run.trigger()
 
     def _stop(self) -> None:
-        for job in self.jobs:
-            job.stop()
-        self._note("Stopped")
+        """One job at a time and writes last, so that stopping a run does not cost a save."""
+        if job := next((job for job in self.jobs if job.busy), None):
+            self._stop_job(job)
+
+    def _stop_job(self, job: Job) -> None:
+        job.stop()
+        self._note(f"Stopped “{job.title}”")
 
     def _note(self, text: str) -> None:
         self.statusBar().showMessage(text, _NOTE_MS)

@@ -43,19 +43,28 @@ class User:
     def __init__(self):
         self.paths = []
         self.answer = Button.Discard
+        self.presses = []
+        """The words on the buttons to press, in turn, before ``answer`` applies."""
         self.questions = []
         self._patches = ExitStack()
         for owner, name, reply in (
             (QFileDialog, "getOpenFileNames", lambda *_: (list(map(str, self.paths)), "")),
             (QFileDialog, "getExistingDirectory", lambda *_: str(self.paths[0])),
             (QFileDialog, "getSaveFileName", lambda *_: (str((self.paths or [""])[0]), "")),
-            (QMessageBox, "exec", lambda box: self.questions.append(box.text()) or self.answer),
+            (QMessageBox, "exec", lambda box: self._reply(box)),
         ):
             self._patches.enter_context(patch.object(owner, name, reply))
         self.window = MainWindow()
         self.session = self.window.session
         self.window.resize(1366, 700)
         self.window.show()
+
+    def _reply(self, box):
+        self.questions.append(box.text())
+        if not self.presses:
+            return self.answer
+        buttons = {each.text().replace("&", ""): each for each in box.buttons()}
+        return box.standardButton(buttons[self.presses.pop(0)])
 
     def leave(self):
         self.answer = Button.Discard

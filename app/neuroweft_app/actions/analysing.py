@@ -15,6 +15,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
 from neuroweft.trials import Trials
 from neuroweft_app.actions import Actions
+from neuroweft_app.dialogs.waiting import end_run
 from neuroweft_app.job import Job
 from neuroweft_app.session import Session
 
@@ -75,6 +76,8 @@ class AnalysisActions(Actions):
     def _start(
         self, task: Task[Result], title: str, recipe: Recipe, trials: Trials | None, origin: Origin
     ) -> None:
+        if not end_run(self.window, self.job):
+            return
         numbers = [re.match(r"\d{1,9}", run.name) for run in self.session.runs]
         number = 1 + max([len(numbers), *(int(found[0]) for found in numbers if found)])
         name = f"{number}. {title}"

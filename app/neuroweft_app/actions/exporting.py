@@ -14,8 +14,10 @@ from neuroweft.figures.spec import Figure
 from neuroweft.output.files import file_name, write_file
 from neuroweft.output.project import Run
 from neuroweft.tasks import Progress, Task
+from neuroweft.wording import listed
 from neuroweft_app.actions import Actions
 from neuroweft_app.dialogs import ask
+from neuroweft_app.dialogs.waiting import wait_for
 from neuroweft_app.job import Job
 from neuroweft_app.panels.results import ResultsPanel
 from neuroweft_app.session import Session
@@ -70,10 +72,15 @@ class ExportActions(Actions):
 
     def _write(self, task: Task[Any], path: Path) -> None:
         def written(paths: list[Path] | None) -> None:
-            others = f" and {len(paths) - 1} more beside it" if paths and len(paths) > 1 else ""
-            self.noted.emit(f"Wrote {paths[0] if paths else path}{others}")
+            others = [each.name for each in paths or () if each != path]
+            beside = f", and beside it {listed(others, most=3)}" if others else ""
+            self.noted.emit(f"Wrote {path}{beside}")
 
-        self.job.start(task, f"Writing {path.name}", written)
+        self._start(task, f"Writing {path.name}", written)
+
+    def _start(self, task: Task[Any], title: str, then: Callable[[Any], None]) -> None:
+        if wait_for(self.window, self.job):
+            self.job.start(task, title, then)
 
     def _export_figures(self, figures: Sequence[Figure]) -> None:
         from neuroweft_app.dialogs.export_figure import ExportFigureDialog
@@ -103,7 +110,7 @@ class ExportActions(Actions):
             QApplication.clipboard().setImage(QImage.fromData(png))
             self.noted.emit("Copied the figure")
 
-        self.job.start(_picture_task(figure), "Copying the figure", copy)
+        self._start(_picture_task(figure), "Copying the figure", copy)
 
     def _show_figure_menu(self, figure: Figure, place: QPoint) -> None:
         menu = QMenu(self.window)

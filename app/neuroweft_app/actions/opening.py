@@ -18,6 +18,7 @@ from neuroweft.trials import Trials
 from neuroweft_app.actions import Actions
 from neuroweft_app.actions.projects import ProjectActions
 from neuroweft_app.dialogs import ask
+from neuroweft_app.dialogs.waiting import end_run
 from neuroweft_app.job import Job
 from neuroweft_app.session import Session
 from neuroweft_app.starting_recipe import starting_recipe
@@ -34,9 +35,11 @@ _EXAMPLES: dict[Example, str] = {
 
 
 class OpeningActions(Actions):
-    def __init__(self, window: QWidget, session: Session, projects: ProjectActions) -> None:
+    def __init__(
+        self, window: QWidget, session: Session, projects: ProjectActions, running: Job
+    ) -> None:
         super().__init__(window, session)
-        self._projects = projects
+        self._projects, self._running = projects, running
         self.job = Job(self)
         self.dialog: ImportDialog | None = None
         self.files = self.action(
@@ -73,9 +76,7 @@ class OpeningActions(Actions):
             self._projects.open_file(Path(paths[0]))
         elif suffix == ".toml":
             task = _recipe_task(Path(paths[0]), self.session.project)
-            self.job.start(
-                task, "Opening the recipe", lambda found: self.session.set_trials(*found)
-            )
+            self.job.start(task, "Opening the recipe", lambda found: self._take(*found))
         elif paths:
             self._import(paths, None)
 
@@ -114,14 +115,19 @@ class OpeningActions(Actions):
         same_files = imported.settings.files == recipe.data.files
         if not (same_files and recipe.decoding.label in trials.table):
             recipe = starting_recipe(trials)
-        self.session.set_trials(trials, recipe.changed(data=imported.settings))
+        self._take(trials, recipe.changed(data=imported.settings))
 
     def _take_example(self, trials: Trials) -> None:
         session, recipe = self.session, starting_recipe(trials)
         if session.trials is None and not session.runs:
             session.open(Project(trials, recipe))  # nothing here is worth a question on closing
         else:
-            session.set_trials(trials, recipe)
+            self._take(trials, recipe)
+
+    def _take(self, trials: Trials, recipe: Recipe) -> None:
+        """Other trials would stop a run."""
+        if trials is self.session.trials or end_run(self.window, self._running):
+            self.session.set_trials(trials, recipe)
 
     def _enable(self) -> None:
         self.again.setEnabled(bool(self.session.recipe.data.files))

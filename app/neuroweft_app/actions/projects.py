@@ -8,11 +8,19 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.output.project import SUFFIX, Project, open_task, save_task
+from neuroweft.output.project import SUFFIX, Project, Run, open_task
+from neuroweft.output.revisions import (
+    Revision,
+    SavedElsewhereError,
+    added_runs_task,
+    revise_task,
+    revision_of,
+)
 from neuroweft.tasks import Task
 from neuroweft_app.actions import Actions
 from neuroweft_app.autosave import Abandoned, Autosave
 from neuroweft_app.dialogs import ask
+from neuroweft_app.dialogs.waiting import end_run, wait_for
 from neuroweft_app.job import Job
 from neuroweft_app.preferences import recent_files, remember_file
 from neuroweft_app.session import Session
@@ -24,70 +32,120 @@ _Key = QKeySequence.StandardKey
 class ProjectActions(Actions):
     recent_changed = Signal()
 
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(self, window: QWidget, session: Session, running: Job) -> None:
         super().__init__(window, session)
-        self.job = Job(self)
+        self.saving, self.reading = Job(self), Job(self)
+        self.writes = [self.saving]
+        """The jobs that must reach their end before the project is left."""
+        self._running = running
+        self._revision: Revision = ()
         self.autosave = Autosave(session, self)
         self.recent: list[QAction] = []
-        self.new = self.action(
-            "&New Project", lambda: self.when_safe(lambda: session.open(Project())), _Key.New
-        )
+        self.new = self.action("&New Project", self._new, _Key.New)
         self.open = self.action("&Open Project…", self._choose, _Key.Open)
         self.save = self.action("&Save Project", self._save, _Key.Save)
         self.save_as = self.action(
             "Save Project &As…", partial(self._save, rename=True), "Ctrl+Shift+S"
         )
-        for signal in (session.project_changed, self.job.began, self.job.ended):
-            signal.connect(self._enable)
+        session.project_changed.connect(self._enable)
+        for job in (self.saving, self.reading):
+            job.began.connect(self._enable)
+            job.ended.connect(self._enable)
         self._enable()
         self._list_recent()
 
-    def when_safe(self, proceed: Callable[[], object]) -> None:
-        """Proceed once the open work is saved, or the user has let it go."""
+    def may_leave(self) -> bool:
+        """Whether the open work is finished and saved, or the user has let it go."""
+        if not (self._wait_for_writes() and end_run(self.window, self._running)):
+            return False
         answer = ask.about_unsaved_work(self.window) if self.session.modified else "discard"
         if answer == "save":
-            self._save(then=proceed)
-        elif answer == "discard":
-            proceed()
+            self._save()
+            return self._wait_for_writes() and not self.session.modified
+        return answer == "discard"
 
     def open_file(self, path: Path) -> None:
-        def take(project: Project) -> None:
+        def take(project: Project, revision: Revision) -> None:
+            self._revision = revision
             self.session.open(project, path)
             self._remember(path)
 
         self._open(path, take)
 
+    def _wait_for_writes(self) -> bool:
+        return all(wait_for(self.window, job) for job in self.writes)
+
+    def _new(self) -> None:
+        if self.may_leave():
+            self.session.open(Project())
+
     def _recover(self, abandoned: Abandoned) -> None:
-        def take(project: Project) -> None:
+        def take(project: Project, _: Revision) -> None:
             self.session.open(project, saved=False)
             self.autosave.adopt(abandoned)
             self._list_recent()
 
         self._open(abandoned.path, take)
 
-    def _open(self, path: Path, take: Callable[[Project], None]) -> None:
-        self.when_safe(lambda: self.job.start(_open_task(path), f"Opening {path.name}", take))
+    def _open(self, path: Path, take: Callable[[Project, Revision], None]) -> None:
+        def opened(left: Project, found: tuple[Project, Revision]) -> None:
+            worked_on = self.session.project is not left or self._running.busy
+            if not worked_on:
+                take(*found)
+            elif self.may_leave():  # which may have saved this very file
+                read()
+
+        def read() -> None:
+            then = partial(opened, self.session.project)
+            self.reading.start(_open_task(path), f"Opening {path.name}", then)
+
+        if self.may_leave():
+            read()
 
     def _choose(self) -> None:
         if names := ask.files(self.window, "Open a project", f"Projects (*{SUFFIX})"):
             self.open_file(Path(names[0]))
 
-    def _save(self, then: Callable[[], object] | None = None, *, rename: bool = False) -> None:
-        project, path = self.session.project, self.session.path
+    def _save(self, *, rename: bool = False) -> None:
+        trials, own = self.session.trials, self.session.path
+        path = own
         if rename or path is None:
-            stem = Path(project.trials.name).stem if project.trials else "project"
+            stem = Path(trials.name).stem if trials else "project"
             path = ask.new_file(self.window, "Save the project", stem, {SUFFIX: "Project"})
-        if path is None:
-            return
+        if path is not None:
+            # Of any other file, the user has just agreed to replace whatever it holds.
+            is_own = own is not None and own.resolve() == path.resolve()
+            self._write(path, self._revision if is_own else revision_of(path))
 
-        def saved(_: None) -> None:
+    def _write(self, path: Path, known: Revision) -> None:
+        project = self.session.project
+
+        def saved(revision: Revision | None) -> None:
+            if revision is None:
+                self._settle_conflict(path)
+                return
+            self._revision = revision
             self.session.mark_saved(project, path)
             self._remember(path)
             self.noted.emit(f"Saved {path}")
-            if then is not None:
-                self.when_safe(then)  # a run may have finished meanwhile
 
-        self.job.start(save_task(project, path), f"Saving {path.name}", saved)
+        self.saving.start(_save_task(project, path, known), f"Saving {path.name}", saved)
+
+    def _settle_conflict(self, path: Path) -> None:
+        session, theirs = self.session, revision_of(path)
+
+        def join(added: tuple[Run, ...]) -> None:
+            session.update(runs=(*session.runs, *added))
+            self._write(path, theirs)
+
+        match ask.about_changed_file(self.window, path):
+            case "both":
+                task = added_runs_task(path, session.project, session.saved_runs)
+                self.saving.start(task, f"Saving {path.name}", join)
+            case "rename":
+                self._save(rename=True)
+            case "replace":
+                self._write(path, theirs)
 
     def _remember(self, path: Path) -> None:
         remember_file(path)
@@ -106,13 +164,22 @@ class ProjectActions(Actions):
         self.recent_changed.emit()
 
     def _enable(self) -> None:
+        idle = not (self.saving.busy or self.reading.busy)
         for action in (self.new, self.open):
-            action.setEnabled(not self.job.busy)
+            action.setEnabled(idle)
         something = self.session.trials is not None or bool(self.session.runs)
         for action in (self.save, self.save_as):
-            action.setEnabled(something and not self.job.busy)
+            action.setEnabled(something and idle)
 
 
-def _open_task(path: Path) -> Task[Project]:
+def _open_task(path: Path) -> Task[tuple[Project, Revision]]:
     yield from warm_up()
-    return (yield from open_task(path))
+    revision = revision_of(path)  # first, so that a save in between counts as a change
+    return (yield from open_task(path)), revision
+
+
+def _save_task(project: Project, path: Path, known: Revision) -> Task[Revision | None]:
+    try:
+        return (yield from revise_task(project, path, known))
+    except SavedElsewhereError:
+        return None

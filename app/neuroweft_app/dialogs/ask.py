@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from neuroweft_app.preferences import preferences
 
 _Button = QMessageBox.StandardButton
+T = TypeVar("T")
 
 
 def files(parent: QWidget, title: str, pattern: str = "All files (*)") -> list[str]:
@@ -43,24 +45,54 @@ def new_file(parent: QWidget, title: str, stem: str, kinds: Mapping[str, str]) -
 
 
 def confirm(parent: QWidget, question: str) -> bool:
-    return _ask(parent, question, _Button.Yes | _Button.Cancel, _Button.Cancel) == _Button.Yes
+    return bool(_ask(parent, question, {_Button.Yes: (True, "")}, _Button.Cancel))
 
 
-def about_unsaved_work(parent: QWidget) -> Literal["save", "discard", "cancel"]:
-    buttons = _Button.Save | _Button.Discard | _Button.Cancel
-    answer = _ask(parent, "Save the trials, settings and runs first?", buttons, _Button.Save)
-    return (
-        "save" if answer == _Button.Save else "discard" if answer == _Button.Discard else "cancel"
+def about_unsaved_work(parent: QWidget) -> Literal["save", "discard"] | None:
+    question = "Save the trials, settings and runs first?"
+    return _ask(parent, question, {_Button.Save: ("save", ""), _Button.Discard: ("discard", "")})
+
+
+def about_running(parent: QWidget, title: str) -> Literal["wait", "stop"] | None:
+    return _ask(
+        parent,
+        f"“{title}” is still running. If you stop it, it gives no result.",
+        {_Button.Save: ("wait", "&Wait for It"), _Button.Discard: ("stop", "&Stop It")},
     )
 
 
-def _ask(parent: QWidget, question: str, buttons: _Button, default: _Button) -> int:
-    box = QMessageBox(QMessageBox.Icon.Question, "Neuroweft", question, buttons, parent)
+def about_changed_file(parent: QWidget, path: Path) -> Literal["both", "rename", "replace"] | None:
+    return _ask(
+        parent,
+        f"Another window or program has saved {path.name} in the meantime.\n\n"
+        "Keep Both adds its runs to yours, and saves them with this window’s trials and settings. "
+        "Replace erases what it saved.",
+        {
+            _Button.Save: ("both", "&Keep Both"),
+            _Button.Open: ("rename", "Save &As…"),
+            _Button.Reset: ("replace", "&Replace"),
+        },
+    )
+
+
+def _ask(
+    parent: QWidget,
+    question: str,
+    answers: Mapping[_Button, tuple[T, str]],
+    default: _Button = _Button.Save,
+) -> T | None:
+    """Each button has an answer, and its own words if the usual ones do not fit. Cancel is None."""
+    box = QMessageBox(QMessageBox.Icon.Question, "Neuroweft", question, _Button.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
+    for standard, (_, words) in answers.items():
+        button = box.addButton(standard)
+        if words:
+            button.setText(words)
+            button.setIcon(QIcon())
     box.setDefaultButton(default)
-    answer = box.exec()
+    pressed = box.exec()
     box.deleteLater()
-    return answer
+    return next((answer for button, (answer, _) in answers.items() if button == pressed), None)
 
 
 def _last_folder() -> str:
