@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from neuroweft.analysis import ANALYSES, find_analysis
+from neuroweft.errors import InputError
 from neuroweft.output.project import Project, Run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
 from neuroweft.trials import Trials
 from neuroweft_app.job import Job
+
+if TYPE_CHECKING:
+    from neuroweft.decoding.design import Design
 
 
 class Session(QObject):
@@ -23,6 +27,7 @@ class Session(QObject):
     selection_changed = Signal()
     project_changed = Signal()
     obstacles_changed = Signal()
+    design_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -32,7 +37,9 @@ class Session(QObject):
         self.undo_stack = QUndoStack(self)
         self.obstacles: dict[str, str] = {}
         """For each analysis, why it cannot run; "" where it can. It follows changes shortly."""
-        self._obstacle_job = Job(self)
+        self.design: Design | None = None
+        """How the next run would split the trials; none until known, or if it splits none."""
+        self._obstacle_job, self._design_job = Job(self), Job(self)
         self._saved: Project | None = self.project
 
     @property
@@ -115,6 +122,7 @@ class Session(QObject):
             self.trials_changed.emit()
         if project.trials is not before.trials or project.recipe is not before.recipe:
             self._find_obstacles()
+            self._check_design()
             self.inputs_changed.emit()
         if project.runs is not before.runs:
             self.runs_changed.emit()
@@ -128,6 +136,28 @@ class Session(QObject):
         self._obstacle_job.stop()
         if self.trials is not None:
             self._obstacle_job.start(_obstacles_task(self.trials, self.recipe), then=take)
+
+    def _check_design(self) -> None:
+        def take(design: "Design | None") -> None:
+            self.design = design
+            self.design_changed.emit()
+
+        self._design_job.stop()
+        take(None)
+        if self.trials is not None:
+            self._design_job.start(_design_task(self.trials, self.recipe), then=take)
+
+
+def _design_task(trials: Trials, recipe: Recipe) -> Task["Design | None"]:
+    yield Progress(0.0)
+    from neuroweft.decoding.reading import design_task
+
+    if not {"decoding", "decoding.group"} & {*find_analysis(recipe.analysis).uses}:
+        return None
+    try:
+        return (yield from design_task(trials, recipe.decoding, recipe.random_state))
+    except InputError:  # the analysis's obstacle says why
+        return None
 
 
 def _obstacles_task(trials: Trials, recipe: Recipe) -> Task[dict[str, str]]:

@@ -44,6 +44,7 @@ QLabel[role="asked"] {{ color: {asked}; font-weight: 600; }}
 QLabel[role="error"] {{
     color: {error}; background: {error_ground}; padding: 7px; border-radius: 4px;
 }}
+QFrame[role="check"] {{ background: {page}; border: 1px solid {line}; border-radius: 4px; }}
 QFrame[role="drop"] {{ border: 2px dashed {line}; border-radius: 10px; }}
 QPushButton[role="question"] {{
     background: {button}; border: 1px solid {line}; border-radius: 6px;

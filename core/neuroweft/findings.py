@@ -3,7 +3,7 @@
 The window, the command line, projects, exports and reports know results in this form alone.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -13,6 +13,7 @@ from neuroweft.figures.spec import Figure
 Tab = Literal["Modules", "Decoding", "Number of modules", "Probes"]
 
 CaveatKind = Literal["precaution", "left_out", "limit", "override", "no_test"]
+_MOST_IN_HEADLINE = 3
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,14 @@ class Caveat:
     text: str
     headline: str = ""
     column: str | None = None
+
+
+def headline(sentence: str, caveats: Iterable[Caveat]) -> str:
+    """The sentence, and what it would mislead without."""
+    warnings = list(dict.fromkeys(caveat.headline for caveat in caveats if caveat.headline))
+    if len(warnings) > _MOST_IN_HEADLINE:
+        warnings[_MOST_IN_HEADLINE:] = ["The notes have more such caveats."]
+    return " ".join([sentence, *warnings])
 
 
 @dataclass(frozen=True)

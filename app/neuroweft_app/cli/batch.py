@@ -31,9 +31,13 @@ def batch(
         settings, files or settings.data.files, out, scheduler=scheduler, overwrite=overwrite
     )
     study = with_progress_bar(task, "Study")
-    typer.echo(study.findings().sentence)
-    for name, problem in study.problems.items():
-        typer.echo(f"{name} was left out. {problem}", err=True)
+    findings = study.findings()
+    failures = [
+        each.text for each in findings.caveats if (each.kind, each.topic) == ("left_out", "files")
+    ]
+    typer.echo(findings.sentence)
+    for note in findings.notes:
+        typer.echo(note, err=note in failures)
     typer.echo(f"The results are in {out}")
     if study.problems:
         raise typer.Exit(1)

@@ -48,6 +48,7 @@ def run(
     """
     from neuroweft.importing.load import load_task
     from neuroweft.output.folder import check_free, folder_task
+    from neuroweft.output.methods import all_notes
 
     from_recipe = files[0].suffix.lower() == ".toml"
     recipe = Recipe.read(files[0]) if from_recipe else Recipe()
@@ -74,8 +75,10 @@ def run(
         recipe = recipe.changed(analysis=analysis or start.analysis, decoding=decoding)
     title = find_analysis(recipe.analysis).title
     findings = with_progress_bar(analysis_task(trials, recipe), title).findings()
-    with_progress_bar(folder_task(record_run(title, recipe, findings, trials), out), "Writing")
-    typer.echo("\n".join([findings.sentence, *findings.notes, f"The results are in {out}"]))
+    result = record_run(title, recipe, findings, trials)
+    check_free(out, overwrite=overwrite)  # another program may have written there meanwhile
+    with_progress_bar(folder_task(result, out), "Writing")
+    typer.echo("\n".join([findings.sentence, *all_notes(result), f"The results are in {out}"]))
 
 
 def _named_value(text: str) -> tuple[str, Any]:

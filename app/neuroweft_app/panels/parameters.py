@@ -12,6 +12,7 @@ from neuroweft.models.settings import ModelSettings
 from neuroweft.recipe import Recipe
 from neuroweft_app.form import SettingsForm
 from neuroweft_app.form.editors import SteadyComboBox
+from neuroweft_app.panels.design_check import DesignCheck
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import ActionButton, Fold, column, plain_label, row, scrolling
 
@@ -33,6 +34,8 @@ class ParametersPanel(QWidget):
         content = QWidget()
         inside = column(self.analysis_box, self._question, parent=content, margin=8)
         inside.addLayout(self._form_layout)
+        self.design_check = DesignCheck(session)
+        inside.addWidget(self.design_check)
         inside.addWidget(self.fold)
         inside.addStretch()
         self.run_button = ActionButton(run, role="main")

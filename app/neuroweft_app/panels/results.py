@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QPushButton, QTabWidget, QWidget
 
 from neuroweft.findings import Findings, Tab
+from neuroweft.output.methods import all_notes
 from neuroweft_app.job import Job
 from neuroweft_app.panels.page import ResultPage
 from neuroweft_app.panels.summary import Summary
@@ -82,7 +83,7 @@ class ResultsPanel(QWidget):
         self._clear()
         if run is not None:
             self.caption.setText(f"{run.name} · {run.trials.name}" if run.trials else run.name)
-            self.summary.show_text(run.findings.sentence, run.findings.notes)
+            self.summary.show_text(run.findings.sentence, all_notes(run))
             tab = self.tabs.tabText(self.tabs.currentIndex())
             turn = turn or tab not in [page.tab for page in run.findings.pages]
             self._show_pages(run.findings, turn=turn)

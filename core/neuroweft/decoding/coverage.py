@@ -21,7 +21,7 @@ def covered_windows(
     """The windows that enough trials of every class span; and, unless all do, (trial, window)."""
     if not np.isnan(trials.data[design.used[:, None], :, [0, -1]]).all(axis=-1).any():
         return windows, None
-    known = yield from by_rows(lambda block: (~np.isnan(block)).max(axis=1), trials.data)
+    known: Array = yield from by_rows(lambda block: (~np.isnan(block)).max(axis=1), trials.data)
     first, last = known.argmax(axis=1), known.shape[1] - 1 - known[:, ::-1].argmax(axis=1)
     starts = windows.ends - windows.width + 1
     present = (first[:, None] <= starts) & (last[:, None] >= windows.ends)

@@ -14,6 +14,7 @@ from neuroweft.decoding.structure.wording import ALL_CLEAR, UNSCALED
 from neuroweft.findings import Caveat
 from neuroweft.tasks import Task
 from neuroweft.trials import Trials
+from neuroweft.wording import counted
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,16 @@ class Design:
     def chance(self) -> float:
         """The balanced accuracy of guessing, or the R² of always giving the mean."""
         return 1 / len(self.classes) if self.classes else 0.0
+
+    @property
+    def verdict(self) -> str:
+        """The design check in two or three words."""
+        kinds = [caveat.kind for caveat in self.caveats]
+        if "no_test" in kinds or "override" in kinds:
+            return "no valid test" if "no_test" in kinds else "overridden"
+        return (
+            counted(kinds.count("precaution"), "precaution") if "precaution" in kinds else "passed"
+        )
 
     @property
     def check(self) -> str:

@@ -109,10 +109,11 @@ def _search(plan: Plan) -> Iterator[str]:
     choices = [f"the {name} ({joined(v, 'or')})" for name, v in options.items() if len(v) > 1]
     related = any(fold.inner is not None for fold in plan.design.folds)
     inner = "inner folds split in the same way" if related else "leave-one-out validation"
+    fitness = "correlated with" if plan.design.classes else "explained"
     yield (
         f"Within each training set{' and window' * (plan.windows is not None)}, {inner} chose "
         f"{joined(choices)}, so that nothing was learned from test trials (Varma and Simon, 2006). "
-        "The choice was the fewest features whose ridge predictions correlated with the labels "
+        f"The choice was the fewest features whose ridge predictions {fitness} the labels "
         "within half a standard error of the best."
     )
 

@@ -101,6 +101,9 @@ class Curve(Timed):
             curve |= {"auc": self.auc, "information_bits": self.information}
         if self.clusters is not None:
             curve |= {"cluster_p": self.clusters.p_of_points, "significant": self.significant}
+        arrays = {"times": self.times, key: self.accuracy}
+        if self.null is not None:
+            arrays[reporting.BY_DESIGN] = self.null.mean(axis=0)
         summary = {
             "peak_time": float(self.times[self.accuracy.argmax()]),
             "first_significant_time": self.stretches[0][0] if self.stretches else None,
@@ -109,7 +112,7 @@ class Curve(Timed):
             common,
             summary={**common.summary, **summary},
             tables={"curve": curve},
-            arrays={"times": self.times, key: self.accuracy},
+            arrays=arrays,
         )
 
     def figures(self) -> tuple[Figure, ...]:

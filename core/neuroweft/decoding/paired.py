@@ -16,7 +16,7 @@ from neuroweft.findings import Caveat, Findings, Page
 from neuroweft.wording import p_words, percent
 
 _FLIPS, _FEWEST_PAIRED = 1999, 6
-_SHARED_COLUMNS = ("trial", "fold", "held_out_unit", "actual")
+_NEEDED = ("trial", "fold", "held_out_unit", "actual")
 
 
 def paired_difference(outcome: Outcome, partners: Array) -> Array:
@@ -48,11 +48,15 @@ def too_few_to_pair(outcome: Outcome) -> tuple[Caveat, ...]:
 
 @dataclass(frozen=True)
 class PairedTest:
-    """``outcome`` has a column for each of the two runs."""
+    """``outcome`` has a column for each of the two runs.
+
+    corrected : the p to report in place of its own, where it is one test of several
+    """
 
     names: tuple[str, str]
     outcome: Outcome
     folds: Array
+    corrected: float | None = None
 
     @property
     def difference(self) -> float:
@@ -61,7 +65,7 @@ class PairedTest:
 
     @property
     def p_value(self) -> float:
-        return float(paired_difference(self.outcome, np.array([1, 0]))[0])
+        return self.corrected or float(paired_difference(self.outcome, np.array([1, 0]))[0])
 
     def findings(self) -> Findings:
         classes, p = self.outcome.n_classes, self.p_value
@@ -84,9 +88,9 @@ class PairedTest:
             summary={"difference": self.difference, "p_value": p},
             tables={"runs": {"run": np.array(self.names), key: self.outcome.score}},
             methods=(
-                "The two analyses were compared on the same folds by a two-sided permutation test "
-                f"that flips the sign of their difference within held-out {units}. The variance of "
-                "the flips was raised by half, because folds share their training trials."
+                "The two analyses were compared on the same held-out trials by a two-sided "
+                f"permutation test that flips the sign of their difference within {units}. The "
+                "flips’ variance was raised by half, because folds share their training trials."
             ),
         )
 
@@ -116,16 +120,20 @@ def compare_runs(
     if first.summary["n_classes"]:
         classes, codes = np.unique(values.astype(str), return_inverse=True)
         values, n_classes = codes.reshape(values.shape), len(classes)
-    outcome = Outcome(values[:, 0], values[:, 1:], np.asarray(one["held_out_unit"]), n_classes)
-    return PairedTest(names, outcome, np.asarray(one["fold"]))
+    wider = min(one, other, key=lambda table: len(np.unique(table["held_out_unit"])))
+    outcome = Outcome(values[:, 0], values[:, 1:], np.asarray(wider["held_out_unit"]), n_classes)
+    return PairedTest(names, outcome, np.asarray(wider["fold"]))
 
 
 def comparison_obstacle(first: Findings, second: Findings) -> str | None:
     """Why two runs cannot be paired, if so."""
     one, other = (findings.tables.get("predictions", {}) for findings in (first, second))
-    if not all(column in table for table in (one, other) for column in _SHARED_COLUMNS):
+    if not all(column in table for table in (one, other) for column in _NEEDED):
         return "A paired test needs two runs of “Decode”, which keep each trial's prediction."
-    if not all(np.array_equal(one[column], other[column]) for column in _SHARED_COLUMNS):
+    trials, folds, units, labels = (np.array_equal(one[name], other[name]) for name in _NEEDED)
+    # The design check may find drift or copies in one recording only, and split it otherwise.
+    checked_apart = not units and first.summary["held_out"] is second.summary["held_out"] is None
+    if not (trials and labels and ((folds and units) or checked_apart)):
         return (
             "The two runs were not tested on the same trials and folds. Run both with the same "
             "label, held-out column, folds and random seed."

@@ -11,9 +11,12 @@ from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.scaling import SCALINGS
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.structure.wording import ALL_CLEAR
-from neuroweft.findings import Findings
+from neuroweft.findings import Findings, headline
 from neuroweft.models.base import Model
 from neuroweft.wording import duration, joined, percent
+
+BY_DESIGN = "mean_of_permutations"
+"""The name among a result's arrays of what the design alone scores."""
 
 
 @dataclass(frozen=True)
@@ -66,17 +69,12 @@ def chance_words(design: Design) -> str:
     return f"chance {percent(design.chance)}%" if design.classes else "chance 0"
 
 
-def headline(design: Design, sentence: str) -> str:
-    """The sentence, and whatever it would mislead without."""
-    return " ".join([sentence, *(caveat.headline for caveat in design.caveats if caveat.headline)])
-
-
 def with_design(design: Design, findings: Findings) -> Findings:
     """Every analysis that splits trials passes its findings through here."""
     all_clear = [ALL_CLEAR] * (design.check == ALL_CLEAR)
     return replace(
         findings,
-        sentence=headline(design, findings.sentence),
+        sentence=headline(findings.sentence, design.caveats),
         notes=(*all_clear, design.split, *findings.notes),
         caveats=(*design.caveats, *findings.caveats),
     )

@@ -16,7 +16,7 @@ from neuroweft.decoding.methods import cited, permutation_methods
 from neuroweft.decoding.reporting import score_key, score_words
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.significance import p_value
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Findings, Page, headline
 from neuroweft.models.base import Model
 from neuroweft.wording import capitalised, p_words
 
@@ -111,7 +111,7 @@ class Decoding(reporting.Scored):
 
     @property
     def sentence(self) -> str:
-        return reporting.headline(self.design, self._statement())
+        return headline(self._statement(), self.design.caveats)
 
     def _statement(self) -> str:
         design = self.design
@@ -140,6 +140,7 @@ class Decoding(reporting.Scored):
         arrays = {"confusion": self.confusion} if design.classes else {}
         if self.null is not None:
             arrays[f"null_{score_key(design)}"] = self.null
+            arrays[reporting.BY_DESIGN] = self.null.mean(keepdims=True)
         found = Findings(
             sentence=self._statement(),
             pages=(*pages, Page("Decoding", figures)),

@@ -119,9 +119,9 @@ class Outcome:
         variance = _variance(
             _sums(self._weights * errors / np.maximum(left, 1e-12) - spread, units)
         )
-        reach = _Z * np.sqrt(
-            variance * (SHARED_TRAINING / _SHARED_GROUPS if count == len(units) else 1)
-        )
+        variance *= SHARED_TRAINING / _SHARED_GROUPS if count == len(units) else 1
+        # Where nothing is explained, the errors follow the spread, yet the fit still varies.
+        reach = _Z * np.sqrt(variance + (3 / len(units)) ** 2)
         return 1 - left * np.exp(reach), 1 - left * np.exp(-reach)
 
     def by_unit(self) -> Array:
@@ -159,7 +159,9 @@ def _variance(sums: Array) -> Array:
 def _wilson(share: Array, count: Array) -> tuple[Array, Array]:
     middle = share + _Z**2 / (2 * count)
     half = _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2)
-    low, high = np.clip(np.array([middle - half, middle + half]) / (1 + _Z**2 / count), 0, 1).round(12)
+    low, high = np.clip(np.array([middle - half, middle + half]) / (1 + _Z**2 / count), 0, 1).round(
+        12
+    )
     return low, high
 
 

@@ -1,9 +1,10 @@
 """Auto: choose features and shrinkage on the training trials, for many labellings at once.
 
 A candidate's fitness is the correlation between the labels and their ridge predictions on inner
-folds. For two classes those predictions are LDA's. Fitness scatters less than a count of hits
-does. And in the eigenbasis of the features, which needs no labels, it takes only the sums of each
-class, so that the whole search costs a permutation next to nothing.
+folds; for a quantity, the root of their R². For two classes those predictions are LDA's. Fitness
+scatters less than a count of hits does. And in the eigenbasis of the features, which needs no
+labels, it takes only the sums of each class, so that the whole search costs a permutation next to
+nothing.
 """
 
 from collections.abc import Mapping, Sequence
@@ -166,7 +167,10 @@ class Judge:
             agreement = energy @ kept - unseen * usual - weights @ leverages
             power = energy @ kept**2 + unseen * usual**2
             power = np.maximum(power - weights @ leverages**2, power / 4)
-            tables.append(_correlation(agreement, power * total))
+            if targets.n_classes:
+                tables.append(_correlation(agreement, power * total))
+            else:  # leaving a trial out also takes its own pull towards the mean away
+                tables.append(_explained(agreement, power, 1 / np.maximum(1 - usual, 1e-3)))
             yield TICK
         return np.concatenate(tables, axis=1)
 
@@ -182,13 +186,22 @@ def _holding_out(spectrum: _Spectrum, parts: Sequence[Sequence[Targets]]) -> Tas
         sums = taught.sums(axes)
         agreement = np.einsum("wlkf,wlkf->wlf", sums, tested.sums(held)) @ gains
         power = np.einsum("wlkf,wlkf->wlf", sums, sums) @ powers
-        tables.append(_correlation(agreement, power * max(1, taught.n_classes - 1)))
+        if taught.n_classes:
+            tables.append(_correlation(agreement, power * (taught.n_classes - 1)))
+        else:
+            tables.append(_explained(agreement, power, taught.lengths / tested.lengths))
         yield TICK
     return np.concatenate(tables, axis=1)
 
 
 def _correlation(product: Array, squares: Array) -> Array:
     return np.clip(product / np.sqrt(np.maximum(squares, 1e-30)), -1, 1)
+
+
+def _explained(agreement: Array, power: Array, scale: Array) -> Array:
+    """The root of R². A correlation would not mind predictions that are far too large or small."""
+    share = np.clip(2 * agreement * scale - power * scale**2, -1, 1)
+    return np.where(share > 0, np.sqrt(np.abs(share)), share)
 
 
 def _spectrum(shrinkages: Array, train: Array, test: Array | None = None) -> Task[_Spectrum]:

@@ -19,7 +19,7 @@ from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.windows import Windows
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
-from neuroweft.findings import Caveat, Findings, Page
+from neuroweft.findings import Caveat, Findings, Page, headline
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
@@ -114,7 +114,7 @@ class Timed(reporting.Scored):
 
     @property
     def sentence(self) -> str:
-        return reporting.headline(self.design, self._statement())
+        return headline(self._statement(), self.design.caveats)
 
     def _statement(self) -> str:
         raise NotImplementedError

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from neuroweft.errors import InputError
@@ -89,5 +89,7 @@ def write_task(update: Update, folder: Path, extras: Mapping[str, bytes]) -> Tas
     yield from portion(report_task(run, folder / REPORT), 0.2, 1.0)
     findings = run.findings
     summary = {**findings.summary, "sentence": findings.sentence, "notes": findings.notes}
+    summary["caveats"] = [asdict(caveat) for caveat in findings.caveats]
+    summary["import_notes"] = run.trials.notes if run.trials else ()
     summary |= {"finished": run.finished, "versions": run.versions}
     write_file(folder / SUMMARY, json.dumps(plain(summary), indent=2) + "\n")

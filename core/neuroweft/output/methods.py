@@ -15,7 +15,13 @@ def methods_paragraph(run: Run) -> str:
 
 def account(trials: Trials | None, findings: Findings) -> str:
     sentences = [] if trials is None else [*trials.notes, _extent(trials)]
-    return " ".join([*sentences, findings.methods]).strip()
+    unsaid = (caveat.text for caveat in findings.caveats if caveat.text not in findings.methods)
+    return " ".join(filter(None, [*sentences, findings.methods, *dict.fromkeys(unsaid)]))
+
+
+def all_notes(run: Run) -> tuple[str, ...]:
+    """The caveats, the analysis's other notes, and what the import did."""
+    return (*run.findings.notes, *(run.trials.notes if run.trials else ()))
 
 
 def methods_text(run: Run) -> str:

@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neuroweft.decoding import paired
+from neuroweft.decoding.significance import holm
 from neuroweft.errors import InputError
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Caveat, Findings, Page
 from neuroweft.output.files import distinct
 from neuroweft.output.project import Run
 from neuroweft.output.sheets import Table
-from neuroweft.study.members import Member, combined, finished, member_of, summary_rows
+from neuroweft.study.members import Member, caveats_of, combined, finished, member_of, summary_rows
 from neuroweft.study.pairs import describe_matchings, matchings
 from neuroweft.study.scores import scores_of, side_by_side
 from neuroweft.wording import joined, p_words
 
-_LUCK = "The best of several runs scores too high, by luck. Report all that you tried."
+_LUCK = Caveat(
+    "limit", "comparisons", "The best of several runs scores too high by luck, so all are reported."
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,10 @@ class Comparison:
             "runs": summary_rows("run", {member.name: member.summary for member in self.members}),
             "settings_that_differ": _differences(self.runs, [each.name for each in self.members]),
         }
-        runs = Findings(f"compared {len(self.runs)} runs", notes=notes, tables=tables)
+        caveats = caveats_of(self.members, "run")
+        runs = Findings(
+            f"compared {len(self.runs)} runs", (), notes, tables=tables, caveats=caveats
+        )
         return finished(
             combined([runs, describe_matchings(matched), self._scores(), *self._tests()])
         )
@@ -44,13 +50,17 @@ class Comparison:
                 tests.append(paired.compare_runs(first.findings, run.findings, (names[0], name)))
             elif "predictions" in first.findings.tables.keys() & run.findings.tables:
                 notes.append(f"“{name}” has no paired test against “{names[0]}”. {obstacle}")
+        corrected = holm(np.array([test.p_value for test in tests])).tolist()
+        tests = [replace(test, corrected=p) for test, p in zip(tests, corrected, strict=True)]
         described = [test.findings() for test in tests]
         if len(tests) == len(others) == 1:
             only = described[0]
             return [replace(only, sentence=f"paired {p_words(only.summary['p_value'])}", tables={})]
-        notes += [note for each in described for note in (each.sentence, *each.notes)]
+        notes += [each.sentence for each in described]
+        caveats = [caveat for each in described for caveat in each.caveats]
         if len(tests) > 1:
-            notes.append("These p-values are not corrected for the number of comparisons.")
+            text = f"The {len(tests)} p-values are corrected for their number by Holm’s method."
+            caveats.append(Caveat("precaution", "comparisons", text))
         table = summary_rows(
             f"{names[0]} against",
             {test.names[1]: each.summary for test, each in zip(tests, described, strict=True)},
@@ -58,6 +68,7 @@ class Comparison:
         return [
             Findings(
                 notes=tuple(notes),
+                caveats=tuple(caveats),
                 tables={"paired_tests": table if tests else {}},
                 methods=described[0].methods if tests else "",
             )
@@ -73,8 +84,8 @@ class Comparison:
             f"{scores.words(value)} in “{member.name}”"
             for member, value in zip(scores.members, scores.values, strict=True)
         ]
-        notes = (_LUCK,) if scores.decoded and len(each) > 1 else ()
-        return Findings(f"{scores.measure} is {joined(each)}", pages, notes)
+        caveats = (_LUCK,) if scores.decoded and len(each) > 1 else ()
+        return Findings(f"{scores.measure} is {joined(each)}", pages, caveats=caveats)
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:

@@ -3,20 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.balance import DIVISORS
+from neuroweft.decoding.reporting import BY_DESIGN
+from neuroweft.decoding.structure.wording import CONFOUNDING
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Axis
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Caveat, Findings, Page, headline
 from neuroweft.output.methods import account
 from neuroweft.output.sheets import Table, plain
 from neuroweft.trials import Kind, Trials
-from neuroweft.wording import capitalised
+from neuroweft.wording import capitalised, listed
 
+T = TypeVar("T")
 KINDS = ("spatial", "temporal", "spatiotemporal")
 
 
@@ -34,6 +37,7 @@ class Member:
     """A run without its trials, so that hundreds fit in memory.
 
     activations : (module, time), the trials' mean, if its modules are spatial with free courses
+    by_design : the mean score of its permutations, for a curve at each time
     """
 
     name: str
@@ -48,6 +52,17 @@ class Member:
     time_unit: str
     methods: str
     references: tuple[str, ...]
+    caveats: tuple[Caveat, ...]
+    import_notes: tuple[str, ...]
+    by_design: Array | None
+
+    @property
+    def confounded(self) -> bool:
+        """Whether its score may lie above chance by an unknown amount, with nothing to find."""
+        return any(
+            each.topic in CONFOUNDING and (each.kind == "no_test" or self.by_design is None)
+            for each in self.caveats
+        )
 
 
 @dataclass(frozen=True)
@@ -93,6 +108,33 @@ def member_of(name: str, trials: Trials, findings: Findings) -> Member:
         time_unit=trials.time_unit,
         methods=account(trials, findings),
         references=findings.references,
+        caveats=findings.caveats,
+        import_notes=trials.notes,
+        by_design=arrays.get(BY_DESIGN),
+    )
+
+
+def by_whom(said: Mapping[str, Sequence[T]], noun: str) -> dict[T, str]:
+    """Each thing that is said of any of the names, once, with the words for whom it concerns."""
+    names: dict[T, list[str]] = {}
+    for name, things in said.items():
+        for thing in dict.fromkeys(things):
+            names.setdefault(thing, []).append(name)
+    return {
+        thing: f"Every {noun}" if len(some) == len(said) > 1 else listed(some, most=4)
+        for thing, some in names.items()
+    }
+
+
+def caveats_of(members: Sequence[Member], noun: str) -> tuple[Caveat, ...]:
+    """Those of all members, each saying whose it is."""
+    return tuple(
+        replace(
+            each,
+            text=f"{whose}: {each.text}",
+            headline=each.headline and f"{whose}: {each.headline}",
+        )
+        for each, whose in by_whom({m.name: m.caveats for m in members}, noun).items()
     )
 
 
@@ -162,12 +204,14 @@ def combined(parts: Sequence[Findings]) -> Findings:
         arrays={key: value for part in parts for key, value in part.arrays.items()},
         methods=" ".join(part.methods for part in parts if part.methods),
         references=tuple(work for part in parts for work in part.references),
+        caveats=tuple(dict.fromkeys(caveat for part in parts for caveat in part.caveats)),
     )
 
 
 def finished(findings: Findings) -> Findings:
     """With its clauses made a sentence."""
-    return replace(findings, sentence=f"{capitalised(findings.sentence)}.")
+    sentence = headline(f"{capitalised(findings.sentence)}.", findings.caveats)
+    return replace(findings, sentence=sentence)
 
 
 def summary_rows(heading: str, summaries: Mapping[str, Mapping[str, Any]]) -> Table:

@@ -25,6 +25,11 @@ from neuroweft.trials import Trials
 from neuroweft.wording import counted, listed, p_words
 
 _FEWEST_TELLING_VALUES = 20  # sparser trials may be alike by chance
+_CONFOUNDS = Caveat(
+    "limit",
+    "confounds",
+    "Confounds were not regressed out of the new trials. The test allows for those that they have.",
+)
 _METHODS = (
     "The decoder, with all that it chooses, was trained on the saved run's trials alone, on the "
     "channels and times that the recordings share, and applied unchanged to the new trials."
@@ -51,7 +56,6 @@ def prediction_task(recipe: Recipe, shared: Overlap) -> Task[Findings]:
     table["predicted"] = (
         np.array(design.classes)[predicted.astype(int)] if design.classes else predicted
     )
-    notes = ["Confounds were not removed from the new trials."] if recipe.decoding.confounds else []
     try:
         score = yield from _scored(recipe, design, new, outputs, seen)
         codes, names = new.classes(design.label)
@@ -63,8 +67,9 @@ def prediction_task(recipe: Recipe, shared: Overlap) -> Task[Findings]:
     except InputError as error:
         sentence = f"the decoder predicted {design.label} for {counted(len(new), 'trial')}"
         score = Findings(sentence, notes=(f"The predictions could not be scored. {error}",))
+    caveats = (_CONFOUNDS,) if recipe.decoding.confounds else ()
     return combined(
-        [Findings(notes=tuple(notes), tables={"predictions": table}, methods=_METHODS), score]
+        [Findings(tables={"predictions": table}, methods=_METHODS, caveats=caveats), score]
     )
 
 
@@ -79,6 +84,7 @@ def _scored(
         group = "auto"  # such as for one new subject
     plain = {
         "stimulus": [name for name in settings.stimulus if name in new.table],
+        "confounds": [name for name in settings.confounds if name in new.table],
         **{
             name: value if value is None or value in new.table else "auto"
             for name, value in (("subjects", settings.subjects), ("order", settings.order))

@@ -8,6 +8,7 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.significance import sign_flips
+from neuroweft.decoding.structure.wording import CONFOUNDING
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED, colours
 from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points, Rule
 from neuroweft.study.members import Member
@@ -59,9 +60,20 @@ class Scores:
 
     def against_chance(self) -> tuple[Array, Array]:
         """The mean lead over chance, and the same with the members' signs flipped: (flip, …)."""
-        leads = (self.values.T - self.chance).T
+        floors = [self._floor(*each) for each in zip(self.members, self.chance, strict=True)]
+        leads = np.array([each - floor for each, floor in zip(self.values, floors, strict=True)])
+        leads = leads.reshape(self.values.shape)
         flips = sign_flips(len(leads), _MOST_FLIPS, np.random.default_rng(0))
         return leads.mean(axis=0), flips @ leads / len(leads)
+
+    def _floor(self, member: Member, chance: float) -> Array | float:
+        """What the member would score with nothing to find: a trend may lift that above chance."""
+        usual = member.by_design
+        if usual is None or not any(each.topic in CONFOUNDING for each in member.caveats):
+            return chance
+        if member.curve is not None and self.times is not None:
+            usual = usual[np.isin(member.curve.times.round(9), self.times)]
+        return np.maximum(usual, chance)
 
     def figure(self, heading: str) -> Figure:
         """A bar for each member."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
@@ -10,13 +11,15 @@ from neuroweft.decoding.methods import cited
 from neuroweft.decoding.significance import LEVEL, find_clusters, p_value
 from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Band, Layer, Line, Span
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import Caveat, Findings, Frames, Page
 from neuroweft.study.clusters import LEAST_COSINE, cluster_modules
 from neuroweft.study.members import (
     KINDS,
     Aligned,
     Member,
     aligned,
+    by_whom,
+    caveats_of,
     combined,
     finished,
     summary_rows,
@@ -24,7 +27,10 @@ from neuroweft.study.members import (
 from neuroweft.study.scores import Scores, curves_of, scores_of
 from neuroweft.wording import counted, joined, p_words
 
-_FLIPS = "flipping the sign of each file's difference from chance (one-sided, {} flips)"
+_FLIPS = (
+    "flipping the sign of each file's lead over chance, or over what its design alone gave "
+    "(one-sided, {} flips)"
+)
 _CLUSTERING = (
     "Modules were scaled to unit length on the channels and times that all files share, and "
     "clustered by average linkage of their cosine similarity. A cluster took at most one module "
@@ -61,17 +67,28 @@ class Study:
     def _files(self) -> Findings:
         members, problems = self.members, self.problems
         rows = {
-            name: {"problem": each} if isinstance(each, str) else each.summary
+            name: {"problem": each} if isinstance(each, str) else _row(each)
             for name, each in self.outcomes.items()
         }
+        imports = by_whom({member.name: member.import_notes for member in members}, "file")
+        left_out = [
+            Caveat("left_out", "files", f"{name} was left out. {why}")
+            for name, why in problems.items()
+        ]
         failed = f" and left out {len(problems)}" if problems else ""
         return Findings(
             sentence=f"Analysed {counted(len(members), 'file')}{failed}",
-            notes=tuple(f"{name} was left out. {problem}" for name, problem in problems.items()),
+            notes=tuple(f"{whose}: {note}" for note, whose in imports.items()),
+            caveats=(*left_out, *caveats_of(members, "file")),
             summary={"n_files": len(members), "n_left_out": len(problems)},
             tables={"files": summary_rows("file", rows)},
             methods="Each recording was analysed on its own with the same settings.",
         )
+
+
+def _row(member: Member) -> dict[str, Any]:
+    words = {"caveats": [each.text for each in member.caveats], "import": member.import_notes}
+    return {**member.summary, **{name: " ".join(texts) or None for name, texts in words.items()}}
 
 
 def _modules(members: Sequence[Member]) -> Findings:
@@ -108,19 +125,20 @@ def _modules(members: Sequence[Member]) -> Findings:
 def _scores(scores: Scores) -> Findings:
     mean, words = float(scores.values.mean()), scores.words
     details = [f"range {words(scores.values.min())} to {words(scores.values.max())}"]
-    summary, notes, methods = {scores.key: mean}, _few(scores), ""
+    doubts, methods = _doubts(scores), ""
+    summary: dict[str, float | None] = {scores.key: mean}
     if scores.decoded:
-        summary["chance"] = float(scores.chance.mean())
-        details.append(f"chance {words(summary['chance'])}")
-    if scores.decoded and len(scores.members) > 1:
+        summary |= {"chance": float(scores.chance.mean()), "p_value": None}
+        details.append(f"chance {words(scores.chance.mean())}")
+    if _testable(doubts):
         lead, null = scores.against_chance()
-        summary["p_value"] = p_value(float(lead), null)
-        details.append(f"{p_words(summary['p_value'])} across files")
+        summary["p_value"] = p = p_value(float(lead), null)
+        details.append(f"{p_words(p)} across files")
         methods = f"The mean score was tested across files by {_FLIPS.format(len(null))}."
     return Findings(
         sentence=f"mean {scores.measure} {words(mean)} ({', '.join(details)})",
         pages=(Page("Decoding" if scores.decoded else "Modules", (scores.figure("File"),)),),
-        notes=notes,
+        caveats=doubts,
         summary=summary,
         methods=methods,
     )
@@ -132,27 +150,25 @@ def _curves(curves: Scores) -> Findings:
     mean, unit = values.mean(axis=0), curves.members[0].time_unit
     peak = int(mean.argmax())
     sentence = f"the mean curve peaks at {curves.words(mean[peak])} at {times[peak]:.4g} {unit}"
-    summary = {
+    summary: dict[str, float | None] = {
         f"peak_{curves.key}": float(mean[peak]),
         "peak_time": float(times[peak]),
         "chance": float(curves.chance.mean()),
+        "p_value": None,
     }
     table = {"time": times, f"mean_{curves.key}": mean}
     layers: list[Layer] = [Line(times, curves.factor * each, "Each file", MUTED) for each in values]
-    tested = Findings()
+    tested, doubts = Findings(), _doubts(curves)
     if count > 1:
         margin = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(count)
-        lead, null = curves.against_chance()
-        clusters = find_clusters(lead, null)
-        table |= {
-            "interval_low": mean - margin,
-            "interval_high": mean + margin,
-            "cluster_p": clusters.p_of_points,
-        }
-        summary["p_value"] = clusters.smallest_p
-        sentence += f" (cluster {p_words(clusters.smallest_p)} across files)"
+        table |= {"interval_low": mean - margin, "interval_high": mean + margin}
         low, high = curves.factor * (mean - margin), curves.factor * (mean + margin)
         layers.append(Band(times, low, high, "95% interval", ACCENT))
+    if _testable(doubts):
+        lead, null = curves.against_chance()
+        clusters = find_clusters(lead, null)
+        table["cluster_p"], summary["p_value"] = clusters.p_of_points, clusters.smallest_p
+        sentence += f" (cluster {p_words(clusters.smallest_p)} across files)"
         half = np.ptp(times) / max(1, len(times) - 1) / 2
         for number in np.unique(clusters.numbers[clusters.significant]):
             inside = times[clusters.numbers == number]
@@ -175,19 +191,29 @@ def _curves(curves: Scores) -> Findings:
         pages=(
             Page("Decoding", (curves.curve_figure("Decoding over time, across files", layers),)),
         ),
-        notes=_few(curves),
+        caveats=doubts,
         summary=summary,
         tables={"mean_curve": table},
         arrays={"curves": values},
     )
 
 
-def _few(scores: Scores) -> tuple[str, ...]:
+def _doubts(scores: Scores) -> tuple[Caveat, ...]:
+    """Why the files' scores cannot be tested against chance, or what such a test shows."""
     if not scores.decoded:
         return ()
     if 0.5 ** len(scores.members) > LEVEL:
-        return (f"With fewer than five files, the test across them cannot give p below {LEVEL}.",)
-    return (
+        text = f"With fewer than five files, a test across them cannot give a p below {LEVEL}."
+        return (Caveat("no_test", "files", text, "No p-value across files: that takes five."),)
+    if any(member.confounded for member in scores.members):
+        text = "In some files the design alone could give the label away, so no test spans them."
+        return (Caveat("no_test", "files", text, "No p-value across files."),)
+    text = (
         "The test across files counts each as an independent subject. "
-        "It shows that some carry information, not that all do.",
+        "It shows that some carry information, not that all do."
     )
+    return (Caveat("limit", "files", text),)
+
+
+def _testable(doubts: tuple[Caveat, ...]) -> bool:
+    return any(caveat.kind != "no_test" for caveat in doubts)

@@ -5,7 +5,14 @@ from scipy.special import fdtri
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.splits import first_rows, places_within, renumbered
-from neuroweft.decoding.structure.evidence import LIKELY, SURE, centred, dependence, means_by, standardised
+from neuroweft.decoding.structure.evidence import (
+    LIKELY,
+    SURE,
+    centred,
+    dependence,
+    means_by,
+    standardised,
+)
 
 _STRONG = 0.05
 _PARTS = 4

@@ -182,9 +182,9 @@ class Factors:
                 and not factor.role
             ):
                 continue  # no finer than the label, such as a hand that is assigned to each class
-            if factor.role and (counts > 1).sum() > 1 and codes.max() + 1 < len(codes):
-                found.append(factor)
-            elif counts.min() > 1 and self._is_no_accident(codes) and not self._is_derived(factor):
+            if (factor.role and (counts > 1).sum() > 1 and codes.max() + 1 < len(codes)) or (
+                counts.min() > 1 and self._is_no_accident(codes) and not self._is_derived(factor)
+            ):
                 found.append(factor)
         found.sort(key=lambda each: (self._count(each), not each.role))
         # An age that two patients happen to share must not displace the patient.

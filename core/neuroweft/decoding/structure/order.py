@@ -89,7 +89,9 @@ def _are_regular(steps: Array) -> bool:
     return len(steps) >= _FEWEST_TIMED // 2 and np.quantile(steps, 0.1) > 0.5 * np.median(steps)
 
 
-def course_of(signs: Array, codes: Array, is_quantity: bool, groups: Array, wanders: bool) -> Course:
+def course_of(
+    signs: Array, codes: Array, is_quantity: bool, groups: Array, wanders: bool
+) -> Course:
     """How the label runs within each of the consecutive ``groups``.
 
     A faint dependence on its own past counts only if the activity ``wanders`` too.
@@ -99,7 +101,9 @@ def course_of(signs: Array, codes: Array, is_quantity: bool, groups: Array, wand
             return "blocks"
     elif _comes_in_blocks(codes, groups):
         return "blocks"
-    return "slow" if dependence(signs, groups, groups) > (POSSIBLE if wanders else SURE) else "random"
+    return (
+        "slow" if dependence(signs, groups, groups) > (POSSIBLE if wanders else SURE) else "random"
+    )
 
 
 def _comes_in_blocks(codes: Array, groups: Array) -> bool:

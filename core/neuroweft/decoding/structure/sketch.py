@@ -48,12 +48,11 @@ class Sketch:
 def sketch_task(data: Array) -> Task[Sketch]:
     n_trials, n_channels, n_bins = data.shape
     n_parts = min(_PARTS, n_bins)
-    parts = np.arange(n_bins)[:, None] * n_parts // n_bins == np.arange(n_parts)
-    mixture = np.random.default_rng(0).uniform(1, 2, n_channels)
-    rows = yield from by_rows(partial(_sketched, np.divide(parts, parts.sum(axis=0)), mixture), data)
-    means, missing, course, filled = np.split(
-        rows, np.cumsum([n_channels * n_parts] * 2 + [n_bins]), 1
-    )
+    starts = -(-np.arange(n_parts) * n_bins // n_parts)
+    mixture = np.random.default_rng(0).uniform(1, 2, n_channels).astype(data.dtype)
+    rows = yield from by_rows(partial(_sketched, starts, mixture), data)
+    widths = n_channels * n_parts, n_channels * n_parts, n_bins
+    means, missing, course, filled = np.split(rows, np.cumsum(widths), axis=1)
     some = data.ravel()[:: 1 + data.size // 2000]
     some = some[np.abs(some) > 0]
     shape = n_trials, n_channels, n_parts
@@ -61,13 +60,14 @@ def sketch_task(data: Array) -> Task[Sketch]:
     return Sketch(means.reshape(shape), course, missing.reshape(shape), filled[:, 0], continuous)
 
 
-def _sketched(parts: Array, mixture: Array, block: Array) -> Array:
+def _sketched(starts: Array, mixture: Array, block: Array) -> Array:
     """Sums are taken in one order for every trial, so that copies agree to the last digit."""
-    missing = np.zeros((*block.shape[:2], parts.shape[1]))
+    sizes = np.diff(starts, append=block.shape[2])
+    missing = np.zeros((*block.shape[:2], len(starts)))
     if (gaps := np.isnan(block)).any():
-        block, missing = np.where(gaps, 0, block), gaps @ parts
-    sums = np.add.reduceat(block, parts.argmax(axis=0), axis=2, dtype=float)
-    means = sums * parts.max(axis=0) / np.where(missing < 1 - 1e-9, 1 - missing, np.nan)
-    course = np.einsum("c,tcb->tb", mixture.astype(block.dtype), block)
+        block, missing = np.where(gaps, 0, block), np.add.reduceat(gaps, starts, 2, float) / sizes
+    sums = np.add.reduceat(block, starts, axis=2, dtype=float)
+    means = sums / sizes / np.where(missing < 1, 1 - missing, np.nan)
+    course = np.einsum("c,tcb->tb", mixture, block)
     filled = np.count_nonzero(block.reshape(len(block), -1), axis=1)
     return np.hstack([each.reshape(len(block), -1) for each in (means, missing, course, filled)])

@@ -8,6 +8,8 @@ from neuroweft.wording import counted, listed
 _NO_TEST = "No p-value:"
 _DRIFT = f"{_NO_TEST} the label and slow drift cannot be told apart."
 
+CONFOUNDING = ("drift", "trend", "covariate", "confounded")
+"""The topics of caveats with which a score may lie above chance though nothing is there."""
 ALL_CLEAR = (
     "Nothing in the trials’ order, other columns, lengths, gaps or copies gives the label away."
 )
@@ -17,7 +19,7 @@ BLOCKS = Caveat(
     "The label comes in blocks, so slow drift could pass for it: blocks were kept whole.",
 )
 MERELY_SORTED = Caveat(
-    "precaution",
+    "limit",
     "order",
     "The trials are sorted by label. Their activity shows no drift that could explain the "
     "classes, so they were taken as interleaved.",
@@ -56,7 +58,7 @@ UNSCALED = Caveat(
 )
 ALL_COPIES = Caveat(
     "no_test",
-    "copies",
+    "confounded",
     "Nearly all trials of a class are copies of each other, so none could be held out fairly.",
     f"{_NO_TEST} the test trials are copies of the training trials.",
 )
@@ -66,7 +68,7 @@ def slow_label(*, stretches: bool) -> Caveat:
     remedy = "contiguous stretches were held out, and " * stretches
     return Caveat(
         "precaution",
-        "order",
+        "trend",
         "The label resembles that of earlier trials, so slow drift could pass for it: "
         f"{remedy}the test rotated the labels instead of shuffling them.",
     )
@@ -118,7 +120,7 @@ def of_grouping(grouping: Grouping) -> list[Caveat]:
                 "beyond that: labels were permuted within its values."
             )
             headline = f"Part of this score may come from “{factor.name}”."
-            found.append(_about(factor, "precaution", text, headline))
+            found.append(Caveat("precaution", "covariate", text, headline, factor.name))
     return found
 
 
@@ -128,9 +130,8 @@ def one_per_class(factor: Factor, *, insisted: bool) -> Caveat:
         return not_held_out(factor)
     if factor.role in ("people", "days"):
         text = f"A class has only one {name}, so no test can tell the label from {name} itself."
-        return _about(
-            factor, "no_test", text, f"{_NO_TEST} the label and {name} cannot be told apart."
-        )
+        headline = f"{_NO_TEST} the label and {name} cannot be told apart."
+        return Caveat("no_test", "confounded", text, headline, factor.name)
     if factor.role:
         text = f"A class has only one {name}, so whatever else sets that apart counts as the label."
         return _about(
