@@ -9,8 +9,8 @@ import pandas as pd
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.importing.choices import Choices, require
-from neuroweft.importing.clocks import words
 from neuroweft.importing.presets import usual
+from neuroweft.importing.sittings import sitting_column
 from neuroweft.prepare.checks import dead_channels, odd_trials
 from neuroweft.readers.cells import NAMES_OR_BLANKS
 from neuroweft.readers.limits import in_steps
@@ -20,7 +20,6 @@ from neuroweft.trials import class_name
 from neuroweft.wording import listed
 
 _EEG_LIMIT_VOLTS = 150e-6
-_PEOPLE = ("folder", "day", "session", "recording", "subject", "participant")
 _MOST_CLASSES = 200
 
 
@@ -120,11 +119,10 @@ def scaling_wanted(epochs: Epochs, choices: Choices) -> str | None:
     )
 
 
-def scale_to_peaks(epochs: Epochs, clean: Array, choices: Choices) -> Task[Epochs]:
-    table = epochs.table
-    people = (name for word in _PEOPLE for name in table if word in words(name))
-    given = choices.settings.scale_within
-    within = next(people, None) if given == "auto" else given  # other files have other columns
+def scale_to_peaks(epochs: Epochs, clean: Array, choices: Choices) -> Task[tuple[Epochs, Array]]:
+    """The scaled trials, and what each (trial, channel) was divided by."""
+    table, given = epochs.table, choices.settings.scale_within
+    within = sitting_column(table) if given == "auto" else given  # other files have other columns
     if table.shape[1]:
         choices.show("scale_within", within, table.columns)
     require("column", [within], table)
@@ -132,10 +130,11 @@ def scale_to_peaks(epochs: Epochs, clean: Array, choices: Choices) -> Task[Epoch
     low, high = yield from _extremes(epochs.values)
     sizes = np.where(clean[:, None], np.fmax(high, -low), np.nan)
     peaks = pd.DataFrame(sizes).groupby(groups).transform("max").to_numpy()
-    epochs.values[:] /= np.where(peaks > 0, peaks, 1)[:, :, None]
-    over = f"all trials of its “{within}”" if within else "all trials"
-    choices.note(f"Each channel was divided by its peak over {over}, without regard to labels.")
-    return replace(epochs, unit="share of peak")
+    divisors = np.where(peaks > 0, peaks, 1)
+    epochs.values[:] /= divisors[:, :, None]
+    over = f"all trials with the same “{within}”" if within else "all trials"
+    choices.note(f"Each channel was divided by its peak over {over}.")
+    return replace(epochs, unit="share of peak"), divisors
 
 
 def scale_to_contraction(epochs: Epochs, efforts: Epochs, choices: Choices) -> Task[Epochs]:

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
 from neuroweft.importing import finishing
@@ -67,7 +68,7 @@ def import_task(choices: Choices, cache: Cache) -> Task[Imported]:
     if not paths:
         raise InputError("Name a file or a folder to import.")
     epochs, part, first = yield from portion(_joined(paths, choices, cache), 0, 0.9)
-    epochs, clean = yield from portion(_adjusted(epochs, choices, cache), 0.9, 0.95)
+    epochs, clean, peaks = yield from portion(_adjusted(epochs, choices, cache), 0.9, 0.95)
     kept = clean & finishing.selected(epochs.table, choices)
     if not kept.any():
         raise InputError("No trial is left. Choose more trials or classes.")
@@ -91,6 +92,7 @@ def import_task(choices: Choices, cache: Cache) -> Task[Imported]:
         lookahead=first.lookahead,
         notes=choices.notes(),
         name=_name(paths),
+        peaks=peaks[kept] if peaks is not None and np.ptp(peaks[kept], axis=0).any() else None,
     )
     return Imported(trials, choices.resolved().changed(files=paths), comparison)
 
@@ -217,14 +219,16 @@ def _choose_spike_window(parts: Sequence[Part], choices: Choices) -> None:
         choices.note(f"Only spikes from {window[0]:g} to {window[1]:g} s were counted.")
 
 
-def _adjusted(epochs: Epochs, choices: Choices, cache: Cache) -> Task[tuple[Epochs, Any]]:
-    """The trials after the steps that see them all, and which of them are free of artefacts."""
+def _adjusted(
+    epochs: Epochs, choices: Choices, cache: Cache
+) -> Task[tuple[Epochs, Array, Array | None]]:
+    """The trials after the steps that see them all, which are free of artefacts, and any peaks."""
     epochs = finishing.equal_lengths(epochs, choices)
     yield from finishing.subtract_baseline(epochs, choices)
     clean = yield from finishing.within_limit(epochs, choices)
-    scaling = finishing.scaling_wanted(epochs, choices)
+    scaling, peaks = finishing.scaling_wanted(epochs, choices), None
     if scaling == "peak":
-        epochs = yield from finishing.scale_to_peaks(epochs, clean, choices)
+        epochs, peaks = yield from finishing.scale_to_peaks(epochs, clean, choices)
     elif scaling == "mvc":
         if not (files := choices.pick("mvc_files")):
             raise InputError("Choose the files with the maximal contractions (“mvc_files”).")
@@ -232,4 +236,4 @@ def _adjusted(epochs: Epochs, choices: Choices, cache: Cache) -> Task[tuple[Epoc
         same = Choices(uncut.changed(unequal="pad", combine="trials"), suggesting=True)
         efforts, _, _ = yield from _joined(recordings_in(files), same, cache)
         epochs = yield from finishing.scale_to_contraction(epochs, efforts, choices)
-    return epochs, clean
+    return epochs, clean, peaks
