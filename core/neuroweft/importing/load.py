@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,6 +17,7 @@ from neuroweft.figures.spec import Figure
 from neuroweft.importing import finishing
 from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.comparison import before_and_after
+from neuroweft.importing.exposure import shared_durations, whole_bins
 from neuroweft.importing.joining import join, uniform_table
 from neuroweft.importing.labels import with_added_labels, with_own_labels
 from neuroweft.importing.parts import Cache, Part, find_parts
@@ -118,15 +120,9 @@ def _joined(
     parts = yield from portion(find_parts(paths, choices, cache), 0, 0.7)
     parts = _narrowed(parts, choices)
     _choose_spike_window(parts, choices)
-    done: list[tuple[Part, Shaped]] = []
-    barren = []
-    for index, part in enumerate(parts):
-        share = 0.7 + 0.25 * index / len(parts), 0.7 + 0.25 * (index + 1) / len(parts)
-        yield Progress(share[0], "Preparing")
-        if shaped := (yield from portion(_prepared(part, choices), *share)):
-            done.append((part, shaped))
-        else:
-            barren.append(part.path.name)
+    found = yield from portion(_prepared(parts, choices), 0.7, 0.9)
+    done = [(part, shaped) for part, shaped in zip(parts, found, strict=True) if shaped]
+    barren = [part.path.name for part, shaped in zip(parts, found, strict=True) if not shaped]
     if not done:
         raise InputError(
             "No trials were found. Check the marker or the events, or choose another way to cut."
@@ -134,6 +130,7 @@ def _joined(
     if barren:
         names = listed(dict.fromkeys(barren), most=4)
         choices.note(f"Some files gave no trials ({len(barren):,} in all: {names}).")
+    done = yield from portion(_regardless_of_length(done, choices), 0.9, 0.95)
     pieces = [shaped.epochs for _, shaped in done]
     epochs = yield from portion(join([part for part, _ in done], pieces, choices), 0.95, 1)
     part, first = done[0]
@@ -141,11 +138,33 @@ def _joined(
     return replace(epochs, table=uniform_table(_labelled(epochs.table, done, choices))), part, first
 
 
-def _prepared(part: Part, choices: Choices) -> Task[Shaped | None]:
-    if not isinstance(part.recording, Spikes):
-        corrected = yield from fluorescence(part.recording, part.variable, choices)
-        part = replace(part, recording=corrected)
-    return (yield from shape(part, choices))
+def _prepared(
+    parts: Sequence[Part], choices: Choices, durations: Array | None = None
+) -> Task[list[Shaped | None]]:
+    def prepare(part: Part) -> Task[Shaped | None]:
+        if not isinstance(part.recording, Spikes):
+            corrected = yield from fluorescence(part.recording, part.variable, choices)
+            part = replace(part, recording=corrected)
+        return (yield from shape(part, choices, durations))
+
+    found = []
+    for index, part in enumerate(parts):
+        share = index / len(parts), (index + 1) / len(parts)
+        yield Progress(share[0], "Preparing")
+        found.append((yield from portion(prepare(part), *share)))
+    return found
+
+
+def _regardless_of_length(
+    done: Sequence[tuple[Part, Shaped]], choices: Choices
+) -> Task[list[tuple[Part, Shaped]]]:
+    """The shortest trial may be in any file, so all are cut before any is measured by it."""
+    parts, shaped = [part for part, _ in done], [shaped for _, shaped in done]
+    labelled = all(each.labelled or not part.added for part, each in done)
+    if (durations := shared_durations(shaped, choices, labelled=labelled)) is not None:
+        again = yield from _prepared(parts, deepcopy(choices), durations)  # its notes are made
+        shaped = [each for each in again if each]
+    return list(zip(parts, whole_bins(shaped, choices), strict=True))
 
 
 def _labelled(

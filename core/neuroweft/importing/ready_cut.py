@@ -16,11 +16,13 @@ from neuroweft.readers.recording import Epochs, float_type, padded
 from neuroweft.tasks import Progress, Task
 
 
-def reshaped(epochs: Epochs, stated_rate: float | None, choices: Choices) -> Task[Shaped | None]:
+def reshaped(
+    epochs: Epochs, stated_rate: float | None, choices: Choices, durations: Array | None
+) -> Task[Shaped | None]:
     n_trials, _, n_samples = epochs.values.shape
     known = _rate_of(epochs.times) or stated_rate
-    phased = epochs.lengths is not None and choices.settings.unequal == "resample"
-    steps = choose_steps(epochs, known, choices, phased=phased)
+    phased = choices.settings.unequal == "resample"
+    steps = replace(choose_steps(epochs, known, choices, phased=phased), durations=durations)
     times = epochs.times
     if steps.rate and (times is None or steps.rate != known):
         half = 0.5 if steps.summed else 0.0
@@ -47,10 +49,19 @@ def reshaped(epochs: Epochs, stated_rate: float | None, choices: Choices) -> Tas
         table=epochs.table.iloc[kept],
         lengths=lengths,
         times=times if times is None else times[: values.shape[2]],
-        unit="spikes per bin" if steps.summed else epochs.unit,
+        unit=steps.unit(epochs.unit),
     )
     shaped = normalised(shaped) if phased else shaped
-    return Shaped(shaped, edges, zero, steps.rate, steps.lookahead(edges), numbers=kept)
+    return Shaped(
+        shaped,
+        edges,
+        zero,
+        steps.rate,
+        steps.lookahead(edges),
+        numbers=kept,
+        resampled=phased,
+        count_width=steps.count_width,
+    )
 
 
 def _rate_of(times: Array | None) -> float | None:

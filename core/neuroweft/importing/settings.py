@@ -151,6 +151,14 @@ class ImportSettings(Settings):
     points: Annotated[
         PositiveInt, Shown("Points per phase", "How many points each phase is resampled to.")
     ] = 100
+    equal_time: Annotated[
+        bool | Auto,
+        Shown(
+            "Measure equal time",
+            "Measure each point for as long as in the shortest trial, so that its noise does not"
+            " tell the length of a phase.",
+        ),
+    ] = "auto"
 
     preset: Annotated[
         Literal["auto", "spikes", "emg", "eeg", "calcium"] | None,
@@ -253,7 +261,7 @@ def dependents(name: str) -> list[str]:
         "axes": ["labels", "channels", "keep_column", "keep_values", "trials"],
         "marker_column": [*cutting, "keep_column", "keep_values"],
         "table_file": [*cutting, "keep_column", "keep_values"],
-        "cut": ["events", "phases", "window", "unequal", "trials"],
+        "cut": ["events", "phases", "window", "unequal", "equal_time", "trials"],
         "preset": ["bin_width", *fields[fields.index("kind") : fields.index("channels")]],
         "amplitude": ["mvc_files"],
         "keep_column": ["keep_values"],

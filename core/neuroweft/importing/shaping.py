@@ -14,9 +14,17 @@ from neuroweft.importing.labels import with_added_labels
 from neuroweft.importing.parts import Part
 from neuroweft.importing.ready_cut import reshaped
 from neuroweft.importing.spans import Cutter, Spans, onset_threshold
-from neuroweft.importing.steps import Shaped, choose_steps, normalised, points_per_phase
+from neuroweft.importing.steps import (
+    COUNTS,
+    RATES,
+    Shaped,
+    choose_steps,
+    normalised,
+    points_per_phase,
+    trial_lengths,
+)
 from neuroweft.prepare import onsets
-from neuroweft.prepare.binning import Bins, count_spikes
+from neuroweft.prepare.binning import Bins, count_rates, count_spikes
 from neuroweft.prepare.copying import all_missing
 from neuroweft.prepare.cutting import cut, prepared
 from neuroweft.readers.limits import check_trials
@@ -24,22 +32,23 @@ from neuroweft.readers.recording import Continuous, Epochs, Spikes
 from neuroweft.tasks import Task
 
 SPIKE_BIN = 0.01
+_ENOUGH_SPIKES = 100
 
 
-def shape(part: Part, choices: Choices) -> Task[Shaped | None]:
-    """None if the part has no trials."""
+def shape(part: Part, choices: Choices, durations: Array | None) -> Task[Shaped | None]:
+    """None if the part has no trials. ``durations`` limit what is measured of resampled phases."""
     recording = part.recording
     if isinstance(recording, Continuous):
         start = recording.clock is None and choices.pick("start_time")
         rate = choices.rate(recording.rate or part.rate)
         timed = replace(recording, rate=rate, start=start or recording.start)
-        return (yield from _from_continuous(timed, part, choices))
+        return (yield from _from_continuous(timed, part, choices, durations))
     if isinstance(recording, Spikes) and recording.owners is None:
-        return (yield from _from_continuous(recording, part, choices))
+        return (yield from _from_continuous(recording, part, choices, durations))
     labelled = with_added_labels(recording.table, part.added, choices)
     table = recording.table if labelled is None else labelled
     if isinstance(recording, Epochs):
-        shaped = yield from reshaped(replace(recording, table=table), part.rate, choices)
+        shaped = yield from reshaped(replace(recording, table=table), part.rate, choices, durations)
     else:
         window = choices.pick("window")
         spans = Spans(np.tile(window, (len(table), 1)), table, window[0])
@@ -48,7 +57,7 @@ def shape(part: Part, choices: Choices) -> Task[Shaped | None]:
 
 
 def _from_continuous(
-    recording: Continuous | Spikes, part: Part, choices: Choices
+    recording: Continuous | Spikes, part: Part, choices: Choices, durations: Array | None
 ) -> Task[Shaped | None]:
     timeline = Timeline(recording, choices, from_one=part.path.suffix.lower() == ".mat")
     cutter = Cutter(timeline, [*part.added, *part.tables], choices)
@@ -61,36 +70,67 @@ def _from_continuous(
     spans = cutter.usable(spans if labelled is None else replace(spans, table=labelled))
     if not len(spans.edges):
         return None
-    if isinstance(recording, Spikes):
-        shaped = yield from _counted(recording, spans, choices)
+    if isinstance(recording, Continuous):
+        shaped = yield from _cut(recording, spans, choices, durations)
+    elif spans.phased:
+        shaped = yield from _rates(_bounded(recording, spans), spans, choices, durations)
     else:
-        shaped = yield from _cut(recording, spans, choices)
+        shaped = yield from _counted(_bounded(recording, spans), spans, choices)
     epochs = normalised(shaped.epochs, cyclic=spans.cyclic) if spans.phased else shaped.epochs
     has_columns = from_second or labelled is not None
-    return replace(shaped, epochs=epochs, labelled=has_columns, timed_by_second=from_second)
+    return replace(
+        shaped,
+        epochs=epochs,
+        resampled=spans.phased,
+        labelled=has_columns,
+        timed_by_second=from_second,
+    )
 
 
-def _epochs(source: Continuous | Spikes, spans: Spans, values: Array, *, counts: bool) -> Epochs:
+def _epochs(source: Continuous | Spikes, spans: Spans, values: Array, unit: str) -> Epochs:
     return Epochs(
         values=values,
         table=spans.table,
         channels=source.channels,
         named=source.named,
         kind=source.kind,
-        unit="spikes per bin" if counts else source.unit,
+        unit=unit,
     )
+
+
+def _bounded(spikes: Spikes, spans: Spans) -> Spikes:
+    """Spikes do not say when a recording ends, but a silence far longer than any in it does."""
+    busiest, seconds = max(spikes.trains, key=len), spikes.seconds or 1
+    if spikes.observed is not None or len(busiest) < _ENOUGH_SPIKES:
+        return spikes
+    ends = (np.array(spikes.span()) + np.diff(busiest).max() * np.array([-2, 2])) * seconds
+    if ends[0] <= spans.edges.min() and spans.edges.max() <= ends[1]:
+        return spikes
+    return replace(spikes, observed=[ends[None]] * len(spikes.trains))
+
+
+def _note_unobserved(spikes: Spikes, epochs: Epochs, choices: Choices) -> None:
+    if spikes.observed is not None:
+        within = np.arange(epochs.values.shape[2]) < trial_lengths(epochs)[:, None]
+        if (np.isnan(epochs.values).any(axis=1) & within).any():
+            choices.note("Bins in which a unit was not recorded throughout were marked as missing.")
+
+
+def _rates(spikes: Spikes, spans: Spans, choices: Choices, durations: Array | None) -> Task[Shaped]:
+    edges, points, phases = spans.edges, points_per_phase(choices, counts=True), []
+    check_trials((len(edges), len(spikes.trains), points * (edges.shape[1] - 1)))
+    for phase, (starts, stops) in enumerate(pairwise(edges.T)):
+        closed = spans.closed and phase == edges.shape[1] - 2
+        bins = Bins(starts, stops, (stops - starts) / points, closed)
+        duration = None if durations is None else durations[phase]
+        phases.append((yield from count_rates(spikes, bins, points, duration)))
+    epochs = _epochs(spikes, spans, np.concatenate(phases, 2), RATES)
+    _note_unobserved(spikes, epochs, choices)
+    return Shaped(epochs, edges)
 
 
 def _counted(spikes: Spikes, spans: Spans, choices: Choices) -> Task[Shaped]:
     edges = spans.edges
-    if spans.phased:
-        points, phases = points_per_phase(choices), []
-        check_trials((len(edges), len(spikes.trains), points * (edges.shape[1] - 1)))
-        for phase, (starts, stops) in enumerate(pairwise(edges.T), 2):
-            closed = spans.closed and phase == edges.shape[1]
-            bins = Bins(starts, stops, (stops - starts) / points, closed)
-            phases.append((yield from count_spikes(spikes, bins)))
-        return Shaped(_epochs(spikes, spans, np.concatenate(phases, 2), counts=True), edges)
     width = choices.pick("bin_width", SPIKE_BIN)
     if width is None:
         raise InputError("Spike times have to be counted in bins. Give a bin width.")
@@ -98,14 +138,10 @@ def _counted(spikes: Spikes, spans: Spans, choices: Choices) -> Task[Shaped]:
     values = yield from count_spikes(spikes, bins)
     choices.note(f"Spikes were counted in bins of {1000 * width:.4g} ms.")
     lengths = bins.counts.astype(np.intp)
-    if not np.ptp(lengths):
-        if (bins.counts - bins.extents).min() > 1e-3:
-            choices.note("The window is no whole number of bins, so the last bin is shorter.")
-        if spikes.observed is not None and np.isnan(values).any():
-            choices.note("Bins in which a unit was not being recorded were marked as missing.")
     times = spans.zero + (np.arange(values.shape[2]) + 0.5) * width
-    epochs = replace(_epochs(spikes, spans, values, counts=True), times=times, lengths=lengths)
-    return Shaped(epochs, edges, spans.zero)
+    epochs = replace(_epochs(spikes, spans, values, COUNTS), times=times, lengths=lengths)
+    _note_unobserved(spikes, epochs, choices)
+    return Shaped(epochs, edges, spans.zero, count_width=width)
 
 
 def _onsets(signal: Continuous, choices: Choices) -> Task[Array]:
@@ -122,8 +158,11 @@ def _onsets(signal: Continuous, choices: Choices) -> Task[Array]:
     return onsets.find_onsets(np.concatenate(levels), rate, onset_threshold(choices))
 
 
-def _cut(signal: Continuous, spans: Spans, choices: Choices) -> Task[Shaped]:
+def _cut(
+    signal: Continuous, spans: Spans, choices: Choices, durations: Array | None
+) -> Task[Shaped]:
     steps = choose_steps(signal, signal.rate, choices, phased=spans.phased)
+    steps = replace(steps, durations=durations)
     longest = (spans.edges[:, -1] - spans.edges[:, 0]).max()
     n_bins = steps.points * (spans.edges.shape[1] - 1) if steps.points else steps.bins(longest)
     check_trials((len(spans.edges), len(signal.channels), n_bins))
@@ -139,6 +178,8 @@ def _cut(signal: Continuous, spans: Spans, choices: Choices) -> Task[Shaped]:
 
     yield from cut(source, edges, take)
     first = spans.zero + (0.5 / signal.rate if steps.summed and signal.rate else 0)
-    epochs = _epochs(signal, spans, values, counts=steps.summed)
+    epochs = _epochs(signal, spans, values, steps.unit(signal.unit))
     epochs = replace(epochs, times=steps.centres(n_bins, first), lengths=lengths)
-    return Shaped(epochs, edges, spans.zero, steps.rate, steps.lookahead(edges))
+    return Shaped(
+        epochs, edges, spans.zero, steps.rate, steps.lookahead(edges), count_width=steps.count_width
+    )

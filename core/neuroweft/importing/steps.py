@@ -12,12 +12,13 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.importing.choices import Choices
 from neuroweft.importing.presets import holds_counts, usual
-from neuroweft.prepare.binning import bin_count, rebin, resample
+from neuroweft.prepare.binning import bin_count, middles, rebin, resample
 from neuroweft.readers.recording import Continuous, Epochs
 
 if TYPE_CHECKING:
     from neuroweft.prepare.filters import Filters
 
+COUNTS, RATES = "spikes per bin", "spikes/s"
 _EEG_RATE = 100
 
 
@@ -28,6 +29,7 @@ class Shaped:
 
     Each lay between its row of ``edges``, in samples at ``rate`` or else in seconds, and starts
     ``zero`` seconds after its event. ``numbers`` are their places in a file that came in trials.
+    ``count_width`` is the length of a bin of counts, in the unit of ``durations``.
     """
 
     epochs: Epochs
@@ -38,23 +40,54 @@ class Shaped:
     labelled: bool = False
     timed_by_second: bool = False
     numbers: Array | None = None
+    resampled: bool = False
+    count_width: float | None = None
+
+    @property
+    def durations(self) -> Array:
+        """(trial, phase), in seconds where the rate is known."""
+        return np.diff(self.edges) / (self.rate or 1)
+
+
+def trial_lengths(epochs: Epochs) -> Array:
+    full = np.full(len(epochs.values), epochs.values.shape[2])
+    return full if epochs.lengths is None else epochs.lengths
 
 
 @dataclass(frozen=True)
 class Steps:
-    """``per_bin`` samples make a bin, unless each phase is resampled to ``points``."""
+    """``per_bin`` samples make a bin, unless each phase is resampled to ``points``.
+
+    With ``durations``, only so much of each phase is measured.
+    """
 
     rate: float | None
     filters: Filters | None
     summed: bool
     per_bin: float = 1.0
     points: int | None = None
+    durations: Array | None = None
+
+    @property
+    def count_width(self) -> float | None:
+        return self.per_bin / (self.rate or 1) if self.summed and not self.points else None
+
+    def unit(self, recorded: str) -> str:
+        if not self.summed:
+            return recorded
+        if not self.points:
+            return COUNTS
+        return RATES if self.rate else "spikes per recorded bin"
 
     def shape(self, values: Array, edges: Array) -> Array:
         """Bin one trial, whose phases lie between these edges."""
         if self.points:
-            phases = (values[:, start:stop] for start, stop in pairwise(edges))
-            return np.hstack([resample(p, self.points, summed=self.summed) for p in phases])
+            phases = [values[:, start:stop] for start, stop in pairwise(edges)]
+            if self.durations is not None:
+                kept = np.round(self.durations * (self.rate or 1)).astype(int)
+                phases = [middles(p, self.points, n) for p, n in zip(phases, kept, strict=True)]
+            values = np.hstack([resample(p, self.points, counts=self.summed) for p in phases])
+            return values * self.rate if self.summed and self.rate else values
         if self.per_bin == 1 or not values.size:
             return values
         return rebin(values, self.per_bin, summed=self.summed)
@@ -83,7 +116,7 @@ def choose_steps(
     filters = _filters(recording, known, choices, summed)
     rate = choices.rate(known)
     if phased:
-        return Steps(rate, filters, summed, points=points_per_phase(choices))
+        return Steps(rate, filters, summed, points=points_per_phase(choices, counts=summed))
     width = choices.pick("bin_width", _usual_width(rate, filters, choices) if rate else None)
     if width is None:
         return Steps(rate, filters, summed)
@@ -102,9 +135,11 @@ def choose_steps(
     return Steps(rate, filters, summed, per_bin)
 
 
-def points_per_phase(choices: Choices) -> int:
+def points_per_phase(choices: Choices, *, counts: bool) -> int:
     points: int = choices.pick("points")
     choices.note(f"Time was normalised by resampling each phase of a trial to {points} points.")
+    if counts:
+        choices.note("Spikes were expressed as rates, which do not grow with a phase's length.")
     return points
 
 

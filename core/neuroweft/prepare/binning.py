@@ -12,6 +12,8 @@ from neuroweft.tasks import Progress, Task
 
 _SLACK = 1e-5
 """In bins. A spike this close to an edge lies on it, whatever the rounding."""
+FULL = 0.99
+"""A count over less than this share of a bin cannot stand beside the others."""
 
 
 @dataclass(frozen=True)
@@ -64,18 +66,40 @@ def count_spikes(spikes: Spikes, bins: Bins) -> Task[Array]:
         found[np.arange(n_trials), lengths - 1] += found[np.arange(n_trials), lengths]
         counts[:, unit] = found[:, :-1]
         if spikes.observed is not None:
-            counts[:, unit][_unobserved(spikes.observed[unit], bins, n_bins, found)] = np.nan
+            counts[:, unit][_unobserved(spikes.observed[unit], bins, n_bins)] = np.nan
         yield Progress((unit + 1) / len(spikes.trains), "Counting spikes")
     for row in np.flatnonzero(lengths < n_bins):
         counts[row, :, lengths[row] :] = np.nan
     return counts
 
 
-def _unobserved(intervals: Array, bins: Bins, n_bins: int, found: Array) -> Array:
-    centres = bins.starts[:, None] + (np.arange(n_bins) + 0.5) * bins.widths[:, None]
-    centres = np.minimum(centres, (bins.stops - _SLACK * bins.widths)[:, None])
-    begun, ended = (np.searchsorted(np.sort(edges), centres) for edges in intervals.T)
-    return (begun == ended) & (found[:, :-1] == 0)
+def count_rates(spikes: Spikes, bins: Bins, points: int, duration: float | None) -> Task[Array]:
+    """Spikes per second in ``points`` bins, or in their middles, which last ``duration`` in all."""
+    if duration is None:
+        rates = yield from count_spikes(spikes, bins)
+        rates /= bins.widths[:, None, None]
+        return rates
+    width = duration / points
+    centres = (bins.starts[:, None] + (np.arange(points) + 0.5) * bins.widths[:, None]).ravel()
+    middles = Bins(centres - width / 2, centres + width / 2, np.full(len(centres), width), False)
+    counts = yield from count_spikes(spikes, middles)
+    rates = counts.reshape(len(bins.starts), points, -1).swapaxes(1, 2) / np.float32(width)
+    rates[bins.stops - bins.starts < duration * FULL] = np.nan
+    return rates
+
+
+def _unobserved(intervals: Array, bins: Bins, n_bins: int) -> Array:
+    """The (trial, bin) of which a part lies outside the intervals."""
+    if not len(intervals):
+        return np.ones((len(bins.starts), n_bins), bool)
+    begins, ends = intervals[np.argsort(intervals[:, 0])].T
+    ends = np.maximum.accumulate(ends)
+    gaps = np.append(0, np.maximum(begins[1:] - ends[:-1], 0)).cumsum()
+    edges = bins.starts[:, None] + np.arange(n_bins + 1) * bins.widths[:, None]
+    edges = np.minimum(edges, bins.stops[:, None])
+    last = np.maximum(np.searchsorted(begins, edges) - 1, 0)
+    observed = np.diff(np.clip(edges, begins[last], ends[last]) - gaps[last])
+    return observed < FULL * np.diff(edges)
 
 
 def bin_count(n_samples: int, per_bin: float) -> int:
@@ -97,15 +121,30 @@ def rebin(values: Array, per_bin: float, *, summed: bool) -> Array:
     return sums / np.where(present, present, np.nan)
 
 
-def resample(values: Array, points: int, *, summed: bool) -> Array:
-    """Stretch (channel, time) to ``points``. Counts keep their total; signals do not alias."""
+def middles(values: Array, points: int, n_kept: int) -> Array:
+    """``n_kept`` samples of (channel, time), from the middles of ``points`` equal parts of it.
+
+    Trials of any length then give each point equally many samples. A shorter trial gives none.
+    """
+    spare, kept = values.shape[1] - n_kept, np.arange(n_kept)
+    if spare < 0:
+        return values[:, :0]
+    point = (kept + 0.5) * points // n_kept
+    return values[:, kept + np.round((point + 0.5) * spare / points).astype(np.intp)]
+
+
+def resample(values: Array, points: int, *, counts: bool) -> Array:
+    """Stretch (channel, time) to ``points``. Counts keep their mean; signals do not alias."""
     n_samples = values.shape[1]
     if n_samples == 0:
         return np.full((len(values), points), np.nan, np.float32)
-    if summed:
-        counts = np.zeros((len(values), points), float_type(values.dtype))
-        np.add.at(counts.T, np.arange(n_samples) * points // n_samples, values.T)
-        return counts
+    if counts:
+        whole, part = np.divmod(np.arange(points + 1) * n_samples, points)
+        both = np.array([np.nan_to_num(values), ~np.isnan(values)], float)
+        both = np.pad(both, [(0, 0), (0, 0), (0, 1)])
+        sums, present = np.diff(both.cumsum(2)[..., whole] - both[..., whole] * (1 - part / points))
+        means = np.maximum(sums, 0) / np.where(present > FULL * n_samples / points, present, np.nan)
+        return means.astype(float_type(values.dtype))
     if n_samples >= 2 * points:
         return rebin(values, n_samples / points, summed=False)
     places = (np.arange(points) + 0.5) * n_samples / points - 0.5

@@ -78,7 +78,9 @@ def test_spikes_in_cycles_are_each_counted_once(tmp_path):
     )
     trials = nw.load(tmp_path / "a.mat", cut="cycles", points=7)
     assert trials.data.shape == (3, 2, 14)
-    assert_array_equal(trials.data.sum(axis=2), [[20, 7], [30, 15], [30, 15]])
+    widths = np.repeat([[0.5, 0.5], [1, 0.5], [0.5, 1]], 7, axis=1)[:, None] / 7
+    assert_allclose((trials.data * widths).sum(axis=2), [[20, 7], [30, 15], [30, 15]], rtol=1e-6)
+    assert trials.unit == "spikes/s"
 
 
 def test_dropped_samples_become_missing_and_shift_nothing(tmp_path):

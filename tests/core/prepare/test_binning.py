@@ -40,6 +40,13 @@ def test_adjoining_trials_do_not_share_a_spike():
     assert_array_equal(finish(count_spikes(spikes, bins)), np.full((3, 1, 2), 5))
 
 
+def test_a_bin_that_was_observed_in_part_is_missing():
+    observed = np.array([[0.65, 0.9], [0.0, 0.25], [0.25, 0.47], [0.7, 0.8]])
+    spikes = Spikes(trains=[np.arange(0.01, 1, 0.05)], observed=[observed], channels=["1"])
+    counts = finish(count_spikes(spikes, Bins(np.zeros(1), np.ones(1), np.full(1, 0.1))))
+    assert_array_equal(counts[0, 0], [2, 2, 2, 2, np.nan, np.nan, np.nan, 2, 2, np.nan])
+
+
 def test_small_integers_do_not_overflow():
     assert rebin(np.full((1, 600), 200, np.uint8), 300, summed=True).tolist() == [[60_000] * 2]
 
@@ -52,7 +59,8 @@ def test_means_skip_missing_samples():
 @pytest.mark.parametrize("n_samples", [30, 100, 150, 999])
 def test_resampling_keeps_counts_and_shapes(n_samples):
     counts = np.random.default_rng(0).poisson(2, (2, n_samples))
-    assert_array_equal(resample(counts, 100, summed=True).sum(axis=1), counts.sum(axis=1))
+    finely = counts.repeat(100, axis=1).reshape(2, 100, n_samples)
+    assert_allclose(resample(counts, 100, counts=True), finely.mean(axis=2), atol=1e-9)
     wave = np.sin(np.pi * (np.arange(n_samples) + 0.5) / n_samples)[None]
     expected = np.sin(np.pi * (np.arange(100) + 0.5) / 100)
-    assert_allclose(resample(wave, 100, summed=False)[0], expected, atol=0.04)
+    assert_allclose(resample(wave, 100, counts=False)[0], expected, atol=0.04)
