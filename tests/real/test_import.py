@@ -1,5 +1,7 @@
 """Each folder of real recordings, against an independent read of the same files."""
 
+from collections import Counter
+
 import ezc3d
 import h5py
 import mne
@@ -66,7 +68,7 @@ def test_it_rasters_become_pseudo_trials(recordings):
         counts = stored["raster_data"].reshape(-1, 20, 50).sum(axis=2)
         for label, rows in trials.table.groupby("combined_ID_position").indices.items():
             own = counts[stored["raster_labels"]["combined_ID_position"] == label]
-            assert_array_equal(trials.data[rows, neuron], own[: len(rows)])
+            assert Counter(map(tuple, trials.data[rows, neuron])) <= Counter(map(tuple, own))
 
 
 def test_it_rasters_are_the_same_as_csv(recordings):

@@ -12,6 +12,7 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.importing.choices import Choices, require
 from neuroweft.importing.parts import Part
+from neuroweft.importing.steps import trial_lengths
 from neuroweft.prepare.copying import copied
 from neuroweft.readers.limits import check_trials
 from neuroweft.readers.recording import Epochs, distinct, float_type
@@ -93,11 +94,6 @@ def _blank(pieces: Sequence[Epochs], n_trials: int, n_channels: int) -> Array:
     return np.full(shape, np.nan, float_type(*{piece.values.dtype for piece in pieces}))
 
 
-def _lengths(piece: Epochs) -> Array:
-    full = np.full(len(piece.values), piece.values.shape[2])
-    return full if piece.lengths is None else piece.lengths
-
-
 def _more_trials(names: Sequence[str], pieces: Sequence[Epochs], choices: Choices) -> Task[Epochs]:
     first = pieces[0]
     fold = (
@@ -135,7 +131,7 @@ def _more_trials(names: Sequence[str], pieces: Sequence[Epochs], choices: Choice
         values=values,
         channels=channels,
         table=pd.concat([uniform_table(piece.table) for piece in pieces], ignore_index=True),
-        lengths=np.concatenate([_lengths(piece) for piece in pieces]),
+        lengths=np.concatenate([trial_lengths(piece) for piece in pieces]),
     )
 
 
@@ -156,8 +152,10 @@ def uniform_table(table: pd.DataFrame) -> pd.DataFrame:
 def _pseudo_trials(
     names: Sequence[str], pieces: Sequence[Epochs], choices: Choices
 ) -> Task[Epochs]:
-    """Join the nth trial of a class from each file. No real trial is used twice, so none can land
-    on both sides of a split, and neurons that were recorded together stay together."""
+    """Join trials of a class drawn at random from each file, whose first ones would share a drift.
+
+    No real trial is used twice, so none can land on both sides of a split.
+    """
     tables = [uniform_table(piece.table) for piece in pieces]
     shared = [name for name in tables[0] if all(name in table for table in tables)]
     labels = [name for name in shared if 1 < tables[0][name].nunique() <= len(tables[0]) / 2]
@@ -167,10 +165,11 @@ def _pseudo_trials(
         raise InputError("The files share no label to match their trials by. Choose one.")
     everything = uniform_table(pd.concat([table[keys] for table in tables], ignore_index=True))
     classes = everything.groupby(keys, dropna=False).ngroup().to_numpy()
-    ranked = []
+    ranked, rng = [], np.random.default_rng(0)
     for codes in np.split(classes, np.cumsum([len(table) for table in tables])[:-1]):
-        ranked.append(pd.Index(pd.Series(codes).groupby(codes).cumcount() * len(classes) + codes))
-    common = ranked[0]
+        turns = pd.Series(rng.permutation(len(codes))).groupby(codes).rank().astype(int) - 1
+        ranked.append(pd.Index(turns * len(classes) + codes))
+    common = ranked[0][rng.permutation(len(ranked[0]))]
     for ranks in ranked[1:]:
         common = common[common.isin(ranks)]
     if common.empty:
@@ -186,12 +185,12 @@ def _pseudo_trials(
     for piece, ranks in zip(pieces, ranked, strict=True):
         rows, (_, count, n_bins) = ranks.get_indexer(common), piece.values.shape
         values[:, start : start + count, :n_bins] = piece.values[rows]
-        lengths.append(_lengths(piece)[rows])
+        lengths.append(trial_lengths(piece)[rows])
         start += count
         yield Progress(start / len(channels), "Matching trials")
     choices.note(
-        f"Trials of {len(pieces)} separate recordings were matched by {listed(keys)} into"
-        " pseudo-trials, and each real trial was used at most once."
+        f"Trials of {len(pieces)} separate recordings with the same {listed(keys)} were"
+        " joined at random into pseudo-trials, and each real trial was used at most once."
     )
     surplus = len(classes) - len(common) * len(pieces)
     choices.count("Trials without a match in every recording were left out ({} in all).", surplus)

@@ -43,6 +43,19 @@ def test_each_recording_has_its_own_file_of_events(tmp_path):
         nw.load(tmp_path, table_file=tmp_path / "a_events.tsv")
 
 
+def test_pseudo_trials_carry_no_time(tmp_path):
+    side = np.repeat([0, 1, 0, 0], 100)
+    for neuron, own in enumerate([side, side, 1 - side]):
+        np.savez(tmp_path / f"n{neuron}.npz", data=np.arange(400).reshape(-1, 1, 1), side=own)
+    trials = nw.load(tmp_path, axes=("trial", "channel", "time"))
+    numbers, sides = trials.data[:, :, 0], trials.table["side"].to_numpy()
+    drawn = np.column_stack([numbers[sides == 0], np.arange(100)])
+    assert abs(drawn[:, 0].mean() - np.flatnonzero(side == 0).mean()) < 30
+    assert np.abs(np.corrcoef(drawn.T) - np.eye(4)).max() < 0.3
+    assert np.count_nonzero(np.diff(sides)) > 70
+    assert_array_equal(nw.load(tmp_path, axes=("trial", "channel", "time")).data, trials.data)
+
+
 def test_no_real_trial_is_in_two_pseudo_trials(tmp_path):
     rng = np.random.default_rng(0)
     for neuron in range(5):
