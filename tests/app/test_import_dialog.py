@@ -1,9 +1,11 @@
 import threading
 
+import mne
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
 
 import neuroweft as nw
 from neuroweft.readers import formats, watching
@@ -160,3 +162,20 @@ def test_real_folders_open_by_clicks_alone(visit, recordings, path, clicks, shap
     for name, text in clicks.items():
         visitor.choose(name, text)
     assert visitor.imported().trials.data.shape == shape
+
+
+def test_amplitudes_are_typed_and_shown_in_microvolts(visit, tmp_path):
+    volts = np.zeros((6, 2, 50))
+    volts[:, 0, 30] = 1e-6 * np.array([20, 40, 90, 110, 140, 160])
+    info = mne.create_info(["Cz", "Pz"], 100, "eeg")
+    mne.EpochsArray(volts, info, verbose=False).save(tmp_path / "a-epo.fif", verbose=False)
+    visitor = visit(tmp_path / "a-epo.fif").wait()
+    assert "µV" in [label.text() for label in visitor.rows["reject"].findChildren(QLabel)]
+    visitor.type("reject", "100").wait()
+    assert visitor.rows["reject"].editor.line.text() == "100"
+    imported = visitor.imported()
+    assert imported.settings.reject == 100e-6
+    assert_allclose(imported.trials.data, volts[:3], rtol=1e-6)
+    for figure in imported.comparison:
+        assert figure.y.label.endswith("(µV)")
+        assert figure.layers[0].y.max() == pytest.approx(20)

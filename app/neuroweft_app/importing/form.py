@@ -1,6 +1,7 @@
 """A row for each choice that came up in an import, showing the value that was used."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -84,7 +85,10 @@ def _editor(name: str, options: Mapping[Any, str], how: Shown) -> Editor:
 class _Row(QWidget):
     def __init__(self, name: str, offer: Offer, how: Shown) -> None:
         super().__init__()
-        self.options = offer.options
+        self.options, self.unit = offer.options, offer.unit
+        if offer.unit:
+            tip = how.help.replace("the data's unit", offer.unit.name or "the file's own unit")
+            how = replace(how, unit=offer.unit.name or "a.u.", help=tip)
         self.editor = _editor(name, offer.options, how)
         self.title, self.doubt = plain_label(how.title), plain_label(role="hint")
         self.title.setFixedWidth(self.title.fontMetrics().averageCharWidth() * _TITLE_CHARACTERS)
@@ -99,12 +103,24 @@ class _Row(QWidget):
         grid.addWidget(self.editor, 0, 1)
         grid.addWidget(self.doubt, 1, 1)
 
+    def fits(self, offer: Offer) -> bool:
+        return list(self.options) == list(offer.options) and self.unit == offer.unit
+
+    def value(self) -> Any:
+        """What is entered, an amplitude in the data's unit. The settings refuse what is wrong."""
+        entered = self.editor.value()
+        with suppress(TypeError, ValueError):
+            return float(entered) / self.unit.factor if self.unit else entered
+        return entered
+
     def show_offer(self, name: str, offer: Offer) -> None:
         lines = self.editor.findChildren(QLineEdit)
         if not any(line.hasFocus() and line.isModified() for line in lines):  # still being typed
             value = offer.value
             if name == "sampling_rate":
                 value = "auto" if value is None else float(f"{value:.7g}")
+            elif self.unit and value is not None:
+                value = float(f"{value * self.unit.factor:.12g}")
             self.editor.set_value(value)
         self.doubt.setText(offer.doubt)
         self.doubt.setVisible(bool(offer.doubt))
@@ -135,9 +151,7 @@ class ImportForm(QWidget):
 
     def show_offers(self, offers: Mapping[str, Offer]) -> None:
         for name in [
-            n
-            for n, row in self.rows.items()
-            if n not in offers or list(row.options) != list(offers[n].options)
+            n for n, row in self.rows.items() if n not in offers or not row.fits(offers[n])
         ]:
             stale = self.rows.pop(name)
             stale.hide()
@@ -195,7 +209,7 @@ class ImportForm(QWidget):
                 QWidget.setTabOrder(first, second)
 
     def _note_edit(self, name: str) -> None:
-        editor = self.rows[name].editor
-        for line in editor.findChildren(QLineEdit):
+        row = self.rows[name]
+        for line in row.editor.findChildren(QLineEdit):
             line.setModified(False)
-        self.edited.emit(name, editor.value())
+        self.edited.emit(name, row.value())

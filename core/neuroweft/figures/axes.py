@@ -2,6 +2,7 @@
 
 from neuroweft.figures.spec import Axis
 from neuroweft.trials import Trials
+from neuroweft.units import Unit
 
 
 def time_axis(trials: Trials, label: str = "Time") -> Axis:
@@ -14,4 +15,4 @@ def channel_axis(trials: Trials) -> Axis:
 
 
 def value_label(trials: Trials, label: str = "Activity") -> str:
-    return f"{label} ({trials.unit or 'a.u.'})"
+    return Unit(trials.unit).label(label)

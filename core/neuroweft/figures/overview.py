@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.figures.axes import channel_axis, time_axis, value_label
+from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.palette import ColourScale, colours
 from neuroweft.figures.spec import Axis, Band, Figure, Image, Layer, Line
 from neuroweft.tasks import Progress, Task
 from neuroweft.trials import Trials
+from neuroweft.units import Unit, customary_unit
 
 MOST_CLASSES = 200
 """A column with more values than this is taken for a measurement, and not averaged by."""
@@ -51,10 +52,13 @@ def class_averages(trials: Trials, label: str | None) -> Task[Averages]:
     return Averages(label, names, means, errors)
 
 
-def activity_figure(trials: Trials, values: Array, title: str) -> Figure:
-    """A (channel, time) array as an image."""
+def activity_figure(trials: Trials, values: Array, title: str, unit: Unit | None = None) -> Figure:
+    """A (channel, time) array as an image, by default in the data's unit."""
+    unit = unit or Unit(trials.unit)
     scale: ColourScale = "diverging" if (values < 0).any() else "sequential"
-    image = Image(trials.times, np.arange(len(values)), values, value_label(trials), scale)
+    image = Image(
+        trials.times, np.arange(len(values)), values * unit.factor, unit.label("Activity"), scale
+    )
     return Figure(title, time_axis(trials), channel_axis(trials), (image,))
 
 
@@ -63,12 +67,12 @@ def trial_figure(trials: Trials, index: int, label: str | None = None) -> Figure
     if label is not None:
         codes, names = trials.classes(label)
         title += f" ({label}: {names[codes[index]] if codes[index] >= 0 else 'missing'})"
-    return activity_figure(trials, trials.data[index], title)
+    return activity_figure(trials, trials.data[index], title, _unit(trials))
 
 
 def class_figure(trials: Trials, averages: Averages, index: int) -> Figure:
     which = f"{averages.label}: {averages.names[index]}" if averages.label else "all trials"
-    return activity_figure(trials, averages.means[index], f"Average ({which})")
+    return activity_figure(trials, averages.means[index], f"Average ({which})", _unit(trials))
 
 
 def time_course_figure(trials: Trials, averages: Averages, channel: int | None = None) -> Figure:
@@ -81,12 +85,18 @@ def time_course_figure(trials: Trials, averages: Averages, channel: int | None =
     else:
         courses, title = averages.means[:, channel], f"Average ± SEM of {trials.channels[channel]}"
     layers: list[Layer] = []
+    unit = _unit(trials)
+    courses = courses * unit.factor
     for index, colour in enumerate(colours(len(courses))):
         if channel is not None and len(courses) <= _MOST_BANDS:
-            error = averages.errors[index, channel]
+            error = averages.errors[index, channel] * unit.factor
             layers.append(
                 Band(trials.times, courses[index] - error, courses[index] + error, "", colour)
             )
         layers.append(Line(trials.times, courses[index], averages.names[index], colour))
     title += f", by {averages.label}" if averages.label else ""
-    return Figure(title, time_axis(trials), Axis(value_label(trials)), tuple(layers))
+    return Figure(title, time_axis(trials), Axis(unit.label("Activity")), tuple(layers))
+
+
+def _unit(trials: Trials) -> Unit:
+    return customary_unit(trials.kind, trials.unit)

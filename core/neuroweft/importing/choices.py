@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from neuroweft.errors import InputError
 from neuroweft.importing.settings import ImportSettings
+from neuroweft.units import Unit
 from neuroweft.wording import listed
 
 COMMON_RATES = (10, 30, 100, 200, 250, 256, 500, 512, 1000, 1024, 2000, 2048, 20000, 30000)
@@ -18,11 +19,15 @@ _STEPS = (
 
 @dataclass(frozen=True)
 class Offer:
-    """A choice that matters for these files. ``doubt`` says why the user should look at it."""
+    """A choice that matters for these files. ``doubt`` says why the user should look at it.
+
+    An amplitude's ``value`` is in the data's unit, and is to be shown and typed in ``unit``.
+    """
 
     value: Any
     options: Mapping[Any, str]
     doubt: str = ""
+    unit: Unit | None = None
 
 
 class Choices:
@@ -71,6 +76,11 @@ class Choices:
         """Offer a choice without fixing it, as for what each file says of itself."""
         named = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, "")
         self.offers[name] = Offer(value, named, doubt)
+
+    def amplitude(self, name: str, guess: float | None, unit: Unit) -> float | None:
+        value: float | None = self.pick(name, guess)
+        self.offers[name] = replace(self.offers[name], unit=unit)
+        return value
 
     def rate(self, known: float | None = None, *, needed_for: str = "") -> float | None:
         """The user's sampling rate, or else the file's."""

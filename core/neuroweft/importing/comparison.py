@@ -7,6 +7,7 @@ from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points
 from neuroweft.importing.steps import Shaped
 from neuroweft.readers.recording import Continuous, Epochs, Recording, Spikes
+from neuroweft.units import customary_unit
 
 _MOST_POINTS = 4000
 _MOST_BARS = 200
@@ -32,7 +33,8 @@ def before_and_after(
         before = _spikes(raw, index, channel, start, stop, shaped.zero)
     else:
         before = _samples(raw, index, channel, int(start), int(stop), shaped)
-    values = trial[channel].copy()
+    unit = customary_unit(done.kind, done.unit)
+    values = trial[channel] * unit.factor
     times = np.arange(len(values)) if done.times is None else done.times[: len(values)]
     after: Layer = Line(times, values, colour=ACCENT)
     if done.kind == "spikes" and 1 < len(times) <= _MOST_BARS:
@@ -40,7 +42,7 @@ def before_and_after(
     time = Axis(f"Time ({'bins' if done.times is None else done.time_unit})")
     return (
         Figure(f"Before: {title}", *before),
-        Figure(f"After: {title}", time, Axis(f"Prepared ({done.unit or 'a.u.'})"), (after,)),
+        Figure(f"After: {title}", time, Axis(unit.label("Prepared")), (after,)),
     )
 
 
@@ -69,6 +71,7 @@ def _samples(
     every = max(1, len(values) // _MOST_POINTS)
     samples = np.arange(0, len(values), every) + first - start
     times = shaped.zero + samples / shaped.rate if shaped.rate else samples
-    layer = Line(times, values[::every].astype(float), colour=MUTED)
+    unit = customary_unit(raw.kind, raw.unit)
+    layer = Line(times, values[::every].astype(float) * unit.factor, colour=MUTED)
     time = Axis("Time (s)" if shaped.rate else "Time (samples)")
-    return time, Axis(f"As recorded ({raw.unit or 'a.u.'})"), (layer,)
+    return time, Axis(unit.label("As recorded")), (layer,)

@@ -17,9 +17,10 @@ from neuroweft.readers.limits import in_steps
 from neuroweft.readers.recording import Epochs
 from neuroweft.tasks import Progress, Task
 from neuroweft.trials import class_name
+from neuroweft.units import customary_unit
 from neuroweft.wording import listed
 
-_EEG_LIMIT_VOLTS = 150e-6
+_EEG_LIMIT_MICROVOLTS = 150
 _MOST_CLASSES = 200
 
 
@@ -90,15 +91,14 @@ def within_limit(epochs: Epochs, choices: Choices) -> Task[Array]:
     kept = np.ones(len(epochs.values), bool)
     if epochs.kind == "spikes" and choices.is_open("reject"):
         return kept
-    in_volts = choices.pick("preset") == "eeg" and epochs.unit == "V"
-    if limit := choices.pick("reject", _EEG_LIMIT_VOLTS if in_volts else None):
+    unit = customary_unit(epochs.kind, epochs.unit)
+    known = choices.pick("preset") == "eeg" and unit.name == "µV"
+    if limit := choices.amplitude(
+        "reject", _EEG_LIMIT_MICROVOLTS / unit.factor if known else None, unit
+    ):
         low, high = yield from _extremes(epochs.values)
         kept = ~(high - low > limit).any(axis=1)
-        size = (
-            f"{limit * 1e6:g} µV"
-            if epochs.unit == "V" and limit < 0.01
-            else f"{limit:g} {epochs.unit}".strip()
-        )
+        size = f"{limit * unit.factor:g} {unit.name}".strip()
         if not kept.any():
             raise InputError(
                 f"Every trial ranges over more than {size}. Raise the limit for rejection, or"

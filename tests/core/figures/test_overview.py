@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy import stats
 
 import neuroweft as nw
@@ -24,3 +25,18 @@ def test_a_measurement_is_not_averaged_by():
 
 def test_every_class_has_its_own_colour():
     assert all(len(set(colours(count))) == count for count in (2, 8, 9, 81))
+
+
+@pytest.mark.parametrize(
+    ("kind", "unit", "shown", "value"),
+    [("eeg", "V", "µV", 2000), ("emg", "V", "mV", 2), ("eeg", "", "a.u.", 0.002)],
+)
+def test_amplitudes_are_drawn_in_the_unit_of_the_field(kind, unit, shown, value):
+    trials = nw.Trials(np.full((4, 2, 3), 0.002), kind=kind, unit=unit)
+    averages = finish(overview.class_averages(trials, None))
+    for figure in overview.trial_figure(trials, 0), overview.class_figure(trials, averages, 0):
+        assert figure.layers[0].scale == f"Activity ({shown})"
+        assert figure.layers[0].values == pytest.approx(value)
+    course = overview.time_course_figure(trials, averages, 0)
+    assert course.y.label == f"Activity ({shown})"
+    assert course.layers[-1].y == pytest.approx(value)
