@@ -99,7 +99,7 @@ def within_limit(epochs: Epochs, choices: Choices) -> Task[Array]:
         low, high = yield from _extremes(epochs.values)
         kept = ~(high - low > limit).any(axis=1)
         size = f"{limit * unit.factor:g} {unit.name}".strip()
-        if not kept.any():
+        if np.isnan(high[kept]).all():
             raise InputError(
                 f"Every trial ranges over more than {size}. Raise the limit for rejection, or"
                 " leave out the noisy channels."

@@ -20,7 +20,7 @@ PRESETS: dict[str | None, dict[str, Any]] = {
     None: {},
     "spikes": {"bin_width": 0.01},
     "emg": {"high_pass": 50.0, "rectify": True, "low_pass": 20.0, "amplitude": "peak"},
-    "eeg": {"high_pass": 1.0, "low_pass": 30.0},
+    "eeg": {"high_pass": 0.1, "low_pass": 30.0},
     "calcium": {"neuropil": 0.7},
 }
 _POOR = {

@@ -11,7 +11,7 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.importing.choices import Choices
-from neuroweft.importing.presets import holds_counts, usual
+from neuroweft.importing.presets import PRESETS, holds_counts, usual
 from neuroweft.prepare.binning import bin_count, middles, rebin, resample
 from neuroweft.readers.recording import Continuous, Epochs
 
@@ -170,6 +170,9 @@ def _filters(
         getattr(choices.settings, n) not in ("auto", None, False) for n in names
     ):
         return None
+    if isinstance(recording, Epochs) and _spares_high_pass(recording, known, choices):
+        choices.pick("high_pass", None)
+        choices.note("The ready-cut trials were too short for a high-pass filter.")
     wanted = {name: usual(choices, name, False if name == "rectify" else None) for name in names}
     if not any(wanted.values()):
         return None
@@ -180,3 +183,21 @@ def _filters(
     filters = Filters(rate, **wanted, two_way=recording.kind == "emg")
     choices.note(filters.sentence())
     return filters
+
+
+def _spares_high_pass(epochs: Epochs, known: float | None, choices: Choices) -> bool:
+    """In a short trial, a slow high-pass does little but spread the first sample's noise.
+
+    That is worth it only to remove offsets which outweigh the signal, and which no baseline will.
+    """
+    if choices.pick("preset") != "eeg" or not choices.is_open("high_pass"):
+        return False
+    rate, given = choices.rate(known), choices.settings
+    if not rate or epochs.values.shape[2] / rate >= 1 / PRESETS["eeg"]["high_pass"]:
+        return False
+    start = given.start_time if epochs.times is None else epochs.times[0]
+    start = max(start, given.window[0]) if isinstance(given.window, tuple) else start
+    if isinstance(given.baseline, tuple) or (given.baseline and start < 0):
+        return True
+    some = np.nan_to_num(epochs.values[:: max(1, len(epochs.values) // 20), :200])
+    return bool(np.median(np.abs(some.mean(axis=2))) <= np.median(some.std(axis=2)))

@@ -17,6 +17,8 @@ from neuroweft.tasks import Progress, Task, portion
 if TYPE_CHECKING:
     from neuroweft.prepare.filters import Filters
 
+_MOST_STEPS = 200
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -38,7 +40,8 @@ class Prepared:
         """The filtered samples from ``start`` to ``stop``, and NaN beyond the recording."""
         margin = self.filters.margin if self.filters else 0
         first = min(max(0, start - margin), self.signal.length - 1)
-        last = max(min(self.signal.length, stop + margin), first + 1)
+        after = margin if self.filters and self.filters.two_way else 0
+        last = max(min(self.signal.length, stop + after), first + 1)
         size = len(self.signal.channels), max(last - first, stop - start)
         check_size(size, "One stretch of the recording", "Cut it into shorter trials.")
         values = np.empty((size[0], last - first), self.dtype)
@@ -51,7 +54,7 @@ class Prepared:
             for row in range(0, len(values), rows):
                 part = slice(row, row + rows)
                 means = None if self.means is None else self.means[part]
-                values[part] = self.filters(values[part], means)
+                values[part] = self.filters(values[part], means, lead=start - first)
                 yield Progress(0.5 + row / len(values) / 2)
         return excerpt(values, start - first, stop - first)
 
@@ -83,7 +86,7 @@ def excerpt(values: Array, start: int, stop: int) -> Array:
 def cut(source: Prepared, edges: Array, take: Callable[[int, Array], object]) -> Task[None]:
     """Hand over, for each row of sample numbers, its index and the samples between its ends."""
     margin, done = source.filters.margin if source.filters else 0, 0
-    for rows in _blocks(edges, max(source.step, 4 * margin)):
+    for rows in _blocks(edges, max(source.step, min(4 * margin, _MOST_STEPS * source.step))):
         start, stop = int(rows.min()), int(rows.max())
         share = done / len(edges), (done + len(rows)) / len(edges)
         values = yield from portion(source.stretch(start, stop), *share, "Cutting trials")

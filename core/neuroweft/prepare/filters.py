@@ -14,6 +14,7 @@ _ORDER = 4
 _NOTCH_QUALITY = 30
 _HARMONICS = 5
 _SETTLED = 1e-6
+_LEVEL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -72,14 +73,22 @@ class Filters:
                 samples += int(np.searchsorted(energy, 0.999 * energy[-1]))
         return samples / self.rate
 
-    def __call__(self, values: Array, means: Array | None = None) -> Array:
+    def __call__(self, values: Array, means: Array | None = None, lead: int = 0) -> Array:
         """Filter (row, time). Missing samples stay missing, and spoil no others.
 
         ``means`` is what to rectify about without a high-pass; by default each row's own mean.
+        The first ``lead`` samples are wanted for nothing, so they may set the starting level.
         """
         missing = np.isnan(values)
         values = _held(values, missing) if missing.any() else values.astype(float)
-        values = self._run("high-pass", self._run("notch", values))
+        values = self._run("notch", values)
+        if self.high_pass and not self.two_way:
+            # Starting from a single sample, a slow filter would ring with its noise for seconds.
+            first = max(1, min(lead, round(_LEVEL_SECONDS * self.rate)))
+            level = np.median(values[:, :first], axis=1, keepdims=True)
+            values = signal.sosfilt(self._stages["high-pass"], values - level)
+        else:
+            values = self._run("high-pass", values)
         if self.rectify:
             if not self.high_pass:
                 values = values - (values.mean(1, keepdims=True) if means is None else means)
