@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 import neuroweft as nw
+from neuroweft.importing.settings import ImportSettings
 from neuroweft.readers import formats, watching
 from neuroweft_app.dialogs import ask
 from neuroweft_app.importing.dialog import ImportDialog
@@ -179,3 +180,14 @@ def test_amplitudes_are_typed_and_shown_in_microvolts(visit, tmp_path):
     for figure in imported.comparison:
         assert figure.y.label.endswith("(µV)")
         assert figure.layers[0].y.max() == pytest.approx(20)
+
+
+def test_equal_time_is_offered_where_length_follows_a_label_and_can_be_declined(visit, tmp_path):
+    for side, length in enumerate((20, 40)):
+        ramp = np.tile(np.arange(length) ** 2, (10, 3, 1))
+        np.savez(tmp_path / f"{side}.npz", data=ramp, side=[side] * 10, fs=100)
+    resampled = ImportSettings(unequal="resample", points=1, kind="other")
+    visitor = visit(tmp_path, resampled).wait()
+    assert "used 67% of the time" in visitor.dialog.notes.text()
+    trials = visitor.choose("equal_time", "No").imported().trials
+    assert_allclose(trials.data[-1], np.mean(np.arange(40) ** 2))

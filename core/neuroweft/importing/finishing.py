@@ -97,7 +97,7 @@ def within_limit(epochs: Epochs, choices: Choices) -> Task[Array]:
         "reject", _EEG_LIMIT_MICROVOLTS / unit.factor if known else None, unit
     ):
         low, high = yield from _extremes(epochs.values)
-        kept = ~(high - low > limit).any(axis=1)
+        kept &= ~(high - low > limit).any(axis=1)
         size = f"{limit * unit.factor:g} {unit.name}".strip()
         if np.isnan(high[kept]).all():
             raise InputError(
