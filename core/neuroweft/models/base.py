@@ -43,7 +43,8 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     mean_ : (channel, time), the mean fitted trial
     signed_ : whether coefficients may be negative
     error_ : the residual's norm over the data's
-    errors_ : the relative loss at each iteration, as its root
+    errors_ : the lowest ``error_`` so far at each iteration on the way to this fit; with the
+        Poisson loss or a penalty, the root of that relative loss instead
     r2_, vaf_ : the share of variance explained, about the grand mean and about zero
     """
 
@@ -127,10 +128,6 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         ``quick`` gives up the last digits of the fit, which decoding does not need.
         """
         return gather([self.resized(each).fit_task(X) for each in sizes], "Model", parallel=False)
-
-    def refit_task(self, X: ArrayLike) -> Task[Self]:
-        """A copy fitted to other trials, starting from these modules where the method can."""
-        return self.resized(self.sizes_).fit_task(X)
 
     def resized(self, sizes: Mapping[str, int | None]) -> Self:
         """An unfitted copy with other module numbers."""
@@ -244,7 +241,12 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         self.sizes_, self.signed_, self.mean_ = sizes, data.signed, data.mean * data.scale
         self.modules_ = {name: factors[name] for name in structure.modules}
         self.coefficients_ = structure.features(factors)
-        self.errors_ = np.sqrt(np.maximum(losses, 0))
+        return self._score(data, losses, error)
+
+    def _score(self, data: Data, losses: list[float], error: float) -> Self:
+        """The last loss is this fit's own. Iterations that went below it were not kept."""
+        lowest = np.minimum.accumulate(losses[:-1])
+        self.errors_ = np.sqrt(np.append(lowest[lowest >= losses[-1]], losses[-1]).clip(0))
         self.error_ = float(np.sqrt(max(error, 0) / data.observed))
         varies = data.spread > 1e-12 * data.observed
         self.r2_ = float(1 - max(error, 0) / data.spread) if varies else 0.0

@@ -71,16 +71,35 @@ class Data:
         """
         self.total = self.observed
         for rows, block in self.blocks():
-            if (gaps := self.gaps.get(rows.start)) is not None:
-                gaps = gaps.astype(np.intp)
-                guesses = estimate(rows).ravel().take(gaps)
-                if pull:
-                    departures = guesses - self.mean_block.ravel().take(gaps)
-                    guesses -= pull * departures
-                    self.total += pull * (1 - pull) * _sum_of_squares(departures)
-                block.ravel()[gaps] = guesses
-                self.total += _sum_of_squares(guesses)
+            if rows.start in self.gaps:
+                self._fill_block(rows, block, estimate(rows), pull)
                 yield
+
+    def fill_and_score(self, estimate: Callable[[slice], Array], pull: float) -> Work[float]:
+        """`fill` and `squared_error` from one pass of the ``estimate``."""
+        self.total, error = self.observed, 0.0
+        for rows, block in self.blocks():
+            estimated = estimate(rows)
+            error += self._block_error(rows, block, estimated)
+            if rows.start in self.gaps:
+                self._fill_block(rows, block, estimated, pull)
+            yield
+        return error
+
+    def _fill_block(self, rows: slice, block: Array, estimated: Array, pull: float) -> None:
+        gaps = self.gaps[rows.start].astype(np.intp)
+        guesses = estimated.ravel().take(gaps)
+        if pull:
+            departures = guesses - self.mean_block.ravel().take(gaps)
+            guesses -= pull * departures
+            self.total += pull * (1 - pull) * _sum_of_squares(departures)
+        block.ravel()[gaps] = guesses
+        self.total += _sum_of_squares(guesses)
+
+    def _block_error(self, rows: slice, block: Array, estimated: Array) -> float:
+        residual = np.subtract(block, estimated, order="C")
+        residual.ravel()[self.gaps.get(rows.start, [])] = 0
+        return _sum_of_squares(residual)
 
     def fill_with_mean(self) -> Work[None]:
         return self.fill(lambda rows: self.mean_block)
@@ -107,9 +126,7 @@ class Data:
         """Of the entries that are not missing."""
         error = 0.0
         for rows, block in self.blocks():
-            residual = np.subtract(block, estimate(rows), order="C")
-            residual.ravel()[self.gaps.get(rows.start, [])] = 0
-            error += _sum_of_squares(residual)
+            error += self._block_error(rows, block, estimate(rows))
             yield
         return error
 

@@ -35,13 +35,27 @@ class Stopping:
 
 @dataclass
 class Trace:
-    """What a fit shows of itself: the leading start, its losses, and how near its end it is."""
+    """What a fit shows of itself: the leading start, its losses, and how near its end it is.
+
+    errors : with gaps, the relative squared errors of the other entries, which no loss gives
+    since : the first of the losses that can be compared with the last
+    """
 
     losses: list[float] = field(default_factory=list)
+    errors: list[float] = field(default_factory=list)
+    since: int = 0
     factors: Factors = field(default_factory=dict)
     leader: int = 0
     nearness: float = 0.0
     converged: bool = True
+
+    @property
+    def curve(self) -> list[float]:
+        return list(self.errors or self.losses[self.since :])
+
+    def restart(self) -> None:
+        """What follows is measured on other values, or in another way."""
+        self.errors, self.since = [], len(self.losses)
 
 
 def descend(

@@ -1,7 +1,6 @@
 """The estimator behind every non-negative model. A model adds only its form and its sweep."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from numbers import Integral, Real
 from typing import ClassVar, Literal, Self
 
@@ -106,13 +105,6 @@ class Factorization(Model):
             yield from portion(reported(data.fill_with_mean(), lambda: Progress(1.0)), start, end)
         return models
 
-    def refit_task(self, X: ArrayLike) -> Task[Self]:
-        data = yield from reported(self._load(self._matching(X), self.layout))
-        draft = replace(data, observed=data.total, gaps={})
-        start = {name: modules[None] for name, modules in self.modules_.items()}
-        stop = Stopping(self.tol, self.max_iter)
-        return (yield from self.resized({})._fit((data, draft), self.sizes_, stop, start=start))
-
     def transform_task(self, X: ArrayLike) -> Task[Array]:
         return reported(self._transform(self._matching(X)))
 
@@ -127,25 +119,36 @@ class Factorization(Model):
         sizes: dict[str, int],
         stop: Stopping,
         describe: Describe | None = None,
-        start: Factors | None = None,
     ) -> Task[Self]:
         data, draft = prepared
         structure = self._structure(sizes, *data.mean.shape)
         solver = self._solver(structure, data.signed, stop)
 
         def work() -> Work[Self]:
-            best, starts = yield from solver.fit(data, draft, start or self._starts(structure))
+            best, starts = yield from solver.fit(data, draft, self._starts(structure))
             self.start_modules_ = {name: starts[name] for name in structure.modules}
             error = yield from solver.squared_error(data, best)
             self.converged_ = solver.trace.converged
             factors = self._settled(one_start(best, 0), modules_too=True)
-            return self._adopt(data, sizes, factors, solver.trace.losses, error)
+            self._adopt(data, sizes, factors, curve(error), error)
+            # With delays, penalties or an early end, ``transform`` finds other coefficients.
+            differs = "delays" in structure.axes or solver.updates.penalties or not self.converged_
+            if stop.polish and differs:
+                yield from data.fill_with_mean()
+                best = yield from self._projected(data)
+                self.coefficients_ = self._features(data, best)
+                error = yield from data.squared_error(solver.estimate(data, best))
+                self._score(data, curve(error), error)
+            return self
+
+        def curve(error: float) -> list[float]:
+            return solver.trace.curve + [error / data.observed] * solver.plain
 
         def report() -> Progress:
             trace = solver.trace
-            if describe is None or not trace.losses:
+            if describe is None or not (losses := trace.curve):
                 return Progress(solver.fraction, "Fitting modules")
-            leader, losses = one_start(trace.factors, trace.leader), list(trace.losses)
+            leader = one_start(trace.factors, trace.leader)
             model, error = self.resized({}), losses[-1] * data.observed
             model.forming_ = True
             return Progress(
@@ -157,15 +160,19 @@ class Factorization(Model):
         return reported(work(), report)
 
     def _transform(self, trials: Array) -> Work[Array]:
-        structure = self.structure_
         data = yield from load(trials, self.layout, self.mean_)
         if data.signed and self.loss == "poisson":
             raise InputError(POISSON_NEEDS_COUNTS)
-        solver = self._solver(structure, self.signed_, Stopping(self.tol, self.max_iter))
+        return self._features(data, (yield from self._projected(data)))
+
+    def _projected(self, data: Data) -> Work[Factors]:
+        solver = self._solver(self.structure_, self.signed_, Stopping(self.tol, self.max_iter))
         modules = {name: part[None] for name, part in self.modules_.items()}
-        factors = one_start((yield from solver.project(data, modules, self.error_**2)), 0)
-        factors = self._settled(factors, modules_too=False)
-        return structure.features(structure.scaled(factors, data.scale))
+        return solver.project(data, modules, self.error_**2)
+
+    def _features(self, data: Data, projected: Factors) -> Array:
+        factors = self._settled(one_start(projected, 0), modules_too=False)
+        return self.structure_.features(self.structure_.scaled(factors, data.scale))
 
     def _starts(self, structure: Structure) -> Factors:
         """Each start has a seed of its own, so that more starts only add to the first ones."""

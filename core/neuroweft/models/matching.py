@@ -25,13 +25,14 @@ def match_modules(first: ArrayLike, second: ArrayLike) -> tuple[Array, Array, Ar
 def match_fits(structure: Structure, first: Factors, second: Factors) -> tuple[Factors, float]:
     """The modules of a second fit in the order and sign of the first's, and their mean cosine.
 
-    Modules that come in pairs are matched as pairs, and those that shift at their best shift.
+    Modules that come in pairs are matched as pairs, and those that shift are moved to match.
     """
-    compare = _best_shifted if "delays" in structure.axes else cosines
+    if "delays" in structure.axes:
+        return _match_shifted(first["spatiotemporal"], second["spatiotemporal"])
     matched, found = {}, list[float]()
     for letter in dict.fromkeys(structure.axes[name][0] for name in structure.modules):
         names = [name for name in structure.modules if structure.axes[name][0] == letter]
-        tables = [compare(first[name], second[name]) for name in names]
+        tables = [cosines(first[name], second[name]) for name in names]
         rows, order, best = best_pairs(np.abs(tables).mean(axis=0))
         found.extend(best)
         for name, table in zip(names, tables, strict=True):
@@ -39,12 +40,17 @@ def match_fits(structure: Structure, first: Factors, second: Factors) -> tuple[F
     return matched, min(float(np.mean(found)), 1.0)
 
 
-def _best_shifted(first: Array, second: Array) -> Array:
-    length = 2 * first.shape[2]
+def _match_shifted(first: Array, second: Array) -> tuple[Factors, float]:
+    length = first.shape[2]
     spectra = [
-        np.fft.rfft(_unit_rows(each).reshape(each.shape), length) for each in (first, second)
+        np.fft.rfft(_unit_rows(each).reshape(each.shape), 2 * length) for each in (first, second)
     ]
-    return np.fft.irfft(np.einsum("acf,bcf->abf", spectra[0].conj(), spectra[1])).max(axis=2)
+    by_lag = np.fft.irfft(np.einsum("acf,bcf->abf", spectra[0].conj(), spectra[1]))
+    rows, order, best = best_pairs(by_lag.max(axis=2))
+    padded = np.pad(second[order], ((0, 0), (0, 0), (0, length)))
+    lags = by_lag[rows, order].argmax(axis=1)
+    moved = [np.roll(each, -lag, axis=1) for each, lag in zip(padded, lags, strict=True)]
+    return {"spatiotemporal": np.array(moved)[..., :length]}, min(float(best.mean()), 1.0)
 
 
 def best_pairs(similarity: Array) -> tuple[Array, Array, Array]:

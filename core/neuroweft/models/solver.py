@@ -46,6 +46,11 @@ class Solver:
     def fraction(self) -> float:
         return self.stage[0] + (self.stage[1] - self.stage[0]) * min(self.trace.nearness, 1) ** 3
 
+    @property
+    def plain(self) -> bool:
+        """Whether the loss is the squared error and nothing else."""
+        return not (self.poisson or self.updates.penalties)
+
     def fit(self, data: Data, draft: Data, modules: Factors) -> Work[tuple[Factors, Factors]]:
         """From these starting modules: the best fit to the data, and every start's to the draft."""
         if data.values.dtype == float:
@@ -53,6 +58,8 @@ class Solver:
         large = self.stop.polish and data.values.size > max(2 * draft.values.size, _LARGE)
         starts, losses = yield from self._race(draft, modules, second_round=large)
         best, end = some_starts(starts, [0]), 0.7 if self.poisson else 1.0
+        if data.gaps or len(draft.values) < len(data.values):
+            self.trace.restart()
         if len(draft.values) < len(data.values):
             best, _ = yield from self._from_modules(data, best, end)
         elif data.gaps or (self.stop.polish and draft.bases):
@@ -80,8 +87,8 @@ class Solver:
     def squared_error(self, data: Data, factors: Factors) -> Work[float]:
         """The last loss serves, unless it holds other terms or is too small for float32."""
         loss = self.trace.losses[-1]
-        if self.poisson or self.updates.penalties or data.gaps or loss < _SMALLEST_RELIABLE_LOSS:
-            return (yield from data.squared_error(self._estimate(data, factors)))
+        if not self.plain or data.gaps or loss < _SMALLEST_RELIABLE_LOSS:
+            return (yield from data.squared_error(self.estimate(data, factors)))
         return loss * data.observed
 
     def _race(
@@ -137,7 +144,7 @@ class Solver:
 
     def _refine_for_counts(self, data: Data, factors: Factors) -> Work[Factors]:
         step = yield from poisson_step(self.structure, data, self.updates, self._pull(data))
-        self.trace.losses = []
+        self.trace.restart()
         factors = factors | {name: lifted(factors[name]) for name in self._moving}
         return (yield from self._descend(step, factors, 1.0, floor=0.3))[0]
 
@@ -157,7 +164,7 @@ class Solver:
         loss = self.trace.losses[-1] if self.settled_loss is None else self.settled_loss
         return data.prior_weight(loss, self.structure.count(self.structure.amplitudes))
 
-    def _estimate(self, data: Data, factors: Factors) -> Callable[[slice], Array]:
+    def estimate(self, data: Data, factors: Factors) -> Callable[[slice], Array]:
         structure = self.structure
         return lambda rows: structure.reconstruct(
             structure.of_trials(factors, rows, 0), data.layout
@@ -170,7 +177,12 @@ class Solver:
         def step(factors: Factors, first: bool) -> Work[Array]:
             starting = first and fresh
             if data.gaps and not starting:
-                yield from data.fill(self._estimate(data, factors), self._pull(data))
+                estimate, pull = self.estimate(data, factors), self._pull(data)
+                if self.plain and self.settled_loss is None:
+                    missed = yield from data.fill_and_score(estimate, pull)
+                    self.trace.errors.append(missed / data.observed)
+                else:
+                    yield from data.fill(estimate, pull)
             error = yield from self.sweep(data, factors, opening if starting else self.updates)
             return (data.total + error) / (data.observed or 1.0)
 

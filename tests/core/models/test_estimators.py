@@ -16,7 +16,7 @@ import neuroweft as nw
 from neuroweft.models.base import reported
 from neuroweft.models.data import load
 from neuroweft.models.linear import ICA, PCA, FactorAnalysis
-from neuroweft.models.matching import match_modules
+from neuroweft.models.matching import match_fits, match_modules
 from neuroweft.models.settings import MODELS, ModelSettings
 from neuroweft.models.table import build_model, restore_model, saved_arrays, settings_of
 from neuroweft.simulate import simulate
@@ -79,6 +79,35 @@ def test_coefficients_are_the_non_negative_least_squares_solution(kind, missing,
     np.testing.assert_allclose(model.transform(new[:1]), features[:1], atol=2e-3 * features.max())
 
 
+@each_model
+@pytest.mark.parametrize("case", ["whole", "gaps", "padded", "sampled", "signed", "cut short"])
+def test_the_reported_fit_is_what_the_coefficients_give(kind, case):
+    data = simulate("emg", shape=(320 if case == "sampled" else 30, 8, 30)).trials.data
+    ends = np.random.default_rng(0).integers(12, 33, (len(data), 1, 1))
+    data = {
+        "gaps": with_gaps(data),
+        "padded": np.where(np.arange(30) < ends, data, np.nan),
+        "signed": data - data.mean(),
+    }.get(case, data)
+    model = small(kind, 3, max_iter=3 if case == "cut short" else 500).fit(data)
+    for features in model.coefficients_, model.transform(data):
+        fitted = model.inverse_transform(features)
+        r2 = 1 - np.nanmean((data - fitted) ** 2) / np.nanvar(data)
+        assert model.r2_ == pytest.approx(r2, abs=2e-4)
+    assert (np.diff(model.errors_) <= 0).all()
+    assert model.errors_[-1] == pytest.approx(relative_error(data, fitted), abs=3e-4)
+
+
+def test_the_errors_on_the_way_are_those_of_the_observed_values():
+    data = DATA.copy()
+    data[::2, :, 8:] = np.nan
+    model = nw.TCA(1, n_starts=1).fit(data)
+    # One module is found at once. Counting the gaps too would be off by several hundredths.
+    fitted = model.inverse_transform(model.transform(data))
+    assert len(model.errors_) > 2
+    assert model.errors_[1:] == pytest.approx(relative_error(data, fitted), abs=5e-3)
+
+
 def test_activations_are_plain_projections():
     model = nw.SpaceByTime(4, 3).fit(DATA)
     expected = model.spatial_modules_ @ DATA @ model.temporal_modules_.T
@@ -139,6 +168,16 @@ def test_unconstrained_slice_tca_is_unique():
     assert relative_error(data, first.inverse_transform(first.coefficients_)) == pytest.approx(
         first.error_, abs=1e-4
     )
+
+
+def test_modules_that_shift_are_matched_at_their_best_shift():
+    model = nw.TimeVaryingSynergies(2, duration=8).fit(DATA)
+    modules = np.pad(np.random.default_rng(0).random((2, 8, 4)), ((0, 0), (0, 0), (2, 2)))
+    others = np.array([np.roll(modules[1], 2, axis=1), np.roll(modules[0], -1, axis=1)])
+    fits = ({"spatiotemporal": each} for each in (modules, others))
+    matched, cosine = match_fits(model.structure_, *fits)
+    np.testing.assert_array_equal(matched["spatiotemporal"], modules)
+    assert cosine == pytest.approx(1)
 
 
 def test_time_varying_delays_are_the_planted_ones():
