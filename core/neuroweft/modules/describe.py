@@ -1,11 +1,13 @@
 """A fitted or forming model as findings."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.figures.palette import ACCENT
 from neuroweft.figures.spec import Axis, Figure, Line
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Caveat, Findings, Page
 from neuroweft.models.base import Model
 from neuroweft.models.factorization import Factorization
 from neuroweft.models.table import saved_arrays
@@ -33,13 +35,18 @@ def describe_model(
     return Findings(
         fit_sentence(model),
         pages,
-        notes=model_notes(model, trials),
         summary={"model": model.title, **model.sizes_, "r2": model.r2_, "vaf": model.vaf_},
         tables=_module_tables(view) | _coefficient_tables(view),
         arrays=saved_arrays(model) | {"coefficients": features},
         methods=model_methods(model),
         references=(model.reference,),
+        caveats=model_caveats(model, trials),
     )
+
+
+def headlined(sentence: str, caveats: Iterable[Caveat]) -> str:
+    """The sentence, and after it whatever it would mislead without."""
+    return " ".join([sentence, *(caveat.headline for caveat in caveats if caveat.headline)])
 
 
 def fit_sentence(model: Model) -> str:
@@ -70,25 +77,29 @@ def model_methods(model: Model) -> str:
     return " ".join(sentences)
 
 
-def model_notes(model: Model, trials: Trials) -> tuple[str, ...]:
-    notes = []
+def model_caveats(model: Model, trials: Trials) -> tuple[Caveat, ...]:
+    caveats = []
     if isinstance(model, Factorization):
         if not getattr(model, "converged_", True):
-            notes.append(
+            text = (
                 f"The fit was still improving after {model.max_iter} iterations. "
                 "Raise “Most iterations”, or try fewer modules."
             )
+            caveats.append(Caveat("limit", "convergence", text))
         if model.signed_:
-            notes.append("The data has negative values, so coefficients take either sign.")
+            text = "The data has negative values, so coefficients take either sign."
+            caveats.append(Caveat("precaution", "signs", text))
     if np.isnan(trials.data.min()):
-        notes.append("Missing values were left out of the fit and of its error.")
-    return tuple(notes)
+        text = "Missing values were left out of the fit and of its error."
+        caveats.append(Caveat("left_out", "gaps", text))
+    return tuple(caveats)
 
 
 def _error_figures(model: Model) -> tuple[Figure, ...]:
     if not isinstance(model, Factorization):
         return ()
     name = "Root of relative deviance" if model.loss == "poisson" else "Relative error"
+    name += " with penalties" * bool(model.sparseness or model.smoothness)
     line = Line(np.arange(1, len(model.errors_) + 1), model.errors_, colour=ACCENT)
     return (Figure("Error of the fit", Axis("Iteration"), Axis(name), (line,)),)
 

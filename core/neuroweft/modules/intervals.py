@@ -7,26 +7,32 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
+from scipy.special import stdtrit
 
 from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Figure, Image
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import Caveat, CaveatKind, Findings, Frames, Page
 from neuroweft.models.base import Model
 from neuroweft.models.data import row_blocks
 from neuroweft.models.matching import match_fits
 from neuroweft.models.structure import Factors
+from neuroweft.modules.describe import headlined
 from neuroweft.modules.factors import ModelView, courses_figure, weights_figure
 from neuroweft.modules.fit import Fit, fit_task, model_of, needs_model
+from neuroweft.modules.related import FEWEST_UNITS, Related, related_trials
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
-from neuroweft.settings import Settings, Shown
+from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
 
-_FEWEST_UNITS = 5
+_BIAS_ALLOWANCE = 1.2
+"""Noise blends modules a little, alike in every resample. This makes up for it in simulations."""
+_LEAST_SPREAD = 0.25
+"""Of a module's mean spread. A faint weight can be held at zero in every resample."""
 _PARALLEL_ENTRIES = range(500_000, 50_000_000)
 
 
@@ -35,13 +41,15 @@ class IntervalSettings(Settings):
         int, Field(ge=20, le=10_000), Shown("Resamples", "How often to draw trials and fit again.")
     ] = 100
     resample_by: Annotated[
-        str | None,
+        Auto | str | None,
         Shown(
             "Draw whole",
-            "Draw all trials of a subject or day together, for intervals that hold for new ones.",
+            "Draw all trials of a subject or day together, for intervals that hold for new ones. "
+            "Auto looks for such a column.",
             choices="columns",
+            labels={None: "Single trials"},
         ),
-    ] = None
+    ] = "auto"
 
 
 @dataclass(frozen=True)
@@ -51,16 +59,27 @@ class Intervals:
     fit: Fit
     view: ModelView
     draws: tuple[tuple[Factors, float], ...]
-    units: str
-    notes: tuple[str, ...]
+    drawn: Related
+    caveats: tuple[Caveat, ...]
 
     @cached_property
     def bounds(self) -> Factors:
-        """By kind of module, (2, module, …): the ends of the 95% intervals."""
-        return {
-            kind: np.quantile([modules[kind] for modules, _ in self.draws], (0.025, 0.975), axis=0)
-            for kind in self.fit.model.modules_
-        }
+        """By kind of module, (2, module, …): the ends of the 95% intervals.
+
+        Percentiles of the resamples are too narrow for few units, so this is Student's t.
+        """
+        sizes = np.array([len(rows) for rows in self.drawn.members])
+        # Unequal units count for fewer.
+        freedom = max(sizes.sum() ** 2 / (sizes @ sizes) - 1, 1)
+        reach = stdtrit(min(freedom, len(self.draws)), 0.975) * np.sqrt(1 + 1 / freedom)
+        bounds = {}
+        for kind, modules in self.fit.model.modules_.items():
+            departures = np.array([each[kind] for each, _ in self.draws]) - modules
+            spread = np.sqrt(np.mean(departures**2, axis=0))
+            usual = spread.mean(axis=tuple(range(1, spread.ndim)), keepdims=True)
+            half = _BIAS_ALLOWANCE * reach * np.maximum(spread, _LEAST_SPREAD * usual)
+            bounds[kind] = np.clip([modules - half, modules + half], -int(modules.min() < 0), 1)
+        return bounds
 
     @property
     def similarity(self) -> float:
@@ -81,21 +100,30 @@ class Intervals:
                 overview.append(
                     self._figure(kind, slice(None), f"{kind.capitalize()} modules", names)
                 )
-        model, count = self.fit.model, len(self.draws)
+        model, count, units = self.fit.model, len(self.draws), self.drawn.words
         return replace(
             described,
-            sentence=f"Over {count} resamples of the {self.units}, {model.counted(model.sizes_)} "
-            f"({model.title}) came back with a mean cosine of {self.similarity:.3f}.",
+            sentence=headlined(
+                f"Over {count} resamples of the {units}, {model.counted(model.sizes_)} "
+                f"({model.title}) came back with a mean cosine of {self.similarity:.3f}.",
+                self.caveats,
+            ),
             pages=(
                 Page("Modules", tuple(overview), Frames("Module", tuple(labels), tuple(single))),
             ),
-            notes=(*self.notes, *described.notes),
-            summary={**described.summary, "resampled_similarity": self.similarity},
+            caveats=(*self.caveats, *described.caveats),
+            summary={
+                **described.summary,
+                "resampled_similarity": self.similarity,
+                "resampled_by": self.drawn.column,
+            },
             tables={**described.tables, **tables},
             arrays={**described.arrays, **{f"{k}_intervals": b for k, b in self.bounds.items()}},
-            methods=f"{described.methods} The 95% intervals are percentiles over {count} bootstrap "
-            f"resamples of the {self.units}, each fitted again and matched to the modules of all "
-            "trials by the Hungarian method.",
+            methods=f"{described.methods} Each of {count} bootstrap resamples of the {units} was "
+            "fitted from new random starts, and matched to the modules of all trials by the "
+            "Hungarian method. The 95% intervals are Student's t times the root mean square "
+            "difference from those modules, corrected for the number of units drawn and widened "
+            f"by {_BIAS_ALLOWANCE - 1:.0%} for the bias of the fit.",
         )
 
     def _figure(self, kind: str, rows: slice, title: str, names: tuple[str, ...]) -> Figure:
@@ -116,34 +144,61 @@ class Intervals:
 def _resample(
     model: Model, data: Array, units: list[Array], seed: list[int]
 ) -> Task[tuple[Factors, float]]:
-    drawn = np.random.default_rng(seed).integers(len(units), size=len(units))
+    rng = np.random.default_rng(seed)
+    drawn = rng.integers(len(units), size=len(units))
     rows = np.concatenate([units[unit] for unit in drawn])
     sample = np.empty((len(rows), *data.shape[1:]), data.dtype)
     for block in row_blocks(sample.shape):
         sample[block] = data[rows[block]]
         yield Progress(0.0)
-    refitted = yield from model.refit_task(sample)
+    # A start from the fit's own modules would hide the other solutions.
+    anew = model.resized(model.sizes_).set_params(random_state=int(rng.integers(2**31)))
+    refitted = yield from anew.fit_task(sample)
     return match_fits(model.structure_, model.modules_, refitted.modules_)
 
 
+def _what_to_draw(
+    trials: Trials, recipe: Recipe, asked: str | None
+) -> tuple[Related, tuple[Caveat, ...]]:
+    if asked not in ("auto", None):
+        related = Related.by(trials, asked)
+    else:
+        related = related_trials(trials, recipe)
+        if related.together and asked is None:
+            why = f"Single trials were drawn, as asked, although they come in {related.count}."
+            return Related.by(trials, None), (_only_these("override", related, why),)
+        if related.together and len(related.members) < FEWEST_UNITS:
+            why = (
+                f"An interval for new ones takes at least {FEWEST_UNITS} {related.words}, but "
+                f"there are {len(related.members)}, so single trials were drawn."
+            )
+            return Related.by(trials, None), (_only_these("limit", related, why),)
+    caveats = []
+    if related.together:
+        text = f"The {related.count} were drawn whole, so that the intervals hold for new ones."
+        caveats.append(Caveat("precaution", "groups", text, column=related.column))
+    if missing := int((related.units < 0).sum()):
+        text = f"Trials with no “{related.column}” were in no resample: {missing}."
+        caveats.append(Caveat("left_out", "groups", text, column=related.column))
+    return related, tuple(caveats)
+
+
+def _only_these(kind: CaveatKind, related: Related, why: str) -> Caveat:
+    headline = f"The intervals hold for these {related.count} only, not for new ones."
+    return Caveat(kind, "groups", f"{why} {headline}", headline, related.column)
+
+
 def _run(trials: Trials, recipe: Recipe, options: IntervalSettings) -> Task[Intervals]:
-    codes, words = np.arange(len(trials)), "trials"
-    if options.resample_by is not None:
-        codes, words = trials.classes(options.resample_by)[0], f"values of “{options.resample_by}”"
-    units = [np.flatnonzero(codes == code) for code in np.unique(codes[codes >= 0])]
-    missing = int((codes < 0).sum())
-    notes = (f"Trials with no “{options.resample_by}” were in no resample: {missing}.",) * (
-        missing > 0
-    )
-    if len(units) < _FEWEST_UNITS:
+    drawn, caveats = _what_to_draw(trials, recipe, options.resample_by)
+    if len(units := drawn.members) < FEWEST_UNITS:
         raise InputError(
-            f"Intervals need at least {_FEWEST_UNITS} {words}, but there are {len(units)}."
+            f"Intervals need at least {FEWEST_UNITS} {drawn.words}, but there are {len(units)}."
         )
     fit = yield from portion(fit_task(trials, model_of(recipe)), 0, 0.1)
     view = ModelView(fit.model, trials, fit.coefficients)
 
     def describe(done: Mapping[int, tuple[Factors, float]]) -> Findings:
-        return Intervals(fit, view, tuple(done.values()), words, notes).findings()
+        return Intervals(fit, view, tuple(done.values()), drawn, caveats).findings()
 
     seeds = ([recipe.random_state, 7, index] for index in range(options.resamples))
     tasks = [_resample(fit.model, trials.data, units, seed) for seed in seeds]
@@ -151,7 +206,7 @@ def _run(trials: Trials, recipe: Recipe, options: IntervalSettings) -> Task[Inte
     draws = yield from portion(
         gather(tasks, "Resample", parallel=parallel, describe=describe), 0.1, 1
     )
-    return Intervals(fit, view, tuple(draws), words, notes)
+    return Intervals(fit, view, tuple(draws), drawn, caveats)
 
 
 ANALYSIS = Analysis(
@@ -160,6 +215,6 @@ ANALYSIS = Analysis(
     "Modules",
     _run,
     IntervalSettings,
-    uses=("model",),
+    uses=("model", "decoding.label", "decoding.group"),
     obstacle=needs_model,
 )

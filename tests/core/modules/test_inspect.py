@@ -11,6 +11,7 @@ from neuroweft.modules.timing import centre_of_activity, width_at_half_maximum
 from neuroweft.simulate import simulate
 from neuroweft.tasks import finish
 from tests.core.models.planted import plant
+from tests.core.modules.planted import interval_cover
 
 
 def run(trials, analysis, kind, label=None, size=3, **options):
@@ -81,6 +82,19 @@ def test_a_bad_trial_a_bad_channel_and_drift_are_found():
         run(nw.Trials(data), "inspect_fit", "tca", trial=51)
 
 
+def test_the_published_synergies_and_delays_give_the_published_r2():
+    trials = simulate("emg", shape=(30, 10, 30)).trials
+    findings = run(trials, "fit", "time_varying").findings()
+    fitted = np.zeros(trials.data.shape)
+    for number, module in enumerate(findings.arrays["spatiotemporal_modules"], 1):
+        amplitudes, delays = (findings.tables[t][f"M{number}"] for t in ("coefficients", "delays"))
+        for trial, amplitude, delay in zip(fitted, amplitudes, delays, strict=True):
+            start = round(delay / trials.bin_width)
+            trial[:, start : start + 15] += amplitude * module
+    r2 = 1 - np.mean((trials.data - fitted) ** 2) / trials.data.var()
+    assert findings.summary["r2"] == pytest.approx(r2, abs=1e-5)
+
+
 @pytest.mark.parametrize("kind", ["tca", "spatial_nmf", "ica"])
 def test_intervals_cover_the_planted_weights(kind):
     planted = plant("TCA" if kind == "tca" else "SpatialNMF", shape=(60, 12, 20), noise=0)
@@ -88,9 +102,42 @@ def test_intervals_cover_the_planted_weights(kind):
     result = run(nw.Trials(data), "module_intervals", kind, resamples=40)
     _, order, _ = nw.match_modules(result.fit.model.spatial_modules_, planted.modules["spatial"])
     truth, (low, high) = planted.modules["spatial"][order], result.bounds["spatial"]
-    assert ((low <= truth) & (truth <= high))[truth > 0].mean() > 0.7
+    assert ((low <= truth) & (truth <= high))[truth > 0].mean() > 0.85
     assert (high - low).max() < 0.15
     assert "M1 high" in result.findings().tables["spatial_modules"]
+
+
+@pytest.mark.parametrize("subjects", [(), (6,) * 8])
+def test_intervals_cover_for_new_trials_and_new_subjects(subjects):
+    covered = [interval_cover("SpatialNMF", seed, subjects, resamples=20)[0] for seed in range(10)]
+    assert np.mean(covered) >= 0.93
+
+
+def test_intervals_show_that_other_modules_fit_as_well():
+    """Two modules cannot hold three equal sources, and nothing says which to leave out."""
+    data = np.tile(np.eye(3), (10, 1, 1))
+    result = run(nw.Trials(data), "module_intervals", "spatial_nmf", size=2, resamples=20)
+    assert np.ptp(result.bounds["spatial"], axis=0).max() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("label", "n_mice", "asked", "drawn", "kind"),
+    [
+        (None, 6, "auto", "mouse", "precaution"),
+        ("side", 6, "auto", "mouse", "precaution"),
+        ("mouse", 6, "auto", "mouse", "precaution"),
+        (None, 3, "auto", None, "limit"),
+        (None, 6, None, None, "override"),
+    ],
+)
+def test_intervals_say_what_they_hold_for(label, n_mice, asked, drawn, kind):
+    table = {"mouse": np.arange(24) % n_mice, "side": np.arange(24) // 6 % 2}
+    trials = nw.Trials(plant("TCA", shape=(24, 8, 10)).data, table=table)
+    result = run(trials, "module_intervals", "tca", label, resample_by=asked, resamples=20)
+    findings = result.findings()
+    assert findings.summary["resampled_by"] == drawn
+    assert (findings.caveats[0].kind, findings.caveats[0].column) == (kind, "mouse")
+    assert (f"these {n_mice} values of “mouse” only" in findings.sentence) == (drawn is None)
 
 
 def test_intervals_need_trials_to_draw():
