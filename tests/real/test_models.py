@@ -14,5 +14,6 @@ def test_the_knee_gives_every_persons_stored_synergies(recordings):
     for person in people:
         choice = result.choices[person.name]
         assert choice.n_modules == len(person.weights)
+        assert choice.better_than_shuffled
         assert choice.model.r2_ > person.r2 - 0.002
         assert np.median(nw.match_modules(choice.model.spatial_modules_, person.weights)[2]) > 0.95

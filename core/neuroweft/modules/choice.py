@@ -10,24 +10,33 @@ from neuroweft.decoding.plots import drawn, score_curve, score_figure
 from neuroweft.decoding.reporting import score_columns
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import Caveat, Findings, Frames, Page
 from neuroweft.models.base import Model
 from neuroweft.modules import rules
+from neuroweft.modules.chance import CHANCE_METHODS
 from neuroweft.modules.choice_settings import RULES, ChoiceSettings, Rule
 from neuroweft.modules.decodability import Decodability
+from neuroweft.modules.describe import headlined
 from neuroweft.modules.factors import ModelView
 from neuroweft.modules.ladder import Rung
 from neuroweft.modules.quality import HELD_OUT_METHODS, MEASURES, held_out_axis
 from neuroweft.trials import Trials
+from neuroweft.wording import p_words
+
+_SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
 class Choice:
-    """Every array has one value for each of ``models``, which go from few modules to many."""
+    """Every array has one value for each of ``models``, which go from few modules to many.
+
+    shuffled_p : how often shuffled channels have as much in common; ``None`` for a single channel
+    """
 
     trials: Trials
     options: ChoiceSettings
     rungs: tuple[Rung, ...]
+    shuffled_p: float | None
     decoding: Decodability | None = None
     notes: tuple[str, ...] = ()
     described: Findings | None = None
@@ -93,6 +102,10 @@ class Choice:
         """The chosen number; of all kinds together, for a model with several."""
         return sum(self.sizes.values())
 
+    @property
+    def better_than_shuffled(self) -> bool | None:
+        return None if self.shuffled_p is None else self.shuffled_p <= _SIGNIFICANT
+
     def findings(self) -> Findings:
         if self.described is None:
             return Findings(f"Fitted {self._counted(-1)} so far…", (self._page(False),))
@@ -100,12 +113,14 @@ class Choice:
             f"modules_by_{rule}": None if index is None else sum(self.models[index].sizes_.values())
             for rule, index in self.picks.items()
         }
+        verdict = {"better_than_shuffled": self.better_than_shuffled, "shuffled_p": self.shuffled_p}
         return replace(
             self.described,
             sentence=self._sentence(),
             pages=(*self.described.pages, self._page(True)),
-            notes=(*self.cautions(), *self.notes, *self.described.notes),
-            summary={**self.described.summary, "rule": self.rule, **picks},
+            notes=(*self.notes, *self.described.notes),
+            caveats=(*self.caveats(), *self.described.caveats),
+            summary={**self.described.summary, "rule": self.rule, **verdict, **picks},
             tables={"number_of_modules": self.table(), **self.described.tables},
             methods=f"{self.described.methods} {self.methods()}",
         )
@@ -133,14 +148,26 @@ class Choice:
         return (
             f"Of models with up to {self._counted(-1)}, the smallest was chosen {rule}"
             + steps * (len(self.sizes) > 1)
+            + f" {CHANCE_METHODS}" * (self.shuffled_p is not None)
         )
 
-    def cautions(self) -> tuple[str, ...]:
+    def caveats(self) -> tuple[Caveat, ...]:
+        caveats = []
+        if (p_value := self.shuffled_p) is not None and not self.better_than_shuffled:
+            headline = f"That is no better than for shuffled channels ({p_words(p_value)})."
+            text = (
+                f"The channels vary together no more than shuffled ones ({p_words(p_value)}), so "
+                "the number of modules is no evidence that they share any."
+            )
+            caveats.append(Caveat("limit", "chance", text, headline))
         if self.picks[self.rule] is None:
-            return ("The threshold was never reached, so the largest model is shown.",)
-        if self.index >= len(self.rungs) - 1 - (self.rule == "knee"):
-            return ("The choice is at the end of the range that was tried, so more may be needed.",)
-        return ()
+            text = "The threshold was never reached, so the largest model is shown."
+            caveats.append(Caveat("limit", "range", text))
+        elif self.index >= len(self.rungs) - 1 - (self.rule == "knee"):
+            headline = "" if caveats else "More may be needed."
+            text = "The choice is at the end of the range that was tried, so more may be needed."
+            caveats.append(Caveat("limit", "range", text, headline))
+        return tuple(caveats)
 
     def _column(self, name: str) -> Array:
         return np.array([getattr(rung, name) for rung in self.rungs])
@@ -166,10 +193,13 @@ class Choice:
         verdict = f"{self._counted(self.index)} by {names[self.rule]}"
         if self.picks[self.rule] is None:
             verdict = f"No model reached the {names[self.rule]}"
-        return (
+        sentence = (
             f"{verdict} ({self.model.title}, R² = {self.model.r2_:.3f}, tried up to "
-            f"{self._counted(-1)}). By {others}."
+            f"{self._counted(-1)})"
+            + ", better than for shuffled channels"
+            * bool(self.better_than_shuffled)
         )
+        return f"{headlined(f'{sentence}.', self.caveats())} By {others}."
 
     def _page(self, finished: bool) -> Page:
         x, frames = np.arange(len(self.rungs)), tuple(range(len(self.rungs)))

@@ -10,10 +10,11 @@ import numpy as np
 from neuroweft.analysis import Analysis, analyse
 from neuroweft.decoding.plan import obstacle as decoding_obstacle
 from neuroweft.errors import InputError
-from neuroweft.findings import Findings
+from neuroweft.findings import Caveat, Findings
 from neuroweft.models.base import Model
 from neuroweft.models.settings import ModelSettings
 from neuroweft.models.table import settings_of
+from neuroweft.modules.chance import shuffled, shuffled_p
 from neuroweft.modules.choice import Choice
 from neuroweft.modules.choice_settings import ChoiceSettings, Rule
 from neuroweft.modules.decodability import decodability, design_if_any, fewest_trials
@@ -21,7 +22,7 @@ from neuroweft.modules.describe import describe_model
 from neuroweft.modules.fit import model_of, needs_model
 from neuroweft.modules.group_choices import GroupChoices
 from neuroweft.modules.ladder import Ladder, Rung, measure_rung
-from neuroweft.modules.quality import shuffled
+from neuroweft.modules.related import related_trials
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto
@@ -88,9 +89,11 @@ def _choose(
     )
     most = None if options.max_modules == "auto" else options.max_modules
     ladder = Ladder.of(model_of(recipe), trials, fewest_trials(trials, design), most)
-    chance = None
+    groups, mixed = related_trials(trials, recipe).groups, None
+    p_value = yield from portion(shuffled_p(data, groups, recipe.random_state), 0, 0, "Shuffling")
     if every_rule:
-        chance = yield from portion(shuffled(data, recipe.random_state), 0, 0, "Shuffling")
+        shuffling = shuffled(data, groups, np.random.default_rng([recipe.random_state, 6]))
+        mixed = yield from portion(shuffling, 0, 0, "Shuffling")
     # Larger models take longer, roughly in proportion.
     stops = np.linspace(0, 1, len(ladder) + 1) ** 1.5 * (1 if design is None else 0.7)
     rungs: list[Rung] = []
@@ -98,9 +101,9 @@ def _choose(
         message, middle = f"Model {len(rungs) + 1}/{len(ladder)}", (2 * start + end) / 3
         fitting = ladder.after(rungs[-1].model if rungs else None, data)
         model = yield from portion(fitting, start, middle, message)
-        measuring = measure_rung(model, data, options, every_rule or rule == "held_out", chance)
+        measuring = measure_rung(model, data, options, every_rule or rule == "held_out", mixed)
         rungs.append((yield from portion(measuring, middle, end, message)))
-        choice = Choice(trials, options, tuple(rungs), notes=notes)
+        choice = Choice(trials, options, tuple(rungs), p_value, notes=notes)
         yield Progress(end, message, choice.findings)
     if design is None:
         return choice
@@ -117,7 +120,8 @@ def _choose_for_each(
             f"“{column}” has {len(names)} values. Choose a column with 1 to {_MOST_GROUPS}."
         )
     missing = int((codes < 0).sum())
-    notes = (f"Trials with no “{column}” were left out: {missing}.",) * (missing > 0)
+    text = f"Trials with no “{column}” were left out: {missing}."
+    caveats = (Caveat("left_out", "groups", text, column=column),) * (missing > 0)
 
     def one(code: int) -> Task[Choice]:
         try:
@@ -130,7 +134,7 @@ def _choose_for_each(
 
     tasks = [one(code) for code in range(len(names))]
     choices = yield from gather(tasks, column, parallel=False, describe=describe)
-    return GroupChoices(column, dict(zip(names, choices, strict=True)), notes)
+    return GroupChoices(column, dict(zip(names, choices, strict=True)), caveats)
 
 
 ANALYSIS = Analysis(

@@ -1,18 +1,19 @@
 """The number of modules of each person, day or other group of trials."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Axis, Bars, Figure, Line, Points
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import Caveat, Findings, Frames, Page
 from neuroweft.modules.choice import Choice
 from neuroweft.modules.choice_settings import RULES
+from neuroweft.modules.describe import model_caveats
 from neuroweft.modules.factors import ModelView
-from neuroweft.wording import capitalised
+from neuroweft.wording import capitalised, listed
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class GroupChoices:
 
     column: str
     choices: Mapping[str, Choice]
-    notes: tuple[str, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
 
     @property
     def n_modules(self) -> dict[str, int]:
@@ -34,20 +35,24 @@ class GroupChoices:
         most = max(sum(choice.models[-1].sizes_.values()) for choice in choices)
         chosen = {self.column: np.array(list(self.choices))}
         chosen |= {name: np.array([each.sizes[name] for each in choices]) for name in first.sizes}
-        cautions = [f"{name}: {note}" for name, c in self.choices.items() for note in c.cautions()]
+        chosen["r2"] = r2
+        chosen["shuffled_p"] = np.array([choice.shuffled_p for choice in choices], float)
+        better = [choice.better_than_shuffled for choice in choices]
         return Findings(
             f"{span} modules by {RULES[first.rule].lower()} (median {np.median(numbers):g}) for "
             f"the {len(choices)} values of “{self.column}” ({first.model.title}, "
-            f"R² {r2.min():.3f} to {r2.max():.3f}, tried up to {most}).",
+            f"R² {r2.min():.3f} to {r2.max():.3f}, tried up to {most}).{self._verdict()}",
             (self._page(r2),),
-            notes=(*self.notes, *cautions),
+            caveats=(*self.caveats, *self._caveats_of_each()),
             summary={
                 "model": first.model.title,
                 "rule": first.rule,
                 "median_modules": float(np.median(numbers)),
                 "mean_r2": float(r2.mean()),
+                "better_than_shuffled": None if None in better else all(better),
+                "n_better_than_shuffled": better.count(True),
             },
-            tables={"chosen_numbers": chosen | {"r2": r2}, "number_of_modules": self._curves()},
+            tables={"chosen_numbers": chosen, "number_of_modules": self._curves()},
             arrays={
                 f"{kind}_modules_of_{name}": modules
                 for name, choice in self.choices.items()
@@ -57,6 +62,24 @@ class GroupChoices:
             f"each value of “{self.column}”. {first.methods()}",
             references=(first.model.reference,),
         )
+
+    def _verdict(self) -> str:
+        verdicts = {name: choice.better_than_shuffled for name, choice in self.choices.items()}
+        if failed := [name for name, better in verdicts.items() if better is False]:
+            who = "all of them" if len(failed) == len(verdicts) else listed(failed, most=4)
+            return f" For {who}, that is no better than for shuffled channels."
+        return " Each is better than for shuffled channels." * all(verdicts.values())
+
+    def _caveats_of_each(self) -> list[Caveat]:
+        """Each is given once, with the values that it holds for."""
+        names: dict[Caveat, list[str]] = {}
+        for name, choice in self.choices.items():
+            for caveat in (*choice.caveats(), *model_caveats(choice.model, choice.trials)):
+                names.setdefault(replace(caveat, headline="", column=self.column), []).append(name)
+        return [
+            replace(caveat, text=f"For {self.column} {listed(each)}: {caveat.text}")
+            for caveat, each in names.items()
+        ]
 
     def _curves(self) -> dict[str, Array]:
         tables = [

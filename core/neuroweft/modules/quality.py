@@ -1,4 +1,4 @@
-"""How well a model fits: by trial and channel, on hidden entries, and on shuffled data."""
+"""How well a model fits: by trial and channel, and on hidden entries."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -106,15 +106,3 @@ def held_out_axis(errors: Array) -> Axis:
     """Errors far above that of the mean would flatten the part of the curve that matters."""
     clipped = errors.max() > 1.5 and errors.min() < 1
     return Axis("1 − R² of hidden entries", limits=(0.0, 1.5) if clipped else None)
-
-
-def shuffled(data: Array, seed: int) -> Task[Array]:
-    """Each channel's values dealt anew over trials and time, so that channels share nothing."""
-    rng, mixed = np.random.default_rng([seed, 6]), np.empty_like(data)
-    for channel in range(data.shape[1]):
-        values = data[:, channel].copy()
-        present = ~np.isnan(values)
-        values[present] = rng.permutation(values[present])
-        mixed[:, channel] = values
-        yield Progress(channel / data.shape[1])
-    return mixed

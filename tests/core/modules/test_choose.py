@@ -5,10 +5,13 @@ import neuroweft as nw
 from neuroweft.figures.spec import Points
 from neuroweft.models.table import restore_model, settings_of
 from neuroweft.modules import rules
+from neuroweft.modules.chance import shuffled_p
 from neuroweft.modules.quality import held_out
+from neuroweft.modules.related import related_trials
 from neuroweft.simulate import simulate
 from neuroweft.tasks import finish
-from tests.core.models.planted import plant
+from tests.core.models.planted import KINDS, plant
+from tests.core.modules.planted import MUSCLES, muscles
 
 
 @pytest.mark.parametrize("kind", ["TCA", "SpatialNMF", "TemporalNMF", "SpatiotemporalNMF"])
@@ -18,7 +21,7 @@ def test_held_out_error_finds_the_planted_number_without_labels(kind):
     table = choice.findings().tables["number_of_modules"]
     assert (choice.rule, choice.n_modules) == ("held_out", 3)
     assert choice.stability[2] > 0.98 > 0.9 > table["chance_similarity"][2]
-    assert (table["chance_r2"][1:] < choice.r2[1:] - 0.1).all()
+    assert (table["chance_r2"][1:] < choice.r2[1:] - 0.05).all()
 
 
 def test_both_numbers_of_space_by_time_and_a_click_on_each():
@@ -82,6 +85,41 @@ def test_each_person_gets_a_number():
     result = nw.choose_modules(trials, nw.SpatialNMF(), per="person")
     assert result.n_modules == {"a": 2, "b": 4, "c": 3}
     assert "tried up to 9" in result.findings().sentence
+
+
+def chance_of(trials):
+    return finish(shuffled_p(trials.data, related_trials(trials, nw.Recipe()).groups, 0))
+
+
+def test_independent_muscles_are_seldom_better_than_shuffled():
+    p_values = [chance_of(muscles(case, seed)) for case in MUSCLES for seed in range(5)]
+    assert np.mean(np.less_equal(p_values, 0.05)) <= 0.1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_planted_modules_are_better_than_shuffled(kind):
+    assert chance_of(nw.Trials(plant(kind, shape=(20, 12, 30)).data)) == 0.01
+
+
+@pytest.mark.parametrize("rule", ["knee", "held_out", "threshold"])
+def test_the_headline_says_when_a_count_is_no_better_than_shuffled(rule):
+    findings = nw.choose_modules(muscles("plain", 0), nw.SpatialNMF(n_starts=1), 5, rule).findings()
+    assert "no better than for shuffled channels" in findings.sentence
+    assert findings.summary["better_than_shuffled"] is False
+    assert findings.caveats[0].topic == "chance"
+
+
+def test_each_person_gets_a_verdict():
+    data = [muscles("plain", 0).data, plant("SpatialNMF", shape=(20, 10, 50)).data]
+    trials = nw.Trials(np.concatenate(data), table={"person": np.repeat(["a", "b"], 20)})
+    findings = nw.choose_modules(trials, nw.SpatialNMF(), 5, "knee", per="person").findings()
+    assert "For “a”, that is no better" in findings.sentence
+    assert findings.summary["n_better_than_shuffled"] == 1
+
+
+def test_one_channel_has_no_verdict():
+    choice = nw.choose_modules(nw.Trials(plant("TCA").data[:, :1]), nw.TemporalNMF(), 3, "knee")
+    assert choice.findings().summary["better_than_shuffled"] is None
 
 
 def test_comparing_models_favours_the_planted_one():
