@@ -1,6 +1,7 @@
-"""How often the held-out rule finds the planted number, and a fit's peak memory.
+"""How often counts are right and intervals cover, and a fit's peak memory.
 
-python -m tests.benchmarks.models_checks numbers|memory [MODEL...]
+python -m tests.benchmarks.models_checks numbers|memory|intervals [MODEL...]
+python -m tests.benchmarks.models_checks dimensions|shuffled [CASE...]
 """
 
 import sys
@@ -12,6 +13,7 @@ import neuroweft as nw
 from neuroweft.simulate import simulate
 from tests.benchmarks.timing import row
 from tests.core.models.planted import KINDS, plant
+from tests.core.modules.planted import MUSCLES, NEURONS, interval_cover, knee_of, muscles, neurons
 
 
 def planted_numbers(kinds):
@@ -50,8 +52,44 @@ def peak_memory(kinds):
             row(kind, f"{missing:.0%}", 1 + peak / data.nbytes)
 
 
+def shared_dimensions(cases):
+    row("Neurons", "None found, of 100", "By PCA", "Three planted are found, of 20", "By PCA")
+    for case in cases:
+        right = []
+        for rank, count in (0, 100), (3, 20):
+            sets = (neurons(case, seed, rank) for seed in range(count))
+            results = [nw.analyse(trials, nw.Recipe(analysis="dimensions")) for trials in sets]
+            right += [sum(each.n_dimensions == rank for each in results)]
+            right += [sum(each.n_above_noise == rank for each in results)]
+        row(case, *right)
+
+
+def better_than_shuffled(cases):
+    row("Independent muscles", "Median knee", "Called better than shuffled, of 100")
+    for case in cases:
+        choices = [knee_of(muscles(case, seed)) for seed in range(100)]
+        knee = np.median([choice.n_modules for choice in choices])
+        row(case, knee, sum(choice.better_than_shuffled for choice in choices))
+
+
+def interval_coverage(kinds):
+    designs = {"48 trials": (), "8 subjects": (6,) * 8, "6 unequal": (2, 4, 4, 8, 10, 20)}
+    row("Model", "Design", "Weights covered, in 20 sets", "Those above 0.05", "Mean width")
+    for kind in kinds:
+        for name, subjects in designs.items():
+            covered, width, size = np.hstack([interval_cover(kind, s, subjects) for s in range(20)])
+            row(kind, name, covered.mean(), covered[size > 0.05].mean(), width.mean())
+
+
 def main():
-    {"numbers": planted_numbers, "memory": peak_memory}[sys.argv[1]](sys.argv[2:] or KINDS)
+    check, usual = {
+        "numbers": (planted_numbers, KINDS),
+        "memory": (peak_memory, KINDS),
+        "intervals": (interval_coverage, KINDS),
+        "dimensions": (shared_dimensions, NEURONS),
+        "shuffled": (better_than_shuffled, MUSCLES),
+    }[sys.argv[1]]
+    check(sys.argv[2:] or usual)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How many dimensions are there? Cross-validated factor analysis, and PCA beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +11,12 @@ from neuroweft.decoding.chunks import TICK
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Line, Points, Rule
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Caveat, Findings, Page
+from neuroweft.modules.describe import headlined
 from neuroweft.parallel import gather
 from neuroweft.probes.answers import Answer, channel_noun
 from neuroweft.probes.covariance import Covariances, SampleOptions, covariances, varying
-from neuroweft.probes.fitting import trial_folds
+from neuroweft.probes.independence import independent_samples, noise_ratio, spectrum
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.trials import Trials
@@ -27,7 +28,6 @@ _MOST_ROUNDS = 50
 _LEAST_NOISE = 1e-4
 """As a share of a channel's variance. It keeps the likelihood of noiseless data finite."""
 _LEAST_GAIN = 0.002
-_TRACY_WIDOM_99 = 2.02
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,14 +36,17 @@ class Dimensions(Answer):
 
     correlations : (channel, channel), of all trials
     noise : (number of factors, channel), the share of each channel's variance that is its own
+    spectrum : of the noise over the windows of a trial, with a mean of one
+    precautions : what was done to make the samples independent
     """
 
     likelihoods: Array
     correlations: Array
     noise: Array
     n_samples: int
-    n_windows: int
+    spectrum: Array
     noun: str
+    precautions: tuple[Caveat, ...]
 
     @property
     def n_dimensions(self) -> int:
@@ -52,17 +55,20 @@ class Dimensions(Answer):
         return int(np.argmax(behind.mean(axis=0) <= _standard_error(behind) + _LEAST_GAIN))
 
     @cached_property
-    def variances(self) -> Array:
-        """Along the principal axes, with each channel in units of its own noise."""
+    def principal_axes(self) -> tuple[Array, Array]:
+        """Variances and (channel, axis), largest first, with each channel in units of its noise."""
         root = np.sqrt(self.noise[self.n_dimensions])
-        return np.linalg.eigvalsh(self.correlations / np.outer(root, root))[::-1].clip(0)
+        variances, axes = np.linalg.eigh(self.correlations / np.outer(root, root))
+        return variances[::-1].clip(0), axes[:, ::-1]
+
+    @property
+    def variances(self) -> Array:
+        return self.principal_axes[0]
 
     @property
     def noise_edge(self) -> float:
         """The variance that noise alone passes once in a hundred times."""
-        root_n, root_d = np.sqrt([self.n_samples, len(self.variances)])
-        scatter = (root_n + root_d) * np.cbrt(1 / root_n + 1 / root_d)
-        ratio = ((root_n + root_d) ** 2 + _TRACY_WIDOM_99 * scatter) / self.n_samples
+        ratio = noise_ratio(self.n_samples, len(self.variances), self.spectrum)
         count = 0
         # Probabilistic PCA takes the mean of the rest for the noise variance. It is below 1 only
         # where the noise is fainter than the factors can tell.
@@ -79,43 +85,49 @@ class Dimensions(Answer):
     def findings(self) -> Findings:
         count, n_channels = self.n_dimensions, len(self.variances)
         found = counted(count, "dimension") if count else "no dimension"
-        found = f"at least {found}" if count == _MOST_FACTORS else found
+        limits = self._limits()
+        found = f"at least {found}" if limits else found
         criterion = (
             "The count is the fewest factors whose likelihood on held-out trials is within a "
             "standard error of the best."
         )
-        notes = [
-            criterion,
-            "The noise edge assumes independent samples, so it counts too many in smooth signals.",
-        ]
-        if count and (n_channels - count - 1) ** 2 < n_channels + count + 1:
-            notes.append(
-                f"{n_channels} {self.noun}s cannot reveal more factors: there may be more."
-            )
         gains = self.likelihoods - self.likelihoods[:, :1]
         factors, axes = np.arange(gains.shape[1]), np.arange(1, n_channels + 1)
         return Findings(
-            sentence=(
+            sentence=headlined(
                 f"The {n_channels} {self.noun}s share {found} by cross-validated factor analysis; "
-                f"PCA finds {self.n_above_noise or 'none'} above the noise edge."
+                f"PCA finds {self.n_above_noise or 'none'} above the noise edge.",
+                self.precautions,
             ),
             pages=(Page("Probes", (self._factor_figure(gains), self._axis_figure())),),
-            notes=tuple(notes),
+            notes=(criterion,),
+            caveats=(*self.precautions, *limits),
             summary={"n_dimensions": count, "n_above_noise": self.n_above_noise},
             tables={
                 "factors": {"factors": factors, "log_likelihood_gain": gains.mean(axis=0)},
                 "principal_axes": {"axis": axes, "variance_over_noise": self.variances},
             },
             methods=(
-                f"Each trial gave {counted(self.n_windows, 'sample')} of the channels, one per "
+                f"Each trial gave {counted(len(self.spectrum), 'sample')} of the channels, one per "
                 "time window. Factor analysis was fitted with growing numbers of factors and "
                 f"scored by {len(gains)}-fold cross-validation over whole trials. {criterion} "
                 "With each channel divided by its private noise in that fit, principal axes were "
-                "counted if their variance passed the noise edge σ²(1 + √(d/n))² by the 99th "
-                "percentile of its Tracy–Widom scatter, with σ² as in probabilistic PCA."
+                "counted if their variance passed the noise edge σ²(1 + √(d/n))², raised for the "
+                "channels' smoothness in time, by the 99th percentile of its Tracy–Widom scatter, "
+                "with σ² as in probabilistic PCA."
             ),
             references=("Variational autoencoders in the presence of low-dimensional data.",),
         )
+
+    def _limits(self) -> tuple[Caveat, ...]:
+        count, n_channels = self.n_dimensions, len(self.variances)
+        if count == _MOST_FACTORS:
+            cause = f"No more than {count} factors are tried"
+        elif count and (n_channels - count - 1) ** 2 < n_channels + count + 1:
+            cause = f"{n_channels} {self.noun}s cannot reveal more factors"
+        else:
+            return ()
+        return (Caveat("limit", "range", f"{cause}: there may be more."),)
 
     def _factor_figure(self, gains: Array) -> Figure:
         x, y, error = np.arange(gains.shape[1]), gains.mean(axis=0), _standard_error(gains)
@@ -177,7 +189,8 @@ class Factors:
 
 def dimensions_task(trials: Trials, recipe: Recipe, options: SampleOptions) -> Task[Dimensions]:
     samples = yield from options.samples(trials)
-    rows, numbers = np.arange(len(trials)), trial_folds(len(trials), recipe.random_state)
+    samples, numbers, precautions = yield from independent_samples(samples, trials, recipe)
+    rows = np.arange(len(samples))
     splits = [(rows[numbers != fold], rows[numbers == fold]) for fold in np.unique(numbers)]
     tasks = [covariances(samples, *split) for split in [(rows, rows[:0]), *splits]]
     whole, *moments = yield from portion(gather(tasks, "Covariance", parallel=False), 0, 0.2)
@@ -196,13 +209,17 @@ def dimensions_task(trials: Trials, recipe: Recipe, options: SampleOptions) -> T
             fits[0].train,
             np.array(noise),
             whole.n_samples,
-            samples.shape[1],
+            np.ones(samples.shape[1]),
             channel_noun(trials),
+            precautions,
         )
         yield Progress(done, message, result.findings)
         if count >= result.n_dimensions + _PATIENCE:
             break
-    return result
+    spreads = np.sqrt(np.diag(whole.train)[channels] * result.noise[result.n_dimensions])
+    shared = result.principal_axes[1][:, : result.n_dimensions]
+    power = yield from portion(spectrum(samples, channels, spreads, shared), 1, 1)
+    return replace(result, spectrum=power)
 
 
 def _obstacle(trials: Trials, _: Recipe) -> str | None:
@@ -217,6 +234,6 @@ ANALYSIS = Analysis(
     tab="Probes",
     run=dimensions_task,
     options=SampleOptions,
-    uses=(),
+    uses=("decoding.label", "decoding.group"),
     obstacle=_obstacle,
 )

@@ -4,7 +4,9 @@ from sklearn.decomposition import FactorAnalysis
 
 from neuroweft.probes.covariance import covariances
 from neuroweft.probes.dimensions import Factors
+from neuroweft.probes.independence import noise_ratio
 from neuroweft.tasks import finish
+from tests.core.modules.planted import NEURONS, neurons
 from tests.core.probes.planted import latent, noise, probe
 
 
@@ -22,6 +24,34 @@ def test_unequal_noise_has_no_dimensions():
     )
     assert result.n_dimensions == result.n_above_noise == 0
     assert "no dimension" in result.findings().sentence
+
+
+@pytest.mark.parametrize("case", NEURONS)
+@pytest.mark.parametrize("rank", [0, 3])
+def test_only_what_is_shared_is_counted(case, rank):
+    result = probe("dimensions", neurons(case, 1, rank))
+    assert result.n_dimensions == result.n_above_noise == rank
+
+
+@pytest.mark.parametrize(("case", "count"), [("plain", 2), ("drift", 0)])
+def test_sorted_classes_are_signal_unless_the_neurons_drift(case, count):
+    trials, stimulus = neurons(case, 0), np.repeat([0, 1, 2], 50)
+    tuning = np.random.default_rng(1).normal(size=(3, 20, 1))
+    trials = trials.replace(data=trials.data + tuning[stimulus], table={"stimulus": stimulus})
+    findings = probe("dimensions", trials).findings()
+    assert findings.summary["n_dimensions"] == count
+    assert findings.caveats[0].topic == "order"
+
+
+def test_copies_of_trials_hide_nothing():
+    assert probe("dimensions", neurons("plain", 0, 3).take(np.arange(300) // 2)).n_dimensions == 3
+
+
+@pytest.mark.parametrize(("n", "d"), [(100, 10), (5000, 400)])
+def test_the_edge_of_white_noise_is_johnstones(n, d):
+    roots = n**0.5 + d**0.5
+    expected = (roots**2 + 2.02 * roots * np.cbrt(n**-0.5 + d**-0.5)) / n
+    assert noise_ratio(n, d, np.ones(4)) == pytest.approx(expected)
 
 
 def test_gaps_and_flat_channels_add_none():

@@ -1,0 +1,136 @@
+"""Samples that depend on each other make unrelated channels look related. The remedies."""
+
+import numpy as np
+from scipy.optimize import brentq
+
+from neuroweft.arrays import Array
+from neuroweft.decoding.chunks import by_rows, summed, taken
+from neuroweft.decoding.columns import suggest_label
+from neuroweft.findings import Caveat
+from neuroweft.modules.factors import mean_and_spread
+from neuroweft.modules.related import FEWEST_UNITS, Related, related_trials
+from neuroweft.probes.fitting import trial_folds
+from neuroweft.recipe import Recipe
+from neuroweft.tasks import Task
+from neuroweft.trials import Trials
+
+_FOLDS = 5
+_FEWEST_PAIRS = 3
+_ALIKE_OVERALL, _ALIKE_IN_ONE = 2.5, 4.0
+"""In standard errors: over all channels, and in any one."""
+_MERELY_SORTED = 0.1
+"""Within the classes of real sorted files, neighbouring trials correlate at less than this."""
+_TRACY_WIDOM_99 = 2.02
+
+
+def independent_samples(
+    samples: Array, trials: Trials, recipe: Recipe
+) -> Task[tuple[Array, Array, tuple[Caveat, ...]]]:
+    """(row, window, channel) free of drift and of groups' offsets, their folds, and what was done.
+
+    Held-out trials share both with the others, so cross-validation alone does not see through them.
+    """
+    related, seed, caveats = related_trials(trials, recipe), recipe.random_state, []
+    levels = yield from by_rows(lambda block: mean_and_spread(block.swapaxes(0, 1))[0], samples)
+    groups = [_distinct(rows, levels) for rows in related.groups]
+    pairs = np.vstack([rows[: len(rows) // 2 * 2].reshape(-1, 2) for rows in groups])
+    order = np.concatenate(groups)
+    if len(pairs) >= _FEWEST_PAIRS and _neighbours_are_alike(levels[order]):
+        label = recipe.decoding.label or suggest_label(trials)
+        if label in (None, related.column) or not _merely_sorted(
+            levels[order], trials.classes(str(label))[0][order]
+        ):
+            differences = yield from taken(samples, pairs[:, 1])
+            differences -= yield from taken(samples, pairs[:, 0])
+            stretches = np.arange(len(pairs)) * _FOLDS // len(pairs)
+            return differences, stretches, (_differenced(related),)
+        text = (
+            f"The trials are sorted by “{label}”. Differences between its classes were taken for "
+            "signal, since there is little drift within them."
+        )
+        caveats.append(Caveat("limit", "order", text, column=label))
+    units = np.arange(len(samples))
+    if related.together and len(related.members) >= FEWEST_UNITS:
+        units = np.unique(related.units, return_inverse=True)[1]
+        text = f"The {related.count} were held out whole."
+        caveats.append(Caveat("precaution", "groups", text, column=related.column))
+    return samples, trial_folds(units.max() + 1, seed)[units], tuple(caveats)
+
+
+def _distinct(rows: Array, levels: Array) -> Array:
+    """Without empty trials and copies of the one before, whose differences would say nothing."""
+    rows = rows[~np.isnan(levels[rows]).all(axis=1)]
+    return rows[np.diff(np.nan_to_num(levels[rows]), axis=0, prepend=np.nan).any(axis=1)]
+
+
+def _likeness(levels: Array) -> Array:
+    """For each channel that varies, how its mean in a trial correlates with that in the next."""
+    mean, spread = mean_and_spread(levels.astype(float))
+    scores = np.nan_to_num((levels - mean)[:, spread > 0] / spread[spread > 0])
+    # Independent trials correlate at −1/n about their own mean.
+    return (np.vecdot(scores[1:], scores[:-1], axis=0) + 1) / len(scores)
+
+
+def _neighbours_are_alike(levels: Array) -> bool:
+    alike = _likeness(levels) * np.sqrt(len(levels))
+    return bool(alike.sum() > _ALIKE_OVERALL * np.sqrt(len(alike)) or (alike > _ALIKE_IN_ONE).any())
+
+
+def _merely_sorted(levels: Array, classes: Array) -> bool:
+    """Whether each class comes in one run, within which trials are hardly alike."""
+    runs = np.split(levels, np.flatnonzero(np.diff(classes)) + 1)
+    if not 1 < len(runs) == len(np.unique(classes)):
+        return False
+    within = _likeness(np.vstack([run - mean_and_spread(run)[0] for run in runs]))
+    return bool(within.sum() <= len(within) * (_MERELY_SORTED - (len(runs) - 1) / len(levels)))
+
+
+def _differenced(related: Related) -> Caveat:
+    within = f" of the same “{related.column}”" if related.column else ""
+    return Caveat(
+        "precaution",
+        "order",
+        f"Neighbouring trials{within} are alike, as with drift, offsets or sorted classes, which "
+        "would pass for shared dimensions. So the samples were the differences within pairs of "
+        "neighbours, held out in stretches. What changes only slowly, or is the same in every "
+        "trial, is not counted.",
+        "Only changes from one trial to the next were counted.",
+        related.column,
+    )
+
+
+def spectrum(samples: Array, channels: Array, spreads: Array, shared: Array) -> Task[Array]:
+    """The power of the noise at each frequency over a trial's windows, with a mean of one.
+
+    The noise is in units of ``spreads``, without the mean trial or the (channel, axis) ``shared``.
+    """
+    rows = np.arange(len(samples))
+
+    def totals(block: Array) -> Array:
+        return np.stack([np.nansum(block, 0, float), (~np.isnan(block)).sum(axis=0)])
+
+    def power(block: Array) -> Array:
+        scores = np.nan_to_num(block - course)[..., channels] / spreads
+        scores -= scores @ shared @ shared.T
+        return np.square(np.abs(np.fft.fft(scores, axis=1))).sum(axis=(0, 2))
+
+    sums, counts = yield from summed(totals, samples, rows)
+    course = sums / np.maximum(counts, 1)
+    total = (yield from summed(power, samples, rows)) + 1e-12
+    return total / total.mean()
+
+
+def noise_ratio(n_samples: int, n_channels: int, power: Array) -> float:
+    """The largest principal variance, over the mean, that noise passes once in a hundred times.
+
+    The noise has this `spectrum`. If that is flat, the edge itself is (1 + √(d/n))².
+    """
+    shape = n_channels / n_samples
+
+    def terms(at: float) -> Array:
+        return power * at / (1 - power * at)
+
+    at = brentq(lambda at: np.mean(terms(at) ** 2) - shape, 0, (1 - 1e-9) / power.max())
+    edge = (shape + terms(at).mean()) / at
+    scatter = np.cbrt((shape + np.mean(terms(at) ** 3)) / n_samples**2) / at
+    return float(edge + _TRACY_WIDOM_99 * scatter)
