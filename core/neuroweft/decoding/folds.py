@@ -13,7 +13,7 @@ from neuroweft.decoding.settings import DecodingSettings
 from neuroweft.decoding.shuffling import Shuffling
 from neuroweft.decoding.significance import LEVEL
 from neuroweft.decoding.structure.copies import Links
-from neuroweft.decoding.structure.groups import Factor
+from neuroweft.decoding.structure.factors import Factor
 
 _USUAL_FOLDS, _INNER_FOLDS, _CROSSED_FOLDS = 5, 4, 3
 _ROOM_FOR_P = 0.03  # a sampled p scatters, so the smallest possible must lie well below 0.05

@@ -16,8 +16,9 @@ from neuroweft.decoding.shuffling import Mirroring, Renaming, Shuffling
 from neuroweft.decoding.significance import LEVEL
 from neuroweft.decoding.structure import wording
 from neuroweft.decoding.structure.copies import Links, links_task, no_links
+from neuroweft.decoding.structure.factors import conditions_of, factors_of
 from neuroweft.decoding.structure.gaps import telling_gaps
-from neuroweft.decoding.structure.groups import Factors, Grouping
+from neuroweft.decoding.structure.groups import Grouping, Groupings
 from neuroweft.decoding.structure.order import recorded_order
 from neuroweft.decoding.structure.sketch import Sketch, sketch_task
 from neuroweft.errors import InputError
@@ -83,17 +84,18 @@ class _Reader:
 
     def read(self) -> Task[Design]:
         trials, settings, activity = self.trials, self.settings, self.sketch.activity
-        order, column = recorded_order(trials, settings, str(settings.label), activity, self.links)
+        order, column = recorded_order(trials, settings, activity, self.links)
         sample = take_sample(trials, settings, order)
         yield TICK
-        factors = Factors(trials, settings, sample, activity)
-        sample = replace(sample, conditions=factors.conditions())
-        for grouping in factors.groupings():
+        factors = factors_of(trials, settings, sample)
+        groupings = Groupings(factors, settings, sample, activity[sample.rows])
+        sample = replace(sample, conditions=conditions_of(sample, factors))
+        for grouping in groupings:
             yield TICK
             group = grouping.held_out
             grouped = sample.grouped_by(group.name, group.codes) if group else sample
             if design := self._design(grouped, grouping):
-                caveats = [*_doubts(factors, grouping, settings), *design.caveats]
+                caveats = [*_doubts(groupings, grouping, settings), *design.caveats]
                 caveats += [wording.reordered(column)] if column else []
                 yield TICK
                 return self._with_data_evened(_settled(design, caveats), grouping)
@@ -138,7 +140,7 @@ class _Reader:
 
     def _walled(self, layout: Layout, sample: Sample, grouping: Grouping) -> Layout:
         """With labels permuted only among trials that are alike in what else is known of them."""
-        walls = {each.name: each.of(sample) for each in grouping.walls}
+        walls = {each.name: each.of(sample) for each in (*grouping.sittings, *grouping.covariates)}
         walls |= confounds.strata(self.trials, self.settings.confounds, sample.rows)
         shuffling, held_out = layout.shuffling, grouping.held_out
         names = [held_out.name] if held_out and not held_out.pure else []
@@ -209,7 +211,7 @@ def _nulls(
         renaming = kind(np.arange(len(sample.rows)), people.of(sample), words)
         if renaming.smallest_p(sample.values) >= LEVEL:
             doubts.append(wording.these_subjects_only(people, len(np.unique(sample.groups))))
-        elif layout.ordered or grouping.uneven or confounded:
+        elif layout.ordered or grouping.uneven or grouping.covariates or confounded:
             nulls.insert(0, renaming)
         else:
             nulls[0] = renaming
@@ -221,12 +223,12 @@ def _nulls(
     return (*nulls, *split.further), doubts
 
 
-def _doubts(factors: Factors, grouping: Grouping, settings: DecodingSettings) -> list[Caveat]:
+def _doubts(groupings: Groupings, grouping: Grouping, settings: DecodingSettings) -> list[Caveat]:
     """On columns that were not held out, because they could not be or the user said otherwise."""
     taken, found = grouping.held_out, []
-    if settings.group != "auto" and (wanted := factors.unheeded(taken)):
+    if wanted := groupings.unheeded(taken):
         found.append(wording.not_held_out(wanted))
-    single = [each for each in factors.renaming() if each is not taken]
+    single = [each for each in groupings.renaming() if each is not taken]
     if single and not found and (not taken or single[0].role == "people"):
         found.append(wording.one_per_class(single[0], insisted=settings.group != "auto"))
     if settings.stimulus:

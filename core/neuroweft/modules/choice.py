@@ -10,13 +10,12 @@ from neuroweft.decoding.plots import drawn, score_curve, score_figure
 from neuroweft.decoding.reporting import score_columns
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
-from neuroweft.findings import Caveat, Findings, Frames, Page
+from neuroweft.findings import Caveat, Findings, Frames, Page, headline
 from neuroweft.models.base import Model
 from neuroweft.modules import rules
 from neuroweft.modules.chance import CHANCE_METHODS
 from neuroweft.modules.choice_settings import RULES, ChoiceSettings, Rule
 from neuroweft.modules.decodability import Decodability
-from neuroweft.modules.describe import headlined
 from neuroweft.modules.factors import ModelView
 from neuroweft.modules.ladder import Rung
 from neuroweft.modules.quality import HELD_OUT_METHODS, MEASURES, held_out_axis
@@ -38,7 +37,7 @@ class Choice:
     rungs: tuple[Rung, ...]
     shuffled_p: float | None
     decoding: Decodability | None = None
-    notes: tuple[str, ...] = ()
+    of_design: tuple[Caveat, ...] = ()
     described: Findings | None = None
 
     @property
@@ -118,8 +117,7 @@ class Choice:
             self.described,
             sentence=self._sentence(),
             pages=(*self.described.pages, self._page(True)),
-            notes=(*self.notes, *self.described.notes),
-            caveats=(*self.caveats(), *self.described.caveats),
+            caveats=(*self.caveats(), *self.of_design, *self.described.caveats),
             summary={**self.described.summary, "rule": self.rule, **verdict, **picks},
             tables={"number_of_modules": self.table(), **self.described.tables},
             methods=f"{self.described.methods} {self.methods()}",
@@ -199,7 +197,8 @@ class Choice:
             + ", better than for shuffled channels"
             * bool(self.better_than_shuffled)
         )
-        return f"{headlined(f'{sentence}.', self.caveats())} By {others}."
+        warnings = (*self.caveats(), *self.of_design * (self.rule == "decoding"))
+        return f"{headline(f'{sentence}.', warnings)} By {others}."
 
     def _page(self, finished: bool) -> Page:
         x, frames = np.arange(len(self.rungs)), tuple(range(len(self.rungs)))

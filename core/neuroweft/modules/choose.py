@@ -84,12 +84,12 @@ def _choose(
     rule, data = options.rule_for(trials), trials.data
     if rule == "decoding" and (reason := decoding_obstacle(trials, recipe)):
         raise InputError(reason)
-    design, notes = (
-        design_if_any(trials, recipe) if every_rule or rule == "decoding" else (None, ())
-    )
+    design, caveats = None, tuple[Caveat, ...]()
+    if every_rule or rule == "decoding":
+        design, caveats = yield from design_if_any(trials, recipe)
     most = None if options.max_modules == "auto" else options.max_modules
     ladder = Ladder.of(model_of(recipe), trials, fewest_trials(trials, design), most)
-    groups, mixed = related_trials(trials, recipe).groups, None
+    groups, mixed = (yield from related_trials(trials, recipe)).groups, None
     p_value = yield from portion(shuffled_p(data, groups, recipe.random_state), 0, 0, "Shuffling")
     if every_rule:
         shuffling = shuffled(data, groups, np.random.default_rng([recipe.random_state, 6]))
@@ -103,7 +103,7 @@ def _choose(
         model = yield from portion(fitting, start, middle, message)
         measuring = measure_rung(model, data, options, every_rule or rule == "held_out", mixed)
         rungs.append((yield from portion(measuring, middle, end, message)))
-        choice = Choice(trials, options, tuple(rungs), p_value, notes=notes)
+        choice = Choice(trials, options, tuple(rungs), p_value, of_design=caveats)
         yield Progress(end, message, choice.findings)
     if design is None:
         return choice

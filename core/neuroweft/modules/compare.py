@@ -15,7 +15,7 @@ from neuroweft.decoding.design import Design
 from neuroweft.decoding.plots import drawn, score_figure
 from neuroweft.figures.palette import colours
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import Caveat, Findings, Frames, Page, headline
 from neuroweft.models.base import Model
 from neuroweft.models.settings import MODELS, Kind
 from neuroweft.modules.decodability import Decodability, decodability, design_if_any, fewest_trials
@@ -64,7 +64,7 @@ class Comparison:
     trials: Trials
     entries: tuple[Entry, ...]
     design: Design | None
-    notes: tuple[str, ...]
+    caveats: tuple[Caveat, ...]
 
     @property
     def best(self) -> HeldOut:
@@ -107,9 +107,9 @@ class Comparison:
             sentence += f" Decoding “{design.label}”: {scores} ({reporting.chance_words(design)})."
             methods += " All were decoded on the same folds, with modules chosen on inner folds."
         return Findings(
-            sentence,
+            headline(sentence, self.caveats),
             (self._page(),),
-            notes=self.notes,
+            caveats=self.caveats,
             summary={"best_model": model.title, **model.sizes_, "held_out_error": best.error},
             tables={"models": columns} | tables,
             methods=methods,
@@ -175,14 +175,14 @@ def _entry(trials: Trials, recipe: Recipe, design: Design | None, most: int) -> 
 
 
 def _run(trials: Trials, recipe: Recipe, options: CompareSettings) -> Task[Comparison]:
-    design, notes = design_if_any(trials, recipe)
+    design, caveats = yield from design_if_any(trials, recipe)
     kinds, entries = tuple(dict.fromkeys(options.models)), []
     for index, kind in enumerate(kinds):
         own = recipe.changed(model=recipe.model.changed(kind=kind))
         start, end, message = index / len(kinds), (index + 1) / len(kinds), MODELS[kind].label
         entry = _entry(trials, own, design, options.max_modules)
         entries.append((yield from portion(entry, start, end, message)))
-        comparison = Comparison(trials, tuple(entries), design, notes)
+        comparison = Comparison(trials, tuple(entries), design, caveats)
         yield Progress(end, message, comparison.findings)
     return comparison
 

@@ -10,10 +10,11 @@ from neuroweft.decoding.decode import compact_sizes
 from neuroweft.decoding.design import Design
 from neuroweft.decoding.exploration import explore
 from neuroweft.decoding.plan import make_plan
-from neuroweft.decoding.reading import make_design
+from neuroweft.decoding.reading import design_task
 from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.validation import outcome, outcome_of, run_folds
 from neuroweft.errors import InputError
+from neuroweft.findings import Caveat
 from neuroweft.models.base import Model
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
@@ -34,16 +35,16 @@ class Decodability:
     chosen: int
 
 
-def design_if_any(trials: Trials, recipe: Recipe) -> tuple[Design | None, tuple[str, ...]]:
-    """The folds for the recipe's label; or none, with a note if the label cannot be decoded."""
+def design_if_any(trials: Trials, recipe: Recipe) -> Task[tuple[Design | None, tuple[Caveat, ...]]]:
+    """The folds for the recipe's label, and what qualifies them; or none, and perhaps why."""
     if recipe.decoding.label is None:
         return None, ()
     trials.column(recipe.decoding.label)
     try:
-        design = make_design(trials, recipe.decoding, recipe.random_state)
+        design = yield from design_task(trials, recipe.decoding, recipe.random_state)
     except InputError as error:
-        return None, (f"Decoding was left out. {error}",)
-    return design, (design.split, *(caveat.text for caveat in design.caveats))
+        return None, (Caveat("left_out", "decoding", f"Decoding was left out. {error}"),)
+    return design, (*design.caveats, Caveat("precaution", "split", design.split))
 
 
 def fewest_trials(trials: Trials, design: Design | None) -> tuple[int, ...]:

@@ -1,7 +1,5 @@
 """A fitted or forming model as findings."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from neuroweft.arrays import Array
@@ -42,11 +40,6 @@ def describe_model(
         references=(model.reference,),
         caveats=model_caveats(model, trials),
     )
-
-
-def headlined(sentence: str, caveats: Iterable[Caveat]) -> str:
-    """The sentence, and after it whatever it would mislead without."""
-    return " ".join([sentence, *(caveat.headline for caveat in caveats if caveat.headline)])
 
 
 def fit_sentence(model: Model) -> str:

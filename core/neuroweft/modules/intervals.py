@@ -11,18 +11,18 @@ from scipy.special import stdtrit
 
 from neuroweft.analysis import Analysis
 from neuroweft.arrays import Array
+from neuroweft.decoding.scores import FEWEST_UNITS
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Figure, Image
-from neuroweft.findings import Caveat, CaveatKind, Findings, Frames, Page
+from neuroweft.findings import Caveat, CaveatKind, Findings, Frames, Page, headline
 from neuroweft.models.base import Model
 from neuroweft.models.data import row_blocks
 from neuroweft.models.matching import match_fits
 from neuroweft.models.structure import Factors
-from neuroweft.modules.describe import headlined
 from neuroweft.modules.factors import ModelView, courses_figure, weights_figure
 from neuroweft.modules.fit import Fit, fit_task, model_of, needs_model
-from neuroweft.modules.related import FEWEST_UNITS, Related, related_trials
+from neuroweft.modules.related import Related, related_trials
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
@@ -103,7 +103,7 @@ class Intervals:
         model, count, units = self.fit.model, len(self.draws), self.drawn.words
         return replace(
             described,
-            sentence=headlined(
+            sentence=headline(
                 f"Over {count} resamples of the {units}, {model.counted(model.sizes_)} "
                 f"({model.title}) came back with a mean cosine of {self.similarity:.3f}.",
                 self.caveats,
@@ -163,7 +163,7 @@ def _what_to_draw(
     if asked not in ("auto", None):
         related = Related.by(trials, asked)
     else:
-        related = related_trials(trials, recipe)
+        related = yield from related_trials(trials, recipe)
         if related.together and asked is None:
             why = f"Single trials were drawn, as asked, although they come in {related.count}."
             return Related.by(trials, None), (_only_these("override", related, why),)

@@ -9,10 +9,8 @@ from neuroweft.arrays import Array
 from neuroweft.decoding.columns import source_column
 from neuroweft.modules.decodability import design_if_any
 from neuroweft.recipe import Recipe
+from neuroweft.tasks import Task
 from neuroweft.trials import Trials
-
-FEWEST_UNITS = 5
-"""Fewer say too little about how units differ."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +50,9 @@ class Related:
         return f"{len(self.members)} {self.words}"
 
 
-def related_trials(trials: Trials, recipe: Recipe) -> Related:
+def related_trials(trials: Trials, recipe: Recipe) -> Task[Related]:
     """As decoding would hold them out; without a label, by the column of people, days or files."""
-    design, group = design_if_any(trials, recipe)[0], recipe.decoding.group
+    design, group = (yield from design_if_any(trials, recipe))[0], recipe.decoding.group
     source = source_column(trials) if group == "auto" else group
     # Trials of one person are related even if the label says who that is.
     if design is None or design.label == source:

@@ -11,8 +11,7 @@ from neuroweft.decoding.chunks import TICK
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Line, Points, Rule
-from neuroweft.findings import Caveat, Findings, Page
-from neuroweft.modules.describe import headlined
+from neuroweft.findings import Caveat, Findings, Page, headline
 from neuroweft.parallel import gather
 from neuroweft.probes.answers import Answer, channel_noun
 from neuroweft.probes.covariance import Covariances, SampleOptions, covariances, varying
@@ -94,7 +93,7 @@ class Dimensions(Answer):
         gains = self.likelihoods - self.likelihoods[:, :1]
         factors, axes = np.arange(gains.shape[1]), np.arange(1, n_channels + 1)
         return Findings(
-            sentence=headlined(
+            sentence=headline(
                 f"The {n_channels} {self.noun}s share {found} by cross-validated factor analysis; "
                 f"PCA finds {self.n_above_noise or 'none'} above the noise edge.",
                 self.precautions,

@@ -6,9 +6,15 @@ from scipy.optimize import brentq
 from neuroweft.arrays import Array
 from neuroweft.decoding.chunks import by_rows, summed, taken
 from neuroweft.decoding.columns import suggest_label
+from neuroweft.decoding.scores import FEWEST_UNITS
+from neuroweft.decoding.splits import runs_of
+from neuroweft.decoding.structure.copies import no_links
+from neuroweft.decoding.structure.drift import drifts
+from neuroweft.decoding.structure.evidence import LIKELY, activity_of, dependence
+from neuroweft.decoding.structure.order import recorded_order
 from neuroweft.findings import Caveat
 from neuroweft.modules.factors import mean_and_spread
-from neuroweft.modules.related import FEWEST_UNITS, Related, related_trials
+from neuroweft.modules.related import Related, related_trials
 from neuroweft.probes.fitting import trial_folds
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Task
@@ -16,10 +22,6 @@ from neuroweft.trials import Trials
 
 _FOLDS = 5
 _FEWEST_PAIRS = 3
-_ALIKE_OVERALL, _ALIKE_IN_ONE = 2.5, 4.0
-"""In standard errors: over all channels, and in any one."""
-_MERELY_SORTED = 0.1
-"""Within the classes of real sorted files, neighbouring trials correlate at less than this."""
 _TRACY_WIDOM_99 = 2.02
 
 
@@ -30,15 +32,17 @@ def independent_samples(
 
     Held-out trials share both with the others, so cross-validation alone does not see through them.
     """
-    related, seed, caveats = related_trials(trials, recipe), recipe.random_state, []
+    related, seed, caveats = (yield from related_trials(trials, recipe)), recipe.random_state, []
     levels = yield from by_rows(lambda block: mean_and_spread(block.swapaxes(0, 1))[0], samples)
-    groups = [_distinct(rows, levels) for rows in related.groups]
+    activity, nothing = activity_of(levels), no_links(len(trials))
+    place = np.argsort(recorded_order(trials, recipe.decoding, activity, nothing)[0])
+    groups = [_distinct(rows[np.argsort(place[rows])], levels) for rows in related.groups]
     pairs = np.vstack([rows[: len(rows) // 2 * 2].reshape(-1, 2) for rows in groups])
     order = np.concatenate(groups)
-    if len(pairs) >= _FEWEST_PAIRS and _neighbours_are_alike(levels[order]):
+    if len(pairs) >= _FEWEST_PAIRS and dependence(activity[order], order * 0, order * 0) > LIKELY:
         label = recipe.decoding.label or suggest_label(trials)
         if label in (None, related.column) or not _merely_sorted(
-            levels[order], trials.classes(str(label))[0][order]
+            activity[order], trials.classes(str(label))[0][order] + 1
         ):
             differences = yield from taken(samples, pairs[:, 1])
             differences -= yield from taken(samples, pairs[:, 0])
@@ -63,26 +67,10 @@ def _distinct(rows: Array, levels: Array) -> Array:
     return rows[np.diff(np.nan_to_num(levels[rows]), axis=0, prepend=np.nan).any(axis=1)]
 
 
-def _likeness(levels: Array) -> Array:
-    """For each channel that varies, how its mean in a trial correlates with that in the next."""
-    mean, spread = mean_and_spread(levels.astype(float))
-    scores = np.nan_to_num((levels - mean)[:, spread > 0] / spread[spread > 0])
-    # Independent trials correlate at −1/n about their own mean.
-    return (np.vecdot(scores[1:], scores[:-1], axis=0) + 1) / len(scores)
-
-
-def _neighbours_are_alike(levels: Array) -> bool:
-    alike = _likeness(levels) * np.sqrt(len(levels))
-    return bool(alike.sum() > _ALIKE_OVERALL * np.sqrt(len(alike)) or (alike > _ALIKE_IN_ONE).any())
-
-
-def _merely_sorted(levels: Array, classes: Array) -> bool:
-    """Whether each class comes in one run, within which trials are hardly alike."""
-    runs = np.split(levels, np.flatnonzero(np.diff(classes)) + 1)
-    if not 1 < len(runs) == len(np.unique(classes)):
-        return False
-    within = _likeness(np.vstack([run - mean_and_spread(run)[0] for run in runs]))
-    return bool(within.sum() <= len(within) * (_MERELY_SORTED - (len(runs) - 1) / len(levels)))
+def _merely_sorted(activity: Array, classes: Array) -> bool:
+    """Whether each class comes in one run, and no drift could explain how they differ."""
+    runs = runs_of(classes)
+    return 1 < runs[-1] + 1 == len(np.unique(classes)) and not drifts(activity, classes, runs)
 
 
 def _differenced(related: Related) -> Caveat:

@@ -14,9 +14,9 @@ from neuroweft.analysis import analysis_task
 from neuroweft.decoding import chunks, readout
 from neuroweft.decoding.across_time import decode_across_time
 from neuroweft.decoding.controls import CONTROLS
-from neuroweft.decoding.design import make_design
 from neuroweft.decoding.paired import compare_runs
 from neuroweft.decoding.plan import plan_for
+from neuroweft.decoding.reading import make_design
 from neuroweft.decoding.trained import train
 from neuroweft.models.matching import match_modules
 from neuroweft.models.settings import MODELS

@@ -131,7 +131,7 @@ def test_a_null_score_is_what_the_whole_analysis_gives_for_those_labels(trials, 
     recipe = nw.Recipe.checked(settings | {"model": {"n_temporal": 2, "max_iter": 5}})
     plan = finish(plan_for(trials, recipe, windows))
     null = finish(validation.null_scores(plan, finish(validation.run_folds(plan))))
-    for values, score in zip(plan.design.permuted(24)[:2], null, strict=False):
+    for values, score in zip(plan.design.permuted(24)[0, :2], null, strict=False):
         design = replace(plan.design, values=values)
         tested = finish(validation.run_folds(replace(plan, design=design)))
         assert validation.outcome_of(design, tested).score == pytest.approx(score, abs=1e-4)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import neuroweft as nw
 from neuroweft.decoding.columns import suggest_label
-from neuroweft.decoding.design import make_design
+from neuroweft.decoding.reading import make_design
 from neuroweft.decoding.settings import DecodingSettings
 from tests.decoding_data import drifting, noise, subjects
 
@@ -16,6 +16,10 @@ def table(**columns):
 
 def design_of(trials, **settings):
     return make_design(trials, DecodingSettings(label="label", **settings))
+
+
+def said(design):
+    return [caveat.text for caveat in design.caveats]
 
 
 def shuffled(count, n_classes=2):
@@ -41,14 +45,14 @@ def test_any_design_is_sound_or_refused(runs, group, settings):
         assert not set(design.units[fold.train]) & set(design.units[fold.test])
         assert set(design.values[fold.test]) <= set(design.values[fold.train])
         assert group is None or not set(days[fold.train]) & set(days[fold.test])
-    assert (design.permuted(5)[:, design.used] >= 0).all()
+    assert (design.permuted(5)[:, :, design.used] >= 0).all()
     for name in set(map(str, labels)) - set(design.classes):
-        assert f"“{name}”" in " ".join(design.notes)
+        assert f"“{name}”" in " ".join(said(design))
 
 
 def test_permutations_keep_each_folds_mix_of_classes():
     design = design_of(table(label=shuffled(53, 3)))
-    null = design.permuted(30)
+    null = design.permuted(30)[0]
     assert len(np.unique(null, axis=0)) == 30
     for fold in design.folds:
         assert (np.sort(null[:, fold.test]) == np.sort(design.values[fold.test])).all()
@@ -64,7 +68,7 @@ def test_subjects_are_held_out_and_permuted_whole_inner_folds_too():
         assert len(set(zip(subject[fold.train], fold.inner, strict=True))) == len(
             set(subject[fold.train])
         )
-    assert all(len(set(zip(subject, row, strict=True))) == 12 for row in design.permuted(20))
+    assert all(len(set(zip(subject, row, strict=True))) == 12 for row in design.permuted(20)[0])
 
 
 def test_trials_are_permuted_within_their_group():
@@ -72,7 +76,7 @@ def test_trials_are_permuted_within_their_group():
     labels = np.random.default_rng(0).random(160) < 0.2 + day / 12
     design = design_of(table(label=labels, day=day))
     assert all(
-        (np.bincount(day, row) == np.bincount(day, labels)).all() for row in design.permuted(9)
+        (np.bincount(day, row) == np.bincount(day, labels)).all() for row in design.permuted(9)[0]
     )
 
 
@@ -103,18 +107,18 @@ def test_runs_are_held_out_in_contiguous_stretches_and_permuted_whole():
         assert (np.diff(fold.test) == 1).all()
         assert (np.bincount(design.values[fold.test]) % 10 == 0).all()
         assert set(design.values[fold.test]) == {0, 1}
-    assert (np.ptp(design.permuted(20).reshape(20, 12, 10), axis=2) == 0).all()
+    assert (np.ptp(design.permuted(20)[0].reshape(20, 12, 10), axis=2) == 0).all()
 
 
 def test_runs_within_days_are_permuted_whole():
     design = design_of(table(label=np.repeat(np.arange(12) % 2, 10), day=np.repeat([1, 2, 3], 40)))
-    assert (np.ptp(design.permuted(20).reshape(20, 12, 10), axis=2) == 0).all()
+    assert (np.ptp(design.permuted(20)[0].reshape(20, 12, 10), axis=2) == 0).all()
 
 
 def test_a_sorted_file_is_shuffled_and_says_so():
     design = design_of(table(label=np.repeat([0, 1, 2], 20)))
     assert "shuffled" in design.split
-    assert "drift" in design.notes[0]
+    assert "drift" in said(design)[0]
 
 
 def test_a_design_that_cannot_be_significant_says_so():
@@ -126,14 +130,14 @@ def test_a_design_that_cannot_be_significant_says_so():
 def test_small_classes_and_unlabelled_trials_are_named():
     design = design_of(table(label=np.array([*"ab" * 10, "rare", None, None], object)))
     assert design.classes == ("a", "b")
-    assert "2 trials with no value of “label”" in design.notes[0]
-    assert "1 trial of class “rare”" in design.notes[1]
+    assert "2 trials with no value of “label”" in said(design)[0]
+    assert "1 trial of class “rare”" in said(design)[1]
 
 
 def test_trials_made_from_others_feed_no_score():
     design = design_of(table(label=shuffled(40), synthetic=np.arange(40) // 30))
     assert design.used.tolist() == list(range(30))
-    assert "10 trials with no recording of their own" in design.notes[0]
+    assert "10 trials with no recording of their own" in said(design)[0]
 
 
 def test_training_on_some_trials_and_testing_on_others():
@@ -159,7 +163,7 @@ def test_a_slowly_changing_quantity_is_split_in_stretches_and_rotated():
     rows = design.folds[1].test
     assert (np.diff(rows) == 1).all()
     rotations = [np.roll(speed[rows], shift) for shift in range(len(rows))]
-    assert all((row == rotations).all(axis=1).any() for row in design.permuted(10)[:, rows])
+    assert all((row == rotations).all(axis=1).any() for row in design.permuted(10)[0][:, rows])
 
 
 def test_a_quantity_is_told_from_many_classes():

@@ -13,6 +13,7 @@ from neuroweft.decoding.splits import renumbered
 POSSIBLE, LIKELY, SURE = 1.3, 2.2, 4.0
 """Of `dependence`: what chance reaches in about one set of four, of twenty, and hardly ever."""
 _MOST_SIGNS = 24
+_MOST_FEATURES, _MOST_VALUES = 200, 400_000
 _CLIP = 4.0
 
 
@@ -34,6 +35,12 @@ def narrowed(values: Array, most: int) -> Array:
     rng = np.random.default_rng(0)
     places = np.arange(count), rng.permutation(count) % most
     return values @ sparse.csc_array((rng.choice([-1.0, 1.0], count), places))
+
+
+def activity_of(values: Array) -> Array:
+    """(trial, feature), without units, and with few enough features for any number of trials."""
+    most = int(np.clip(_MOST_VALUES / len(values), 8, _MOST_FEATURES))
+    return narrowed(standardised(values.reshape(len(values), -1)), most)
 
 
 def label_signs(codes: Array, quantity: Array | None) -> Array:

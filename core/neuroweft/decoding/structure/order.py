@@ -18,7 +18,7 @@ _FEWEST_TIMED = 20
 
 
 def recorded_order(
-    trials: Trials, settings: DecodingSettings, label: str, activity: Array, links: Links
+    trials: Trials, settings: DecodingSettings, activity: Array, links: Links
 ) -> tuple[Array, str | None]:
     """All rows from first to last, and the column that says so if they do not lie that way."""
     rows, given = np.arange(len(trials)), settings.order
@@ -31,8 +31,9 @@ def recorded_order(
                 "that differs for every trial of a session."
             )
         return order, given
-    codes = trials.classes(label)[0] + 1
-    cells = rows * 0 if columns.is_quantity(trials, label) else codes
+    label = settings.label
+    codes = trials.classes(label)[0] + 1 if label else rows * 0
+    cells = rows * 0 if label and columns.is_quantity(trials, label) else codes
 
     def likeness(order: Array) -> float:
         return dependence(activity[order], cells[order], rows * 0)

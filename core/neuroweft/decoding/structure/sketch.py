@@ -8,11 +8,10 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.chunks import by_rows
-from neuroweft.decoding.structure.evidence import narrowed, standardised
+from neuroweft.decoding.structure.evidence import activity_of
 from neuroweft.tasks import Task
 
 _PARTS = 3
-_MOST_FEATURES, _MOST_VALUES = 200, 400_000
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,7 @@ class Sketch:
 
     @cached_property
     def activity(self) -> Array:
-        """(trial, feature), without units, and few enough for any number of trials."""
-        most = int(np.clip(_MOST_VALUES / len(self.means), 8, _MOST_FEATURES))
-        return narrowed(standardised(self.means.reshape(len(self.means), -1)), most)
+        return activity_of(self.means)
 
 
 def sketch_task(data: Array) -> Task[Sketch]:

@@ -1,7 +1,8 @@
 """What the design check says: what could have faked a result, and what was done about it."""
 
 from neuroweft.decoding.structure.copies import Links
-from neuroweft.decoding.structure.groups import Factor, Grouping
+from neuroweft.decoding.structure.factors import Factor
+from neuroweft.decoding.structure.groups import Grouping
 from neuroweft.findings import Caveat, CaveatKind
 from neuroweft.wording import counted, listed
 
@@ -103,7 +104,7 @@ def of_grouping(grouping: Grouping) -> list[Caveat]:
     found, held_out = [], grouping.held_out
     if held_out and not held_out.pure:
         risk = f"Trials of one “{held_out.name}” may resemble each other"
-        if held_out in grouping.uneven:
+        if grouping.uneven:
             risk = f"The label is spread unevenly over “{held_out.name}”"
         text = f"{risk}, so each was held out whole, and tested as a new one."
         found.append(_about(held_out, "precaution", text))
@@ -113,14 +114,13 @@ def of_grouping(grouping: Grouping) -> list[Caveat]:
             "away: each was held out and permuted whole."
         )
         found.append(_about(factor, "precaution", text))
-    for factor in grouping.uneven:
-        if factor is not held_out:
-            text = (
-                f"The label goes with “{factor.name}”, so the test asks whether it is decoded "
-                "beyond that: labels were permuted within its values."
-            )
-            headline = f"Part of this score may come from “{factor.name}”."
-            found.append(Caveat("precaution", "covariate", text, headline, factor.name))
+    for name in (factor.name for factor in grouping.covariates):
+        text = (
+            f"Both the label and the activity go with “{name}”, so the test asks for more than "
+            "that explains: labels were permuted within its values."
+        )
+        headline = f"Part of this score may come from “{name}”."
+        found.append(Caveat("precaution", "covariate", text, headline, name))
     return found
 
 
