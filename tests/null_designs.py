@@ -178,3 +178,5 @@ DESIGNS = {
         *(padded_with_zeros, dropouts),
     )
 }
+UNTESTABLE = ("three_long_blocks",)
+"""No test can tell their label from drift, with an effect or without."""

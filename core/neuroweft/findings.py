@@ -67,7 +67,7 @@ class Findings:
     """The outcome of an analysis, or a snapshot of it on the way.
 
     sentence : the result in one sentence
-    notes : what a reader must also know, starting with the text of each caveat
+    notes : what a reader must also know, which includes the text of each caveat
     summary : headline numbers and choices, of JSON's types
     tables : by name, each a mapping of equally long columns of numbers or text
     arrays : by name, such as modules and coefficients
@@ -87,9 +87,13 @@ class Findings:
     caveats: tuple[Caveat, ...] = ()
 
     def __post_init__(self) -> None:
-        if texts := tuple(dict.fromkeys(caveat.text for caveat in self.caveats)):
-            others = (note for note in self.notes if note not in texts)
-            object.__setattr__(self, "notes", (*texts, *others))
+        unsaid = dict.fromkeys(each.text for each in self.caveats if each.text not in self.notes)
+        object.__setattr__(self, "notes", (*self.notes, *unsaid))
+
+    @property
+    def caveats_first(self) -> tuple[str, ...]:
+        """The notes, for where only the first few may be read."""
+        return tuple(dict.fromkeys([*(each.text for each in self.caveats), *self.notes]))
 
 
 class Result(Protocol):

@@ -36,7 +36,7 @@ def batch(
         each.text for each in findings.caveats if (each.kind, each.topic) == ("left_out", "files")
     ]
     typer.echo(findings.sentence)
-    for note in findings.notes:
+    for note in findings.caveats_first:
         typer.echo(note, err=note in failures)
     typer.echo(f"The results are in {out}")
     if study.problems:

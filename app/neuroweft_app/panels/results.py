@@ -69,7 +69,7 @@ class ResultsPanel(QWidget):
         self._show_live(Findings())
 
     def _show_live(self, findings: Findings) -> None:
-        self.summary.show_text(findings.sentence or "Working…", findings.notes)
+        self.summary.show_text(findings.sentence or "Working…", findings.caveats_first)
         self._show_pages(findings, turn=self._following)
 
     def _end(self) -> None:

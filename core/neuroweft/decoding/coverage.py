@@ -25,7 +25,7 @@ def covered_windows(
     first, last = known.argmax(axis=1), known.shape[1] - 1 - known[:, ::-1].argmax(axis=1)
     starts = windows.ends - windows.width + 1
     present = (first[:, None] <= starts) & (last[:, None] >= windows.ends)
-    present &= known.any(axis=1)[:, None]
+    present &= known.any(axis=1, keepdims=True)
     classes = design.values[design.tested] if design.classes else np.zeros(len(design.tested))
     enough = np.ones(len(starts), bool)
     for code in np.unique(classes):

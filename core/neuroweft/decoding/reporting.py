@@ -75,7 +75,7 @@ def with_design(design: Design, findings: Findings) -> Findings:
     return replace(
         findings,
         sentence=headline(findings.sentence, design.caveats),
-        notes=(*all_clear, design.split, *findings.notes),
+        notes=(design.split, *all_clear, *(each.text for each in design.caveats), *findings.notes),
         caveats=(*design.caveats, *findings.caveats),
     )
 

@@ -159,7 +159,7 @@ def _resample(
 
 def _what_to_draw(
     trials: Trials, recipe: Recipe, asked: str | None
-) -> tuple[Related, tuple[Caveat, ...]]:
+) -> Task[tuple[Related, tuple[Caveat, ...]]]:
     if asked not in ("auto", None):
         related = Related.by(trials, asked)
     else:
@@ -189,7 +189,7 @@ def _only_these(kind: CaveatKind, related: Related, why: str) -> Caveat:
 
 
 def _run(trials: Trials, recipe: Recipe, options: IntervalSettings) -> Task[Intervals]:
-    drawn, caveats = _what_to_draw(trials, recipe, options.resample_by)
+    drawn, caveats = yield from _what_to_draw(trials, recipe, options.resample_by)
     if len(units := drawn.members) < FEWEST_UNITS:
         raise InputError(
             f"Intervals need at least {FEWEST_UNITS} {drawn.words}, but there are {len(units)}."

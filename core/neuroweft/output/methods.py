@@ -21,7 +21,7 @@ def account(trials: Trials | None, findings: Findings) -> str:
 
 def all_notes(run: Run) -> tuple[str, ...]:
     """The caveats, the analysis's other notes, and what the import did."""
-    return (*run.findings.notes, *(run.trials.notes if run.trials else ()))
+    return (*run.findings.caveats_first, *(run.trials.notes if run.trials else ()))
 
 
 def methods_text(run: Run) -> str:

@@ -130,7 +130,7 @@ class Subgroups(Probe):
             self.units[rows],
             self.geometry[rows].T,
         )
-        predicted = np.c_[self.outcome.predicted[rows], np.where(hits, actual, -1)]
+        predicted = np.c_[self.outcome.predicted[rows], np.where(hits, actual, actual == 0)]
         outcome = Outcome(actual, predicted, units, self.outcome.n_classes)
         ends = outcome.interval() or np.full((2, 2), np.nan)
         means = [mean_with_interval(each[each == each], units[each == each]) for each in rest]

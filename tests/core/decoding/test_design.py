@@ -22,6 +22,10 @@ def said(design):
     return [caveat.text for caveat in design.caveats]
 
 
+def kinds(design):
+    return [(caveat.kind, caveat.column) for caveat in design.caveats]
+
+
 def shuffled(count, n_classes=2):
     return np.random.default_rng(0).permutation(np.arange(count) % n_classes)
 
@@ -93,9 +97,10 @@ def test_a_file_is_a_group_only_if_it_gives_the_label_away():
     assert design_of(table(subject_response=file % 3, label=shuffled(72))).group is None
 
 
-def test_one_subject_per_class_is_flagged_on_auto_and_refused_if_asked_for():
+def test_one_subject_per_class_has_no_test_on_auto_and_is_refused_if_asked_for():
     trials = table(label=shuffled(40), subject=shuffled(40))
-    assert "may reflect “subject”" in design_of(trials).notes[0]
+    assert design_of(trials).nulls == ()
+    assert kinds(design_of(trials)) == [("no_test", "subject")]
     with pytest.raises(nw.InputError, match="cannot be held out"):
         design_of(trials, group="subject")
 
@@ -122,9 +127,10 @@ def test_a_sorted_file_is_shuffled_and_says_so():
 
 
 def test_a_design_that_cannot_be_significant_says_so():
-    assert "cannot give a p below 0.05" in design_of(subjects(n_subjects=6)).notes[-1]
-    assert "cannot give a p below 0.05" in design_of(noise(), permutations=10).notes[-1]
-    assert design_of(subjects(n_subjects=10)).notes == ()
+    assert design_of(subjects(n_subjects=6)).nulls == ()
+    assert kinds(design_of(subjects(n_subjects=6)))[0] == ("no_test", "subject")
+    assert kinds(design_of(noise(), permutations=10)) == [("limit", None)]
+    assert kinds(design_of(subjects(n_subjects=10))) == [("precaution", "subject")]
 
 
 def test_small_classes_and_unlabelled_trials_are_named():

@@ -22,7 +22,8 @@ def first_fold(trials, recipe, windows, like=None):
 @pytest.mark.parametrize("decoding", [{}, {"confounds": ["speed"]}, {"scaling": "rate"}])
 def test_a_prediction_owes_nothing_to_the_other_test_trials_or_their_labels(decoding):
     trials = planted((60, 6, 16), speed=np.linspace(0, 1, 60))
-    trials = trials.replace(data=np.where(trials.data < -1.5, np.nan, np.abs(trials.data)))
+    gaps = np.random.default_rng(2).random(trials.data.shape) < 0.1
+    trials = trials.replace(data=np.where(gaps, np.nan, np.abs(trials.data)))
     recipe = nw.Recipe.checked({"decoding": {"label": "label", **decoding}})
     before = first_fold(trials, recipe, None)
     data, others = trials.data.copy(), before.fold.test[1:]

@@ -88,7 +88,7 @@ def test_each_person_gets_a_number():
 
 
 def chance_of(trials):
-    return finish(shuffled_p(trials.data, related_trials(trials, nw.Recipe()).groups, 0))
+    return finish(shuffled_p(trials.data, finish(related_trials(trials, nw.Recipe())).groups, 0))
 
 
 def test_independent_muscles_are_seldom_better_than_shuffled():

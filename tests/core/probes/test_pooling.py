@@ -23,12 +23,19 @@ def test_signed_peaks_are_found_without_a_floor():
     assert (result.matters, result.exponents.min()) == ("peak", 0.5)
 
 
-def test_the_sum_is_learned_where_the_class_lies_in_the_length():
+def test_the_sum_is_learned_where_a_fixed_amount_is_spread_over_trials_of_any_length():
+    trials = noise(shape=(80, 3, 20))
+    lengths = np.random.default_rng(1).integers(8, 21, 80)[:, None, None]
+    data = (trials.data + 20 + 4 * labels(trials)[:, None, None]) / lengths
+    result = probe("pooling", trials.replace(data=np.where(np.arange(20) < lengths, data, np.nan)))
+    assert result.learned[:, 1] == pytest.approx(1 / result.learned[:, 0] - 1)
+    assert result.outcome.score[0] == 1
+
+
+def test_a_length_that_follows_the_label_is_not_decoded():
     trials = noise(shape=(80, 3, 20))
     trials.data[labels(trials) == 1, :, 14:] = np.nan
-    result = probe("pooling", trials.replace(data=trials.data + 10))
-    assert (result.learned == [1, 0]).all()
-    assert result.outcome.score[0] == 1
+    assert not probe("pooling", trials.replace(data=trials.data + 10)).decodable
 
 
 def test_nothing_matters_in_noise():

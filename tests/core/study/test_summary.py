@@ -91,5 +91,5 @@ def test_noise_is_seldom_significant_across_files():
 
 
 def test_too_few_files_for_a_test_are_pointed_out():
-    assert "cannot give p below" in summary_of(curves(np.full((4, 30), 0.9))).notes[0]
-    assert "p_value" not in summary_of(curves(np.full((1, 30), 0.9))).summary
+    assert "cannot give a p below" in summary_of(curves(np.full((4, 30), 0.9))).notes[0]
+    assert summary_of(curves(np.full((1, 30), 0.9))).summary["p_value"] is None

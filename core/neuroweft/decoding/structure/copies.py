@@ -73,6 +73,8 @@ def _copies(whole: Array, telling: Array) -> Task[sparse.csr_array]:
     for part in slices(len(rows), MOST_VALUES / whole.shape[1]):
         sources += [seen.setdefault(whole[row].tobytes(), row) for row in rows[part]]
         yield TICK
+    if len(seen) == 1:  # data that never changes gives nothing away
+        return no_links(len(whole)).graph
     family = sparse.csr_array((np.ones(len(rows), bool), (rows, sources)), shape=(len(whole),) * 2)
     if np.bincount(sources).max() > 100:  # every pair of a huge family would fill the memory
         return _graph(len(whole), rows, np.array(sources))

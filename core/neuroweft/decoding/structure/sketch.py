@@ -46,7 +46,7 @@ def sketch_task(data: Array) -> Task[Sketch]:
     n_trials, n_channels, n_bins = data.shape
     n_parts = min(_PARTS, n_bins)
     starts = -(-np.arange(n_parts) * n_bins // n_parts)
-    mixture = np.random.default_rng(0).uniform(1, 2, n_channels).astype(data.dtype)
+    mixture = np.array(np.random.default_rng(0).uniform(1, 2, n_channels), data.dtype)
     rows = yield from by_rows(partial(_sketched, starts, mixture), data)
     widths = n_channels * n_parts, n_channels * n_parts, n_bins
     means, missing, course, filled = np.split(rows, np.cumsum(widths), axis=1)
