@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from neuroweft.trials import Trials
+from neuroweft.data.trials import Trials
 
 PLAIN = {"model": None, "smoothing": 0, "scaling": None, "shrinkage": 0.2, "permutations": 0}
 """No search and no test: LDA on the values as they are."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import lfilter
 
-from neuroweft.trials import Trials
+from neuroweft.data.trials import Trials
 
 CHANNELS, BINS = 10, 4
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from neuroweft.output.project import SUFFIX, save_task
+from neuroweft.project.saving import SUFFIX, save_task
 from neuroweft_app.job import Job
 from neuroweft_app.preferences import app_folder
 from neuroweft_app.session import Session

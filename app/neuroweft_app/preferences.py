@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
-from neuroweft.output.home import home_folder
+from neuroweft.home import home_folder
 
 _MOST_RECENT = 8
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from neuroweft.analysis import ANALYSES, find_analysis
+from neuroweft.analyses.registry import ANALYSES, find_analysis
+from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
-from neuroweft.output.project import Project, Run
+from neuroweft.project.saving import Project, Run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
-from neuroweft.trials import Trials
 from neuroweft_app.job import Job
 
 if TYPE_CHECKING:
-    from neuroweft.decoding.design import Design
+    from neuroweft.stats.design import Design
 
 
 class Session(QObject):
@@ -150,7 +150,7 @@ class Session(QObject):
 
 def _design_task(trials: Trials, recipe: Recipe) -> Task["Design | None"]:
     yield Progress(0.0)
-    from neuroweft.decoding.reading import design_task
+    from neuroweft.stats.reading import design_task
 
     if not {"decoding", "decoding.group"} & {*find_analysis(recipe.analysis).uses}:
         return None

@@ -4,10 +4,10 @@ import gc
 import threading
 from importlib import import_module
 
-from neuroweft.analysis import ANALYSES
+from neuroweft.analyses.registry import ANALYSES
 from neuroweft.tasks import Progress, Task
 
-_MODULES = ("pandas", "neuroweft.importing.load", *ANALYSES.values())
+_MODULES = ("pandas", "neuroweft.loading", *ANALYSES.values())
 _importing = threading.Lock()
 
 

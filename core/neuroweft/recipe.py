@@ -7,11 +7,11 @@ from typing import Annotated, Any, Self
 import tomli_w
 from pydantic import Field
 
-from neuroweft.decoding.settings import DecodingSettings
 from neuroweft.errors import InputError
-from neuroweft.importing.settings import ImportSettings
+from neuroweft.io.settings import ImportSettings
 from neuroweft.models.settings import ModelSettings
 from neuroweft.settings import Settings, Shown
+from neuroweft.stats.settings import DecodingSettings
 
 
 class Recipe(Settings):

@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 from neuroweft.errors import InputError
 
 if TYPE_CHECKING:
-    from neuroweft.trials import Trials
+    from neuroweft.data.trials import Trials
 
 Auto: TypeAlias = Literal["auto"]
 

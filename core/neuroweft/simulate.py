@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.trials import Trials
+from neuroweft.data.trials import Trials
 
 Example = Literal["spikes", "emg"]
 _MUSCLES = (

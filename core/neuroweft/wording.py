@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from neuroweft.trials import Trials
+from neuroweft.data.trials import Trials
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QDialogButtonBox
 from neuroweft.tasks import finish
 from neuroweft_app.dialogs import ask
 from neuroweft_app.dialogs.export_figure import ExportFigureDialog
-from tests.core.figures.gallery import gallery
+from tests.core.export.gallery import gallery
 
 
 def test_the_file_has_the_chosen_format_and_width(qtbot, tmp_path, monkeypatch):

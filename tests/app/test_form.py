@@ -1,11 +1,11 @@
 import pytest
 
-from neuroweft.analysis import ANALYSES, find_analysis
-from neuroweft.decoding.settings import DecodingSettings
-from neuroweft.importing.settings import ImportSettings
+from neuroweft.analyses.registry import ANALYSES, find_analysis
+from neuroweft.io.settings import ImportSettings
 from neuroweft.models.settings import ModelSettings
 from neuroweft.settings import shown
 from neuroweft.simulate import simulate
+from neuroweft.stats.settings import DecodingSettings
 from neuroweft_app.form import SettingsForm
 
 KINDS = [ImportSettings, ModelSettings, DecodingSettings]

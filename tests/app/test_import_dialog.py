@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 import neuroweft as nw
-from neuroweft.importing.settings import ImportSettings
-from neuroweft.readers import formats, watching
+from neuroweft.io.readers import formats, watching
+from neuroweft.io.settings import ImportSettings
 from neuroweft_app.dialogs import ask
 from neuroweft_app.importing.dialog import ImportDialog
 from neuroweft_app.worker import Worker

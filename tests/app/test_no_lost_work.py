@@ -122,21 +122,21 @@ def test_two_windows_may_recover_the_same_work(user, path, new_user):
 
 
 def test_closing_waits_for_an_export(user, path, slowly):
-    slowly("neuroweft.output.numbers", "numbers_task")
+    slowly("neuroweft.export.numbers", "numbers_task")
     user.menu("Numbers", path.with_suffix(".xlsx"))
     assert user.window.close()
     assert path.with_suffix(".xlsx").exists()
 
 
 def test_an_export_that_fails_keeps_the_window_open(user, path, slowly):
-    slowly("neuroweft.output.numbers", "numbers_task")
+    slowly("neuroweft.export.numbers", "numbers_task")
     user.menu("Numbers", path / "below a file.xlsx")
     assert not user.window.close()
     assert "Cannot write" in user.error
 
 
 def test_copying_a_figure_does_not_drop_an_export(user, path, slowly):
-    slowly("neuroweft.output.numbers", "numbers_task")
+    slowly("neuroweft.export.numbers", "numbers_task")
     user.menu("Numbers", path.with_suffix(".xlsx"))
     user.window.exporting.copy_figure(user.window.results.grid.figures[0])
     user.settle()
@@ -145,7 +145,7 @@ def test_copying_a_figure_does_not_drop_an_export(user, path, slowly):
 
 @pytest.mark.parametrize("move", ["close", "open", "stop a run"])
 def test_a_save_reaches_its_end(user, path, slowly, move):
-    slowly("neuroweft.output.revisions", "save_task")
+    slowly("neuroweft.project.revisions", "save_task")
     slowly("neuroweft_app.actions.analysing", "analysis_task")
     user.menu("Save Project As", other := path.with_stem("other"))
     if move == "close":

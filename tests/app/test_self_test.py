@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from neuroweft.readers.formats import FOLDER_READERS, READERS
+from neuroweft.io.readers.formats import FOLDER_READERS, READERS
 from neuroweft_app.self_test.samples import SAMPLES
 from tests.benchmarks import startup
 

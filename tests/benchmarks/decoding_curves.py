@@ -12,7 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_limits
 
 import neuroweft as nw
-from neuroweft.decoding.across_time import decode_across_time
+from neuroweft.analyses.decoding.across_time import decode_across_time
 from tests.benchmarks.timing import row, timed
 from tests.decoding_data import PLAIN, planted
 

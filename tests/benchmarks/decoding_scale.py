@@ -12,7 +12,7 @@ import time
 import numpy as np
 
 import neuroweft as nw
-from neuroweft.analysis import analysis_task
+from neuroweft.analyses.registry import analysis_task
 from neuroweft.simulate import simulate
 from neuroweft.tasks import finish
 from tests.benchmarks.timing import row

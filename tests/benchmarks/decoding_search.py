@@ -15,7 +15,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_limits
 
 import neuroweft as nw
-from neuroweft.analysis import analysis_task
+from neuroweft.analyses.registry import analysis_task
 from neuroweft.decoding.features import Features, learn_steps
 from neuroweft.decoding.plan import plan_for
 from neuroweft.simulate import simulate

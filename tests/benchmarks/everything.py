@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import neuroweft as nw
-from neuroweft.analysis import ANALYSES
+from neuroweft.analyses.registry import ANALYSES
 from neuroweft.models.table import MODELS
 from neuroweft.simulate import simulate
 from neuroweft_app.cli.commands import run_command

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy.io import loadmat, savemat
 
-from neuroweft.importing.load import load_task
-from neuroweft.importing.settings import ImportSettings
-from neuroweft.prepare.binning import Bins, count_spikes
-from neuroweft.readers.recording import Spikes
+from neuroweft.io.prepare.binning import Bins, count_spikes
+from neuroweft.io.readers.recording import Spikes
+from neuroweft.io.settings import ImportSettings
+from neuroweft.loading import load_task
 from neuroweft.tasks import finish
 from tests.benchmarks.timing import row, timed
 

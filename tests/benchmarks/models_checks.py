@@ -12,8 +12,15 @@ import numpy as np
 import neuroweft as nw
 from neuroweft.simulate import simulate
 from tests.benchmarks.timing import row
+from tests.core.analyses.decomposition.planted import (
+    MUSCLES,
+    NEURONS,
+    interval_cover,
+    knee_of,
+    muscles,
+    neurons,
+)
 from tests.core.models.planted import KINDS, plant
-from tests.core.modules.planted import MUSCLES, NEURONS, interval_cover, knee_of, muscles, neurons
 
 
 def planted_numbers(kinds):

@@ -11,13 +11,13 @@ from itertools import pairwise
 from pathlib import Path
 
 import neuroweft as nw
-from neuroweft.output.numbers import numbers_task
-from neuroweft.output.project import open_task, save_task
-from neuroweft.output.report import report_task
+from neuroweft.export.numbers import numbers_task
+from neuroweft.export.report import report_task
+from neuroweft.project.saving import open_task, save_task
 from neuroweft.simulate import simulate
 from neuroweft.tasks import finish
 from tests.benchmarks.timing import row
-from tests.core.output.crashes import kill_saves
+from tests.core.project.crashes import kill_saves
 
 CASES = {
     "small": ("spikes", (200, 40, 50)),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import neuroweft as nw
 from tests.benchmarks.probes import gratings, reach
-from tests.core.probes.planted import probe
+from tests.core.analyses.probes.planted import probe
 from tests.recordings import RECORDINGS
 
 IMAGES = Path(__file__).parents[2] / "docs/images"

@@ -4,11 +4,11 @@ import sys
 import time
 
 import numpy as np
+from neuroweft.probes import ANALYSES
 
 import neuroweft as nw
-from neuroweft.probes import ANALYSES
 from tests.benchmarks.timing import row, timed
-from tests.core.probes.planted import noise, probe, sites
+from tests.core.analyses.probes.planted import noise, probe, sites
 from tests.recordings import RECORDINGS
 
 FINDS = {

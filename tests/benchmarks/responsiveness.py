@@ -11,7 +11,7 @@ import time
 from PySide6.QtCore import Qt, QTimer
 
 import neuroweft as nw
-from neuroweft.analysis import ANALYSES
+from neuroweft.analyses.registry import ANALYSES
 from neuroweft.simulate import simulate
 from neuroweft_app.launch import create_application
 from neuroweft_app.starting_recipe import starting_recipe

@@ -1,7 +1,7 @@
 import pytest
 
 import neuroweft as nw
-from tests.core.probes.planted import NO_MODULES, probe
+from tests.core.analyses.probes.planted import NO_MODULES, probe
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import neuroweft as nw
-from neuroweft.output.report_content import report_content
+from neuroweft.export.report_content import report_content
 from neuroweft.study.transfer import apply_run
 
 SYNERGIES = nw.Recipe.checked({"analysis": "fit", "model": {"kind": "spatial_nmf", "n_modules": 5}})
@@ -23,7 +23,7 @@ def test_a_gait_report_tells_the_preparation_and_shows_each_synergy(recordings):
 
 
 def test_fifteen_walkers_share_their_synergies(recordings, tmp_path, monkeypatch):
-    monkeypatch.setattr("neuroweft.output.report.render_figures", lambda *_, **__: b"")
+    monkeypatch.setattr("neuroweft.export.report.render_figures", lambda *_, **__: b"")
     walkers = nw.load(recordings / "gait/SYNS.RData")
     files = [tmp_path / f"{number}.neuroweft" for number in range(len(walkers))]
     for number, path in enumerate(files):

@@ -15,10 +15,10 @@ from collections import Counter
 import numpy as np
 
 import neuroweft as nw
-from neuroweft.analysis import ANALYSES, analysis_task, find_analysis
-from neuroweft.decoding.settings import DecodingSettings
+from neuroweft.analyses.registry import ANALYSES, analysis_task, find_analysis
 from neuroweft.models.settings import ModelSettings
 from neuroweft.simulate import simulate
+from neuroweft.stats.settings import DecodingSettings
 from neuroweft.tasks import finish
 from neuroweft_app.field_types import field_type
 

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.analysis import analysis_task, find_analysis
+from neuroweft.analyses.registry import analysis_task, find_analysis
+from neuroweft.data.trials import Trials
 from neuroweft.findings import Result
-from neuroweft.output.project import Origin, Run, record_run
+from neuroweft.project.saving import Origin, Run, record_run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
-from neuroweft.trials import Trials
 from neuroweft_app.actions import Actions
 from neuroweft_app.dialogs.waiting import end_run
 from neuroweft_app.job import Job
 from neuroweft_app.session import Session
 
 if TYPE_CHECKING:
-    from neuroweft.importing.load import Imported
+    from neuroweft.io.importing import Imported
 
 
 class AnalysisActions(Actions):

@@ -11,8 +11,8 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from neuroweft.figures.spec import Figure
-from neuroweft.output.files import file_name, write_file
-from neuroweft.output.project import Run
+from neuroweft.files import file_name, write_file
+from neuroweft.project.saving import Run
 from neuroweft.tasks import Progress, Task
 from neuroweft.wording import listed
 from neuroweft_app.actions import Actions
@@ -99,7 +99,7 @@ class ExportActions(Actions):
             self.noted.emit(f"Wrote {path}")
 
     def _copy_methods(self) -> None:
-        from neuroweft.output.methods import methods_text
+        from neuroweft.export.methods import methods_text
 
         if self.session.selected is not None:
             QApplication.clipboard().setText(methods_text(self.session.selected))
@@ -136,12 +136,12 @@ class ExportActions(Actions):
 
 def _writer_task(what: str, source: Run | Figure, path: Path) -> Task[list[Path] | None]:
     yield Progress(0.0)
-    writer = getattr(import_module(f"neuroweft.output.{what}"), f"{what}_task")
+    writer = getattr(import_module(f"neuroweft.export.{what}"), f"{what}_task")
     return (yield from writer(source, path))
 
 
 def _picture_task(figure: Figure) -> Task[bytes]:
     yield Progress(0.0)
-    from neuroweft.figures.export import render_figures
+    from neuroweft.export.figures import render_figures
 
     return render_figures(figure, "png")

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.analysis import find_analysis
-from neuroweft.importing.settings import ImportSettings
-from neuroweft.output.project import SUFFIX, Project
+from neuroweft.analyses.registry import find_analysis
+from neuroweft.data.trials import Trials
+from neuroweft.io.settings import ImportSettings
+from neuroweft.project.saving import SUFFIX, Project
 from neuroweft.recipe import Recipe
 from neuroweft.simulate import Example, simulate
 from neuroweft.tasks import Task
-from neuroweft.trials import Trials
 from neuroweft_app.actions import Actions
 from neuroweft_app.actions.projects import ProjectActions
 from neuroweft_app.dialogs import ask
@@ -25,7 +25,7 @@ from neuroweft_app.starting_recipe import starting_recipe
 from neuroweft_app.warm_up import warm_up
 
 if TYPE_CHECKING:
-    from neuroweft.importing.load import Imported
+    from neuroweft.io.importing import Imported
     from neuroweft_app.importing.dialog import ImportDialog
 
 _EXAMPLES: dict[Example, str] = {
@@ -141,7 +141,7 @@ def _example_task(kind: Example) -> Task[Trials]:
 def _recipe_task(path: Path, current: Project) -> Task[tuple[Trials, Recipe]]:
     """A recipe that names no files applies to the trials that are open."""
     yield from warm_up()
-    from neuroweft.importing.load import load_task
+    from neuroweft.loading import load_task
 
     recipe = Recipe.read(path)
     find_analysis(recipe.analysis).options.checked(recipe.options)

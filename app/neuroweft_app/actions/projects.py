@@ -8,14 +8,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.output.project import SUFFIX, Project, Run, open_task
-from neuroweft.output.revisions import (
+from neuroweft.project.revisions import (
     Revision,
     SavedElsewhereError,
     added_runs_task,
     revise_task,
     revision_of,
 )
+from neuroweft.project.saving import SUFFIX, Project, Run, open_task
 from neuroweft.tasks import Task
 from neuroweft_app.actions import Actions
 from neuroweft_app.autosave import Abandoned, Autosave

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from neuroweft.importing.choices import Choices
-from neuroweft.importing.settings import ImportSettings
+from neuroweft.io.choices import Choices
+from neuroweft.io.settings import ImportSettings
 from neuroweft.wording import listed
 from neuroweft_app.cli.options import Options
 from neuroweft_app.cli.progress import with_progress_bar
 
 if TYPE_CHECKING:
-    from neuroweft.readers.contents import Contents
+    from neuroweft.io.readers.contents import Contents
 
 _OPTIONS = Options(ImportSettings, "Import")
 _MOST_LINES = 12
@@ -24,8 +24,8 @@ def inspect(
     **given: Any,
 ) -> None:
     """Show what is in a file, and what would be imported."""
-    from neuroweft.importing.load import import_task
-    from neuroweft.importing.summary import columns_in_words, size_in_words
+    from neuroweft.io.summary import columns_in_words, size_in_words
+    from neuroweft.loading import import_task
 
     settings = ImportSettings.checked({"files": files, **_OPTIONS.values(given)})
     if settings.preset == "auto":

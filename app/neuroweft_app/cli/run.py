@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from neuroweft.analysis import ANALYSES, analysis_task, find_analysis
-from neuroweft.decoding.settings import DecodingSettings
+from neuroweft.analyses.registry import ANALYSES, analysis_task, find_analysis
 from neuroweft.errors import InputError
-from neuroweft.importing.settings import ImportSettings
+from neuroweft.io.settings import ImportSettings
 from neuroweft.models.settings import ModelSettings
-from neuroweft.output.project import record_run
+from neuroweft.project.saving import record_run
 from neuroweft.recipe import Recipe
+from neuroweft.stats.settings import DecodingSettings
 from neuroweft_app.cli.options import Options
 from neuroweft_app.cli.progress import with_progress_bar
 from neuroweft_app.starting_recipe import starting_recipe
@@ -46,9 +46,9 @@ def run(
 
     Options override what a recipe says.
     """
-    from neuroweft.importing.load import load_task
-    from neuroweft.output.folder import check_free, folder_task
-    from neuroweft.output.methods import all_notes
+    from neuroweft.export.folder import check_free, folder_task
+    from neuroweft.export.methods import all_notes
+    from neuroweft.loading import load_task
 
     from_recipe = files[0].suffix.lower() == ".toml"
     recipe = Recipe.read(files[0]) if from_recipe else Recipe()

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from neuroweft.figures.export import COLUMN_WIDTHS, WIDTH_LIMITS, default_width, export_task
+from neuroweft.export.figures import COLUMN_WIDTHS, WIDTH_LIMITS, default_width, export_task
 from neuroweft.figures.spec import Figure
-from neuroweft.output.files import file_name
+from neuroweft.files import file_name
 from neuroweft.tasks import Task
 from neuroweft_app.dialogs import ask
 from neuroweft_app.preferences import preferences

@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
+from neuroweft.data.trials import Trials
 from neuroweft.settings import Settings, Shown, shown
-from neuroweft.trials import Trials
 from neuroweft_app.field_types import field_type
 from neuroweft_app.form.editors import Editor, editor_for
 from neuroweft_app.widgets import Fold, column, plain_label, tooltip

@@ -8,15 +8,16 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QPushButton, QWidget
 
+from neuroweft.analyses.shared import trial_plots
 from neuroweft.errors import InputError
-from neuroweft.figures import overview
 from neuroweft.figures.spec import Figure
-from neuroweft.importing.choices import Choices, Offer
-from neuroweft.importing.load import Imported, import_task
-from neuroweft.importing.parts import Cache
-from neuroweft.importing.settings import ImportSettings, dependents
-from neuroweft.importing.summary import columns_in_words, size_in_words
-from neuroweft.readers.formats import readable_in, recordings_in
+from neuroweft.io.choices import Choices, Offer
+from neuroweft.io.importing import Imported
+from neuroweft.io.mapping.recordings import Cache
+from neuroweft.io.readers.formats import readable_in, recordings_in
+from neuroweft.io.settings import ImportSettings, dependents
+from neuroweft.io.summary import columns_in_words, size_in_words
+from neuroweft.loading import import_task
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft_app.form.editors import SteadyComboBox
 from neuroweft_app.importing.form import ImportForm
@@ -36,13 +37,13 @@ class _Preview:
 
 
 def _preview(choices: Choices, cache: Cache) -> Task[_Preview]:
-    from neuroweft.decoding.columns import suggest_label
+    from neuroweft.stats.columns import suggest_label
 
     imported = yield from portion(import_task(choices, cache), 0, 0.9)
     trials = imported.trials
     label = suggest_label(trials)
-    averages = yield from portion(overview.class_averages(trials, label), 0.9, 1)
-    figures = overview.trial_figure(trials, 0), overview.time_course_figure(trials, averages)
+    averages = yield from portion(trial_plots.class_averages(trials, label), 0.9, 1)
+    figures = trial_plots.trial_figure(trials, 0), trial_plots.time_course_figure(trials, averages)
     return _Preview(imported, (*figures, *imported.comparison), columns_in_words(trials))
 
 

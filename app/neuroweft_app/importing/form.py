@@ -11,8 +11,8 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QSizePolicy, QToolButton, QWidget
 
-from neuroweft.importing.choices import Offer
-from neuroweft.importing.settings import ImportSettings
+from neuroweft.io.choices import Offer
+from neuroweft.io.settings import ImportSettings
 from neuroweft.settings import Shown, shown
 from neuroweft_app.dialogs import ask
 from neuroweft_app.field_types import FieldType, field_type

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.importing.summary import size_in_words
+from neuroweft.io.summary import size_in_words
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import ActionButton, column, plain_label, row, tooltip
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
-from neuroweft.decoding.settings import DecodingSettings
 from neuroweft.findings import Caveat
+from neuroweft.stats.settings import DecodingSettings
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import column, empty, plain_label, tooltip
 

@@ -5,11 +5,11 @@ from typing import Any
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.analysis import ANALYSES, Analysis, find_analysis
-from neuroweft.decoding.settings import DecodingSettings
+from neuroweft.analyses.registry import ANALYSES, Analysis, find_analysis
 from neuroweft.errors import InputError
 from neuroweft.models.settings import ModelSettings
 from neuroweft.recipe import Recipe
+from neuroweft.stats.settings import DecodingSettings
 from neuroweft_app.form import SettingsForm
 from neuroweft_app.form.editors import SteadyComboBox
 from neuroweft_app.panels.design_check import DesignCheck

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
-from neuroweft.analysis import Analysis, find_analysis
+from neuroweft.analyses.registry import Analysis, find_analysis
 from neuroweft.findings import Tab
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import column, plain_label

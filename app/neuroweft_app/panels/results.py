@@ -5,8 +5,8 @@ from typing import get_args
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QPushButton, QTabWidget, QWidget
 
+from neuroweft.export.methods import all_notes
 from neuroweft.findings import Findings, Tab
-from neuroweft.output.methods import all_notes
 from neuroweft_app.job import Job
 from neuroweft_app.panels.page import ResultPage
 from neuroweft_app.panels.summary import Summary

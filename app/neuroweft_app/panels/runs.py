@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QTreeWidget, QTreeWidgetItem, QWidget
 
-from neuroweft.output.project import Run
+from neuroweft.project.saving import Run
 from neuroweft_app.job import Job
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import ActionButton, column, plain_label, row, tooltip

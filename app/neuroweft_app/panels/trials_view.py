@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from neuroweft.figures import overview
+from neuroweft.analyses.shared import trial_plots
+from neuroweft.data.trials import Trials
 from neuroweft.figures.spec import Figure
-from neuroweft.trials import Trials
 from neuroweft_app.form.editors import SteadyComboBox
 from neuroweft_app.job import Job
 from neuroweft_app.plots.grid import FigureGrid
@@ -18,7 +18,7 @@ class TrialsView(QWidget):
         super().__init__()
         self.trials: Trials | None = None
         self._label: str | None = None
-        self._averages: overview.Averages | None = None
+        self._averages: trial_plots.Averages | None = None
         self.job = Job(self)
         self.grid = FigureGrid()
         self.trial_box = QSpinBox(minimum=1)
@@ -57,9 +57,9 @@ class TrialsView(QWidget):
             self.trial_box.setValue(1)
             self.channel_box.clear()
             self.channel_box.addItems(["Average of all", *trials.channels])
-        self.job.start(overview.class_averages(trials, label), then=self._take_averages)
+        self.job.start(trial_plots.class_averages(trials, label), then=self._take_averages)
 
-    def _take_averages(self, averages: overview.Averages) -> None:
+    def _take_averages(self, averages: trial_plots.Averages) -> None:
         self._averages = averages
         self.class_box.clear()
         self.class_box.addItems(averages.names)
@@ -71,9 +71,11 @@ class TrialsView(QWidget):
             return
         channel = self.channel_box.currentIndex() - 1
         makers: tuple[Callable[[], Figure], ...] = (
-            lambda: overview.trial_figure(trials, self.trial_box.value() - 1, self._label),
-            lambda: overview.class_figure(trials, averages, self.class_box.currentIndex()),
-            lambda: overview.time_course_figure(trials, averages, None if channel < 0 else channel),
+            lambda: trial_plots.trial_figure(trials, self.trial_box.value() - 1, self._label),
+            lambda: trial_plots.class_figure(trials, averages, self.class_box.currentIndex()),
+            lambda: trial_plots.time_course_figure(
+                trials, averages, None if channel < 0 else channel
+            ),
         )
         shown = self.grid.figures
         self.grid.set_figures(

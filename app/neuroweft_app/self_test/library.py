@@ -7,20 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from neuroweft.analysis import analysis_task
+from neuroweft.analyses.registry import analysis_task
 from neuroweft.arrays import Array
-from neuroweft.decoding.settings import DECODER_NAMES
-from neuroweft.figures import export
+from neuroweft.export import numbers, report
+from neuroweft.export.figures import FORMATS, export_task
+from neuroweft.export.script import script_task
+from neuroweft.io.readers.contents import Block, Sheet, Source
+from neuroweft.io.readers.formats import read
+from neuroweft.io.readers.recording import Continuous, Spikes
 from neuroweft.models.settings import MODELS
 from neuroweft.models.table import build_model
-from neuroweft.output import numbers, report
-from neuroweft.output.project import SUFFIX, Project, Run, open_task, save_task
-from neuroweft.output.script import script_task
-from neuroweft.readers.contents import Block, Sheet, Source
-from neuroweft.readers.formats import read
-from neuroweft.readers.recording import Continuous, Spikes
+from neuroweft.project.saving import SUFFIX, Project, Run, open_task, save_task
 from neuroweft.recipe import Recipe
 from neuroweft.simulate import simulate
+from neuroweft.stats.settings import DECODER_NAMES
 from neuroweft.tasks import Task
 from neuroweft_app.self_test.samples import SAMPLES, SIGNAL
 
@@ -61,9 +61,9 @@ def library_checks(folder: Path) -> Checks:
 
 def export_checks(run: Run, folder: Path) -> Checks:
     figures = run.findings.pages[-1].figures
-    for kind in export.FORMATS:
+    for kind in FORMATS:
         path = folder / f"figure.{kind}"
-        yield f"write {path.name}", _written(export.export_task(figures, path, width_mm=183), path)
+        yield f"write {path.name}", _written(export_task(figures, path, width_mm=183), path)
     for stem, writer, kinds in (
         ("numbers", numbers.numbers_task, numbers.FORMATS),
         ("report", report.report_task, report.FORMATS),

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 
-from neuroweft.output.project import Project
+from neuroweft.project.saving import Project
 from neuroweft_app.dialogs.about import AboutDialog, versions
 from neuroweft_app.dialogs.manual import ManualDialog
 from neuroweft_app.job import Job

@@ -6,11 +6,11 @@ from itertools import product
 from math import prod
 from typing import TypeAlias
 
-from neuroweft.decoding.settings import DecodingSettings
+from neuroweft.data.trials import Trials
 from neuroweft.decoding.windows import Windows
 from neuroweft.models.base import Model
 from neuroweft.models.space_by_time import SpaceByTime
-from neuroweft.trials import Trials
+from neuroweft.stats.settings import DecodingSettings
 
 Sizes: TypeAlias = tuple[tuple[str, int], ...]
 """Module numbers by the name of the model's parameter."""

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.chunks import MOST_PRODUCTS, TICK, slices
+from neuroweft.chunks import MOST_PRODUCTS, TICK, slices
 from neuroweft.tasks import Task
 
 _BLOCK = 64

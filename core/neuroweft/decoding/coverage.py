@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.chunks import by_rows
-from neuroweft.decoding.design import Design
+from neuroweft.chunks import by_rows
+from neuroweft.data.trials import Trials
 from neuroweft.decoding.windows import Windows
 from neuroweft.errors import InputError
+from neuroweft.stats.design import Design
 from neuroweft.tasks import Task
-from neuroweft.trials import Trials
 
 _LEAST_SHARE, _FEWEST = 1 / 3, 5
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import softmax
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import TICK
 from neuroweft.decoding.cholesky import inverted
-from neuroweft.decoding.chunks import TICK
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.whitening import Whitening
 from neuroweft.tasks import Task

@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import MOST_VALUES, TICK, by_rows, slices, taken
 from neuroweft.decoding.candidates import Candidate, Sizes
-from neuroweft.decoding.chunks import MOST_VALUES, TICK, by_rows, slices, taken
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.scaling import learn_scaler
 from neuroweft.models.base import Model

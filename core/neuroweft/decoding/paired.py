@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding import scores
-from neuroweft.decoding.scores import Outcome
-from neuroweft.decoding.significance import LEVEL, p_value, sign_flips
-from neuroweft.decoding.splits import renumbered
 from neuroweft.errors import InputError
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points, Rule
 from neuroweft.findings import Caveat, Findings, Page
+from neuroweft.stats import scores
+from neuroweft.stats.scores import Outcome
+from neuroweft.stats.significance import LEVEL, p_value, sign_flips
+from neuroweft.stats.splits import renumbered
 from neuroweft.wording import p_words, percent
 
 _FLIPS, _FEWEST_PAIRED = 1999, 6

@@ -7,20 +7,20 @@ from functools import cached_property
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
 from neuroweft.decoding.candidates import SHRINKAGES, Candidate, Smoothing, candidates_for
 from neuroweft.decoding.coverage import covered_windows
 from neuroweft.decoding.decoders import DECODERS, Decoder
-from neuroweft.decoding.design import Design
-from neuroweft.decoding.reading import design_task, outline_design
-from neuroweft.decoding.settings import DecodingSettings
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.windows import Windows, magnitude, whole_trial_weights, windowed
 from neuroweft.errors import InputError
 from neuroweft.models.base import Model
 from neuroweft.models.table import build_model
 from neuroweft.recipe import Recipe
+from neuroweft.stats.design import Design
+from neuroweft.stats.reading import design_task, outline_design
+from neuroweft.stats.settings import DecodingSettings
 from neuroweft.tasks import Task
-from neuroweft.trials import Trials
 
 _SMALL, _HUGE = 200_000, 50_000_000
 

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.chunks import MOST_PRODUCTS, TICK, slices
+from neuroweft.chunks import MOST_PRODUCTS, TICK, slices
 from neuroweft.decoding.decoders import Decoder, Training, Weights
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.whitening import whiten

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.chunks import summed
+from neuroweft.chunks import summed
 from neuroweft.tasks import Task
 
 

@@ -14,13 +14,13 @@ from typing import TypeAlias
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import MOST_PRODUCTS, MOST_VALUES, TICK, slices
 from neuroweft.decoding.cholesky import scatter_of
-from neuroweft.decoding.chunks import MOST_PRODUCTS, MOST_VALUES, TICK, slices
 from neuroweft.decoding.features import Features, Steps, spaced
-from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.whitening import penalty
+from neuroweft.stats.folds import Fold
 from neuroweft.tasks import Task, portion
 
 _MOST_TRIALS = 3000

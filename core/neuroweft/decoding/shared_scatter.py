@@ -11,7 +11,6 @@ from itertools import takewhile
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding import scores
 from neuroweft.decoding.cholesky import scatter_of
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.readout import Centred, Readout
@@ -20,6 +19,7 @@ from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.whitening import fits_single_precision
 from neuroweft.findings import Findings
 from neuroweft.parallel import gather
+from neuroweft.stats import scores
 from neuroweft.tasks import Task
 
 _FEWEST_FEATURES = 128

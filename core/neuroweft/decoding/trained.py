@@ -6,17 +6,17 @@ import numpy as np
 from scipy.special import softmax
 
 from neuroweft.arrays import Array
-from neuroweft.decoding import scores, splits
 from neuroweft.decoding.candidates import Candidate
-from neuroweft.decoding.design import Design
 from neuroweft.decoding.features import Steps, learn_steps, without_confounds
-from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan, make_plan
 from neuroweft.decoding.readout import Batch
 from neuroweft.decoding.search import search
 from neuroweft.decoding.validation import read_out, run_fold
 from neuroweft.decoding.windows import windowed
 from neuroweft.errors import InputError
+from neuroweft.stats import scores, splits
+from neuroweft.stats.design import Design
+from neuroweft.stats.folds import Fold
 from neuroweft.tasks import Task, finish, portion
 
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding import scores
-from neuroweft.decoding.design import Design
 from neuroweft.decoding.features import Features, Steps, learn_steps
-from neuroweft.decoding.folds import Fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.readout import Batch, Readout, Receiver
-from neuroweft.decoding.scores import Outcome
 from neuroweft.decoding.search import Search, search
 from neuroweft.decoding.targets import Targets
 from neuroweft.findings import Findings
 from neuroweft.parallel import gather
+from neuroweft.stats import scores
+from neuroweft.stats.design import Design
+from neuroweft.stats.folds import Fold
+from neuroweft.stats.scores import Outcome
 from neuroweft.tasks import Progress, Task, portion
 
 

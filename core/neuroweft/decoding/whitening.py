@@ -11,8 +11,8 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import by_rows
 from neuroweft.decoding.cholesky import factorised, scatter_of
-from neuroweft.decoding.chunks import by_rows
 from neuroweft.tasks import Task
 
 _NO_SCATTER = 1e-25

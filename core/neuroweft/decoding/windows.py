@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.chunks import by_rows
+from neuroweft.chunks import by_rows
 from neuroweft.tasks import Task
 
 _GROWING_PARTS = 4

@@ -1,8 +1,8 @@
 """The axes that figures of trials share."""
 
+from neuroweft.data.trials import Trials
+from neuroweft.data.units import Unit
 from neuroweft.figures.spec import Axis
-from neuroweft.trials import Trials
-from neuroweft.units import Unit
 
 
 def time_axis(trials: Trials, label: str = "Time") -> Axis:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuroweft.arrays import Array
+from neuroweft.data.trials import as_trial_array
 from neuroweft.errors import InputError
 from neuroweft.models.base import Describe, Model, reported
 from neuroweft.models.data import Data, Work, load
@@ -18,7 +19,6 @@ from neuroweft.models.solver import Solver
 from neuroweft.models.structure import Factors, Structure, one_start
 from neuroweft.models.updates import Updates
 from neuroweft.tasks import Progress, Task, portion
-from neuroweft.trials import as_trial_array
 
 Loss = Literal["squares", "poisson"]
 _RACE_ITERATIONS = 30

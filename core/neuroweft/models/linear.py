@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuroweft.arrays import Array
+from neuroweft.data.trials import as_trial_array
 from neuroweft.errors import InputError
 from neuroweft.models.base import Describe, Model, reported
 from neuroweft.models.data import Data, Work, load
 from neuroweft.models.structure import Structure
 from neuroweft.tasks import Progress, Task
-from neuroweft.trials import as_trial_array
 
 _MOST_ROUNDS = 100
 _SAME_ERROR = 1e-5

@@ -44,7 +44,7 @@ N_STARTS, TOL, MAX_ITER = 5, 1e-5, 500
 POISSON_NEEDS_COUNTS = "The Poisson loss is for counts, but this data has negative values."
 
 if TYPE_CHECKING:
-    from neuroweft.trials import Trials
+    from neuroweft.data.trials import Trials
 
     Kind = str
 else:

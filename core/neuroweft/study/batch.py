@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from neuroweft.errors import InputError
-from neuroweft.output.files import SET_ASIDE, distinct, file_name
-from neuroweft.output.folder import PROJECT, check_free, own_run
-from neuroweft.output.numbers import csv_task
-from neuroweft.output.project import open_task, record_run
-from neuroweft.output.provenance import spelled_out
+from neuroweft.export.folder import PROJECT, check_free, own_run
+from neuroweft.export.numbers import csv_task
+from neuroweft.files import SET_ASIDE, distinct, file_name
+from neuroweft.project.provenance import spelled_out
+from neuroweft.project.saving import open_task, record_run
 from neuroweft.recipe import Recipe
 from neuroweft.study.destination import Destination
 from neuroweft.study.members import Member, member_of

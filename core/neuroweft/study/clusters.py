@@ -6,10 +6,10 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from neuroweft.arrays import Array
+from neuroweft.export.sheets import Table
 from neuroweft.figures.palette import ACCENT, MUTED, colours
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points
 from neuroweft.models.matching import cosines
-from neuroweft.output.sheets import Table
 from neuroweft.study.members import Aligned
 
 LEAST_COSINE = 0.7

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neuroweft.decoding import paired
-from neuroweft.decoding.significance import holm
 from neuroweft.errors import InputError
+from neuroweft.export.sheets import Table
+from neuroweft.files import distinct
 from neuroweft.findings import Caveat, Findings, Page
-from neuroweft.output.files import distinct
-from neuroweft.output.project import Run
-from neuroweft.output.sheets import Table
+from neuroweft.project.saving import Run
+from neuroweft.stats.significance import holm
 from neuroweft.study.members import Member, caveats_of, combined, finished, member_of, summary_rows
 from neuroweft.study.pairs import describe_matchings, matchings
 from neuroweft.study.scores import scores_of, side_by_side

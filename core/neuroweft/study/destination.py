@@ -9,11 +9,11 @@ from typing import Any
 
 import neuroweft
 from neuroweft.errors import InputError
-from neuroweft.output.files import read_json, set_aside
-from neuroweft.output.folder import PROJECT, RECIPE, REPORT, SUMMARY, update_task, write_task
-from neuroweft.output.ledger import Ledger
-from neuroweft.output.project import Run
-from neuroweft.output.provenance import spelled_out
+from neuroweft.export.folder import PROJECT, RECIPE, REPORT, SUMMARY, update_task, write_task
+from neuroweft.export.ledger import Ledger
+from neuroweft.files import read_json, set_aside
+from neuroweft.project.provenance import spelled_out
+from neuroweft.project.saving import Run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Task, portion
 

@@ -7,16 +7,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from neuroweft.analyses.decoding.balance import DIVISORS
+from neuroweft.analyses.shared.reporting import BY_DESIGN
 from neuroweft.arrays import Array
-from neuroweft.decoding.balance import DIVISORS
-from neuroweft.decoding.reporting import BY_DESIGN
-from neuroweft.decoding.structure.wording import CONFOUNDING
+from neuroweft.data.trials import Kind, Trials
+from neuroweft.export.methods import account
+from neuroweft.export.sheets import Table, plain
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Axis
 from neuroweft.findings import Caveat, Findings, Page, headline
-from neuroweft.output.methods import account
-from neuroweft.output.sheets import Table, plain
-from neuroweft.trials import Kind, Trials
+from neuroweft.stats.structure.wording import CONFOUNDING
 from neuroweft.wording import capitalised, listed
 
 T = TypeVar("T")

@@ -3,15 +3,15 @@
 import logging
 from typing import TYPE_CHECKING
 
-from neuroweft.analysis import analysis_task
+from neuroweft.analyses.registry import analysis_task
 from neuroweft.errors import InputError
-from neuroweft.output.fingerprint import fingerprint_task
-from neuroweft.output.project import record_run
+from neuroweft.project.fingerprint import fingerprint_task
+from neuroweft.project.saving import record_run
 from neuroweft.study.destination import Destination
 from neuroweft.tasks import Task, portion
 
 if TYPE_CHECKING:
-    from neuroweft.importing.load import Imported
+    from neuroweft.io.importing import Imported
 
 
 def file_task(name: str, destination: Destination) -> Task[str]:
@@ -42,7 +42,7 @@ def _recheck(name: str, destination: Destination) -> Task[None]:
 
 
 def _import(destination: Destination) -> Task[tuple["Imported", str]]:
-    from neuroweft.importing.load import load_task
+    from neuroweft.loading import load_task
 
     imported = yield from load_task(destination.recipe.data)
     return imported, (yield from fingerprint_task(imported.trials))

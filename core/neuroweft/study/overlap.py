@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.chunks import by_rows
+from neuroweft.chunks import by_rows
+from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.tasks import Task
-from neuroweft.trials import Trials
 from neuroweft.wording import listed
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from neuroweft.arrays import Array
+from neuroweft.export.sheets import Table
 from neuroweft.figures.palette import colours
 from neuroweft.figures.spec import Axis, Bars, Figure, Image, Layer, Line
 from neuroweft.findings import Findings, Frames, Page
 from neuroweft.models.matching import cosines
-from neuroweft.output.sheets import Table
 from neuroweft.study.members import KINDS, Aligned, Member, aligned
 from neuroweft.wording import joined
 

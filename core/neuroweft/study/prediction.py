@@ -5,23 +5,23 @@ from hashlib import blake2b
 
 import numpy as np
 
+from neuroweft.analyses.decoding.result_plots import result_figures
+from neuroweft.analyses.shared import reporting
 from neuroweft.arrays import Array
-from neuroweft.decoding import reporting
-from neuroweft.decoding.chunks import by_rows, summed
-from neuroweft.decoding.design import Design
+from neuroweft.chunks import by_rows, summed
+from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import plan_for
-from neuroweft.decoding.reading import design_task
-from neuroweft.decoding.result_plots import result_figures
-from neuroweft.decoding.scores import Outcome, predictions
-from neuroweft.decoding.significance import p_value
 from neuroweft.decoding.trained import train
 from neuroweft.errors import InputError
 from neuroweft.findings import Caveat, Findings, Page
 from neuroweft.recipe import Recipe
+from neuroweft.stats.design import Design
+from neuroweft.stats.reading import design_task
+from neuroweft.stats.scores import Outcome, predictions
+from neuroweft.stats.significance import p_value
 from neuroweft.study.members import combined
 from neuroweft.study.overlap import Overlap
 from neuroweft.tasks import Task, portion
-from neuroweft.trials import Trials
 from neuroweft.wording import counted, listed, p_words
 
 _FEWEST_TELLING_VALUES = 20  # sparser trials may be alike by chance

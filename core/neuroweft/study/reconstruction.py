@@ -5,21 +5,21 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import subspace_angles
 
+from neuroweft.analyses.decoding.balance import DIVISORS, divided
 from neuroweft.arrays import Array
-from neuroweft.decoding.balance import DIVISORS, divided
-from neuroweft.decoding.chunks import MOST_VALUES, slices, summed
+from neuroweft.chunks import MOST_VALUES, slices, summed
+from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import channel_axis
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED, colours
 from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points
 from neuroweft.findings import Findings, Page
 from neuroweft.models.base import Model
 from neuroweft.models.table import restore_model, saved_arrays
-from neuroweft.output.project import Run
+from neuroweft.project.saving import Run
 from neuroweft.study.members import combined, member_of
 from neuroweft.study.overlap import Overlap
 from neuroweft.study.pairs import Matching, describe_matchings, matchings
 from neuroweft.tasks import Progress, Task, portion
-from neuroweft.trials import Trials
 
 _SHUFFLES = 10
 _R2 = "R² about the grand mean"

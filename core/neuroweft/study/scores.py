@@ -7,10 +7,10 @@ from functools import reduce
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.significance import sign_flips
-from neuroweft.decoding.structure.wording import CONFOUNDING
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED, colours
 from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points, Rule
+from neuroweft.stats.significance import sign_flips
+from neuroweft.stats.structure.wording import CONFOUNDING
 from neuroweft.study.members import Member
 from neuroweft.wording import percent
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from neuroweft.decoding.methods import cited
-from neuroweft.decoding.significance import LEVEL, find_clusters, p_value
+from neuroweft.analyses.shared.methods import cited
 from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Band, Layer, Line, Span
 from neuroweft.findings import Caveat, Findings, Frames, Page
+from neuroweft.stats.significance import LEVEL, find_clusters, p_value
 from neuroweft.study.clusters import LEAST_COSINE, cluster_modules
 from neuroweft.study.members import (
     KINDS,

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings
-from neuroweft.output.project import Run
+from neuroweft.project.saving import Run
 from neuroweft.study.members import combined, finished
 from neuroweft.study.overlap import overlap_task
 from neuroweft.study.prediction import prediction_task
 from neuroweft.study.reconstruction import reconstruction_task
 from neuroweft.tasks import Progress, Task, finish, portion
-from neuroweft.trials import Trials
 
 
 @dataclass(frozen=True)

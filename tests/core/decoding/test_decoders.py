@@ -11,13 +11,14 @@ from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_pred
 from sklearn.svm import LinearSVC
 
 import neuroweft as nw
-from neuroweft.decoding import scores, validation
+from neuroweft.decoding import validation
 from neuroweft.decoding.plan import plan_for
 from neuroweft.decoding.search import Judge
-from neuroweft.decoding.significance import find_clusters, p_value
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.trained import train
 from neuroweft.decoding.windows import Windows
+from neuroweft.stats import scores
+from neuroweft.stats.significance import find_clusters, p_value
 from neuroweft.tasks import finish
 from tests.decoding_data import PLAIN, noise, planted, subjects
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import neuroweft as nw
-from neuroweft.analysis import analysis_task
+from neuroweft.analyses.registry import analysis_task
 from neuroweft.decoding import shared_scatter
 from neuroweft.tasks import finish
 from tests.decoding_data import PLAIN, planted

@@ -11,7 +11,7 @@ import pytest
 import neuroweft as nw
 from neuroweft.models.matching import match_modules
 from neuroweft.study.batch import batch_task
-from tests.core.output.examples import assert_identical
+from tests.core.project.examples import assert_identical
 from tests.core.study.subjects import QUICK, RECIPE, TRUTH, write_subjects
 
 

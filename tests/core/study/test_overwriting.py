@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import neuroweft as nw
-from neuroweft.output.folder import folder_task
+from neuroweft.export.folder import folder_task
 from neuroweft.study.batch import batch_task
 from neuroweft.tasks import finish
 from tests.core.study.subjects import QUICK, run_on, subject, write_subjects

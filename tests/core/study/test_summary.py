@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from neuroweft.data.trials import Trials
 from neuroweft.findings import Findings
 from neuroweft.models.matching import match_modules
 from neuroweft.study.members import member_of
 from neuroweft.study.summary import Study
-from neuroweft.trials import Trials
 
 CHANNELS, TIMES = np.array(list("abcdefghijkl")), np.arange(30) / 100
 PLANTED = np.kron(np.eye(4), np.ones(3)) / np.sqrt(3)

@@ -1,0 +1,1 @@
+"""One question each, answered with the models, the statistics and the decoders."""

@@ -1,0 +1,1 @@
+"""How well, when and from what can a label be read?"""

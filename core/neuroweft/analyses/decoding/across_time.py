@@ -1,0 +1,114 @@
+"""Does the code last? Train at one time and test at every other."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from neuroweft.analyses.arguments import run_call
+from neuroweft.analyses.decoding.timed import Timed, WindowOptions, run_windows
+from neuroweft.analyses.registry import Analysis
+from neuroweft.analyses.shared import plots, reporting
+from neuroweft.data.trials import Trials
+from neuroweft.decoding.plan import obstacle
+from neuroweft.errors import InputError
+from neuroweft.figures import palette
+from neuroweft.figures.spec import Axis, Figure, Image, Line
+from neuroweft.findings import Findings
+from neuroweft.recipe import Recipe
+from neuroweft.stats.scores import Outcome
+from neuroweft.tasks import Task
+from neuroweft.wording import capitalised, p_words
+
+_USUAL_WINDOWS, _MOST_WINDOWS = 40, 250
+
+
+class TimeMatrix(Timed):
+    """``accuracy`` and ``significant`` are (training time, test time)."""
+
+    def _statement(self) -> str:
+        design, peak = self.design, int(self.accuracy.diagonal().argmax())
+        lasting = self.accuracy[peak] - self.chance >= (self.accuracy[peak, peak] - self.chance) / 2
+        first = np.flatnonzero(~lasting[:peak]).max(initial=-1) + 1
+        last = peak + np.flatnonzero(~lasting[peak + 1 :]).min(initial=len(lasting) - peak - 1)
+        details = [reporting.chance_words(design)]
+        if self.p_value is not None:
+            details.append(f"strongest cluster {p_words(self.p_value)}")
+        sentence = (
+            f"{capitalised(design.label)} decoding peaks at "
+            f"{reporting.score_words(design, self.accuracy[peak, peak])} at "
+            f"{self.times[peak]:.3g} {self.time_unit} ({', '.join(details)})"
+        )
+        if self.clusters is not None and not self.significant[peak, peak]:
+            return f"{sentence}, which is not significantly above chance."
+        return (
+            f"{sentence}; the decoder of that time keeps half its lead over chance from "
+            f"{self.times[first]:.3g} to {self.times[last]:.3g} {self.time_unit}."
+        )
+
+    def findings(self) -> Findings:
+        key = reporting.score_key(self.design)
+        arrays = {
+            "training_and_test_times": self.times,
+            f"{key}_by_training_and_test_time": self.accuracy,
+        }
+        if self.clusters is not None:
+            arrays["cluster_p"] = self.clusters.p_of_points
+        common = super().findings()
+        summary = {**common.summary, f"peak_{key}": float(self.accuracy.diagonal().max())}
+        return replace(common, summary=summary, arrays=arrays)
+
+    def figures(self) -> tuple[Figure, ...]:
+        design, unit, times = self.design, self.time_unit, self.times
+        values, chance = plots.drawn(design, self.accuracy), float(plots.drawn(design, self.chance))
+        limits = (chance, max(float(values.max()), chance + float(plots.drawn(design, 0.1))))
+        images = {"Across time": values}
+        if self.significant.any():
+            images["Significant clusters"] = np.where(self.significant, values, np.nan)
+        x, y = Axis(f"Test time ({unit})"), Axis(f"Training time ({unit})")
+        figures = [
+            Figure(
+                title, x, y, (Image(times, times, shown, plots.score_label(design), limits=limits),)
+            )
+            for title, shown in images.items()
+        ]
+        peak = int(self.accuracy.diagonal().argmax())
+        layers = plots.score_curve(
+            design, times, _diagonal(self.outcome), "Trained at the same time"
+        )
+        row = replace(self.outcome, predicted=self.outcome.predicted[:, peak])
+        name = f"Trained at {times[peak]:.3g} {unit}"
+        layers += plots.score_curve(design, times, row, name, palette.CONTRAST)
+        if self.baseline is not None:
+            plain = plots.drawn(design, self.baseline.score.diagonal())
+            layers.append(Line(times, plain, "Same time, without modules", dashed=True))
+        return (*figures, plots.score_figure("Two cuts through the matrix", x, design, layers))
+
+
+def _diagonal(outcome: Outcome) -> Outcome:
+    return replace(outcome, predicted=outcome.predicted.diagonal(axis1=1, axis2=2))
+
+
+def decode_across_time(trials: Trials, label: str | None = None, **settings: Any) -> TimeMatrix:
+    """The train-time × test-time matrix. Takes all that `decode` takes, ``width`` and ``step``."""
+    return run_call("across_time", trials, {"label": label, **settings}, WindowOptions)
+
+
+def matrix_task(trials: Trials, recipe: Recipe, options: WindowOptions) -> Task[TimeMatrix]:
+    windows = options.windows(trials, _USUAL_WINDOWS, shared=True)
+    if len(windows.ends) > _MOST_WINDOWS:
+        raise InputError(
+            f"A matrix of {len(windows.ends):,} windows is past the limit of {_MOST_WINDOWS}. "
+            "Choose a larger step."
+        )
+    return run_windows(trials, recipe, windows, TimeMatrix)
+
+
+ANALYSIS = Analysis(
+    title="Decode across time",
+    question="Does a decoder trained at one time still work at others?",
+    tab="Decoding",
+    run=matrix_task,
+    options=WindowOptions,
+    obstacle=obstacle,
+)

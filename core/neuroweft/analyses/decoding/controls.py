@@ -1,0 +1,160 @@
+"""Where is the information? Decode again with space, time or correlations taken away."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from neuroweft.analyses.decoding import sweep
+from neuroweft.analyses.registry import Analysis
+from neuroweft.analyses.shared import plots, reporting
+from neuroweft.analyses.shared.reporting import Account
+from neuroweft.arrays import Array
+from neuroweft.chunks import TICK, by_rows
+from neuroweft.data.trials import Trials
+from neuroweft.decoding.paired import paired_difference
+from neuroweft.decoding.plan import obstacle, plan_for
+from neuroweft.figures.spec import Axis
+from neuroweft.findings import Findings
+from neuroweft.recipe import Recipe
+from neuroweft.settings import Settings
+from neuroweft.stats import splits
+from neuroweft.stats.design import Design
+from neuroweft.stats.significance import holm
+from neuroweft.tasks import Task
+from neuroweft.wording import capitalised
+
+
+def _shuffled(axis: int, data: Array, _: Design, rng: np.random.Generator) -> Task[Array]:
+    def each_trial(trials: Array) -> Array:
+        order = rng.random((len(trials), trials.shape[axis])).argsort(axis=1)
+        return np.take_along_axis(trials, np.expand_dims(order, 3 - axis), axis)
+
+    return by_rows(each_trial, data)
+
+
+def _count_only(data: Array, *_: object) -> Task[Array]:
+    def spread_evenly(trials: Array) -> Array:
+        present = (~np.isnan(trials)).sum(axis=2, keepdims=True, dtype=trials.dtype)
+        means = np.nansum(trials, axis=2, keepdims=True) / np.where(present, present, np.nan)
+        return means.repeat(trials.shape[2], axis=2)
+
+    return by_rows(spread_evenly, data)
+
+
+def _latency_only(data: Array, *_: object) -> Task[Array]:
+    def first_spikes(trials: Array) -> Array:
+        first = (trials > 0) & ((trials > 0).cumsum(axis=2) == 1)
+        return np.where(np.isnan(trials), trials, first)
+
+    return by_rows(first_spikes, data)
+
+
+def _uncorrelated(data: Array, design: Design, rng: np.random.Generator) -> Task[Array]:
+    """Trials swap within their class, and none crosses a split or leaves its group."""
+    cells = splits.renumbered(design.shuffling.strata, design.values[design.used])
+    if design.group is not None:
+        cells = splits.renumbered(cells, design.units[design.used])
+    mixed, places = np.zeros_like(data), design.used[np.argsort(cells, kind="stable")]
+    for channel in range(data.shape[1]):
+        mixed[places, channel] = data[
+            design.used[np.argsort(cells + rng.random(len(cells)))], channel
+        ]
+        yield TICK
+    return mixed
+
+
+@dataclass(frozen=True)
+class Control:
+    change: Callable[[Array, Design, np.random.Generator], Task[Array]]
+    words: str
+
+
+CONTROLS = {
+    "Space only": Control(
+        partial(_shuffled, 2), "each trial's bins permuted, the same way for all channels"
+    ),
+    "Time only": Control(
+        partial(_shuffled, 1), "each trial's channels permuted, the same way for all bins"
+    ),
+    "Count only": Control(_count_only, "each channel summed over time"),
+    "Latency only": Control(_latency_only, "each channel's first spike alone"),
+    "No correlations": Control(
+        _uncorrelated, "trials permuted within class, group and fold, separately for each channel"
+    ),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Controls(sweep.Sweep):
+    """The first of ``names`` is the data as it is."""
+
+    names: tuple[str, ...]
+    omitted: tuple[str, ...]
+
+    @property
+    def p_values(self) -> Array:
+        """Of each difference from the intact data, two-sided, corrected by Holm’s method."""
+        each = paired_difference(self.outcome, np.zeros(len(self.names), int))
+        return np.r_[1.0, holm(each[1:])]
+
+    def findings(self) -> Findings:
+        design, key = self.design, reporting.score_key(self.design)
+        others = list(enumerate(self.names))[1:]
+        parts = [f"{name.lower()} {self._words(index)}" for index, name in others]
+        sentence = (
+            f"{capitalised(design.label)} decoded at {self._words(0)} "
+            f"({reporting.chance_words(design)}); {', '.join(parts)}."
+        )
+        described = [f"{CONTROLS[name].words} ({name.lower()})" for _, name in others]
+        methods = f"The whole procedure was repeated on the same folds with {'; '.join(described)}."
+        bars = plots.score_bars(design, self.outcome)
+        figure = plots.score_figure(
+            "Where is the information?", Axis("Data", self.names), design, bars
+        )
+        columns = {"control": np.array(self.names), "p_against_intact": self.p_values}
+        found = self._findings(sentence, methods, [figure], ("controls", columns))
+        scores = {
+            f"{key}_{name.lower().replace(' ', '_')}": float(score)
+            for name, score in zip(self.names, self.accuracy, strict=True)
+        }
+        return replace(found, notes=found.notes + self.omitted, summary={**scores, **found.summary})
+
+
+def controls_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Controls]:
+    plan = yield from plan_for(trials, recipe)
+    trials = plan.trials
+    omitted = {}
+    if not _has_spikes(trials):
+        omitted["Latency only"] = "the data are not spike counts"
+    if not plan.design.classes:
+        omitted["No correlations"] = "a quantity has no classes to permute trials within"
+    names = [name for name in CONTROLS if name not in omitted]
+
+    def changed(name: str) -> Task[Trials]:
+        rng = np.random.default_rng([recipe.random_state, 3, list(CONTROLS).index(name)])
+        return trials.replace(
+            data=(yield from CONTROLS[name].change(trials.data, plan.design, rng))
+        )
+
+    conditions = [partial(sweep.predict_changed, plan, partial(changed, name)) for name in names]
+    notes = tuple(f"“{name}” was left out, because {why}." for name, why in omitted.items())
+    build = partial(Controls, Account.of(plan), names=("Intact", *names), omitted=notes)
+    return (yield from sweep.run_sweep(plan, [partial(sweep.predict, plan), *conditions], build))
+
+
+def _has_spikes(trials: Trials) -> bool:
+    """Declared spikes, or values that look like them: never negative, and often exactly zero."""
+    some = trials.data[:: 1 + trials.data.size // 1_000_000]
+    return trials.kind == "spikes" or bool(not (some < 0).any() and (some == 0).mean() > 0.25)
+
+
+ANALYSIS = Analysis(
+    title="Controls",
+    question="Is the information in space, in time, in counts, in latencies or in correlations?",
+    tab="Decoding",
+    run=controls_task,
+    uses=sweep.uses(),
+    obstacle=obstacle,
+)

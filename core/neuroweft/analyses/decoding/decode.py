@@ -1,0 +1,202 @@
+"""Decode a label from whole trials."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from neuroweft.analyses.arguments import recipe_of, run_call
+from neuroweft.analyses.decoding.balance import Balance, balance_task
+from neuroweft.analyses.decoding.exploration import explore, explored_sizes
+from neuroweft.analyses.decoding.result import Choice, Decoding, Exploration, with_exploration
+from neuroweft.analyses.registry import Analysis
+from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.shared.describe import describe_model
+from neuroweft.analyses.shared.reporting import Account
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+from neuroweft.decoding import validation
+from neuroweft.decoding.candidates import Candidate
+from neuroweft.decoding.features import hurried, spaced
+from neuroweft.decoding.plan import Plan, make_plan, obstacle, plan_for
+from neuroweft.decoding.search import Search
+from neuroweft.decoding.validation import Tested
+from neuroweft.findings import Findings
+from neuroweft.models.base import Model
+from neuroweft.parallel import gather
+from neuroweft.recipe import Recipe
+from neuroweft.settings import Settings
+from neuroweft.stats.design import Design
+from neuroweft.stats.reading import make_design
+from neuroweft.tasks import Progress, Task, portion
+
+_PREVIEW_VALUES = 3_000_000
+
+
+def decode(trials: Trials, label: str | None = None, **settings: Any) -> Decoding:
+    """How well ``label`` can be read from held-out trials. Defaults are those of the window.
+
+    A value that is given is used as given. What is left on "auto" is searched within the
+    training trials of each fold.
+
+    Parameters
+    ----------
+    model : an estimator such as ``SpaceByTime(8, 3)``, or ``None`` for no modules
+    decoder : "lda", "poisson", "correlation", "logistic", "svm" or "ridge"
+    shrinkage : from 0 to 1
+    smoothing : a Gaussian's standard deviation in seconds; 0 for none
+    scaling : "root", "log", "rate", "standard", or ``None`` for the values as they are
+    group : a column whose values are held out whole, or ``None``
+    folds, permutations, random_state : 0 permutations for no test
+    stimulus : columns that the design check must not take for people or sessions
+    subjects : the column of people or animals, or ``None``
+    order : the column that counts or times the trials, or ``None`` if they were interleaved
+    confounds : columns to regress out
+    across, train_on, test_on : a column, and its values to train on and to test on
+    """
+    return run_call("decode", trials, {"label": label, **settings})
+
+
+def check_design(trials: Trials, label: str | None = None, **settings: Any) -> Design:
+    """What could fake a result, and what `decode` would do about it with the same arguments."""
+    recipe = recipe_of("decode", trials, {"label": label, **settings})
+    return make_design(trials, recipe.decoding, recipe.random_state)
+
+
+def decode_task(trials: Trials, recipe: Recipe, _: Settings | None = None) -> Task[Decoding]:
+    plan = yield from portion(plan_for(trials, recipe), 0, 0, "Preparing trials")
+    scored = 0.6 if plan.permutes else 1.0
+    result, tested = yield from portion(_score(plan), 0, scored)
+    yield Progress(scored, "Scored", result.findings)
+    if not plan.permutes:
+        return result
+    null = yield from portion(validation.null_scores(plan, tested), scored, 1)
+    return replace(result, null=null[:, 0])
+
+
+def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
+    if plan.model is None:
+        tested = yield from validation.run_folds(plan, lambda done: _result(plan, done).findings())
+        return _result(plan, tested), tested
+
+    # Modules come first, so that there is something to watch; with numbers given, they may stay.
+    settled = None not in plan.model.sizes.values()
+    shown = Balance(plan.trials if settled else _some_of(plan.trials))
+    first = plan.model.resized({}) if settled else hurried(plan.model)
+    model, modules = yield from portion(fit_for_display(first, shown, plan.design), 0, 0.1)
+    if not settled:
+        modules = Findings(pages=modules.pages)
+
+    def growing(done: Mapping[int, tuple[Tested, Array]]) -> Findings:
+        explored = _exploration(plan, list(done.values()))
+        return Findings(pages=with_exploration(modules, plan.design, explored, {}).pages)
+
+    tasks = [_run_and_explore(plan, index) for index in range(len(plan.design.folds))]
+    folds = gather(tasks, "Fold", parallel=plan.parallel, describe=growing)
+    done = yield from portion(folds, 0.1, 0.65)
+    tested = [each for each, _ in done]
+    scored = replace(_result(plan, tested), exploration=_exploration(plan, done))
+    yield Progress(0.65, "Scored", replace(scored, modules=modules).findings)
+    compact = compact_candidate(plan, tested)
+    shown = yield from portion(balance_task(plan, compact, plan.design.used), 0.65, 0.65)
+    if not settled or shown.divisors is not None:
+        fit = fit_for_display(
+            plan.model.resized(dict(compact.sizes)),
+            shown,
+            plan.design,
+            lambda forming: replace(scored, modules=forming).findings(),
+        )
+        model, modules = yield from portion(fit, 0.65, 0.8)
+    result = replace(scored, model=model, modules=modules)
+    yield Progress(0.8, "Scored", result.findings)
+    baseline = yield from portion(_without_modules(plan), 0.8, 1, "Decoding without modules")
+    return replace(result, baseline=validation.outcome_of(plan.design, baseline)), tested
+
+
+def fit_for_display(
+    model: Model,
+    shown: Balance,
+    design: Design,
+    embed: Callable[[Findings], Findings] = lambda findings: findings,
+) -> Task[tuple[Model, Findings]]:
+    """Fit to all the trials, live. ``embed`` puts the forming modules into a larger snapshot."""
+    trials = shown.trials
+    describe = partial(describe_model, trials=trials, label=design.class_label)
+    fit = model.fit_task(trials.data, lambda forming: embed(describe(forming)))
+    model = yield from portion(fit, 0, 0.9)
+    features = yield from portion(model.transform_task(trials.data), 0.9, 1, "Fitting modules")
+    return model, shown.noted_in(describe(model, features=features))
+
+
+def _some_of(trials: Trials) -> Trials:
+    most = max(200, _PREVIEW_VALUES // trials.data[0].size)
+    return trials if most >= len(trials) else trials.take(spaced(len(trials), most))
+
+
+def _run_and_explore(plan: Plan, index: int) -> Task[tuple[Tested, Array]]:
+    tested = yield from portion(validation.run_fold(plan, plan.design.folds[index]), 0, 0.8)
+    return tested, (yield from portion(explore(plan, tested), 0.8, 1))
+
+
+def _without_modules(plan: Plan) -> Task[list[Tested]]:
+    plain = yield from make_plan(
+        plan.trials, plan.design, plan.settings.changed(permutations=0), None
+    )
+    return (yield from validation.run_folds(plain))
+
+
+def _exploration(plan: Plan, done: list[tuple[Tested, Array]]) -> Exploration | None:
+    if len(grid := explored_sizes(plan)) == 1:
+        return None
+    folds, predicted = [each.fold for each, _ in done], [explored for _, explored in done]
+    return Exploration(grid, validation.outcome(plan.design, folds, predicted).score)
+
+
+def _pooled(tested: list[Tested]) -> Search:
+    fitness = np.mean([each.search.fitness for each in tested], axis=0)
+    return Search(fitness, tested[0].search.n_outcomes)
+
+
+def compact_candidate(plan: Plan, tested: list[Tested]) -> Candidate:
+    """The fewest modules within a standard error of the best, on these folds' inner folds."""
+    assert plan.model is not None
+    complete = np.array([len(each.sizes) == len(plan.model.sizes) for each in plan.candidates])
+    index = _pooled(tested).choose(plan, complete, errors=1)[0].item()
+    return plan.candidates[int(index)]
+
+
+def compact_sizes(plan: Plan, tested: list[Tested]) -> dict[str, int]:
+    return dict(compact_candidate(plan, tested).sizes)
+
+
+def _result(plan: Plan, tested: list[Tested]) -> Decoding:
+    design = replace(plan.design, folds=tuple(each.fold for each in tested))
+    index, shrinkage = (int(each.item()) for each in _pooled(tested).choose(plan))
+    chosen, note = plan.candidates[index], ""
+    if plan.searches:
+        note = f"Over all folds, Auto favoured {reporting.choice_words(plan, index, shrinkage)}."
+        if len({plan.candidates[each.candidates[0]].sizes for each in tested} | {chosen.sizes}) > 1:
+            note += " Each fold used its own choice, and their module numbers differed."
+    summary = {
+        "features": reporting.feature_words(plan.model, chosen),
+        "smoothing": chosen.smoothing.bins * plan.trials.bin_width,
+        "scaling": chosen.scaling,
+        "shrinkage": plan.shrinkages[shrinkage] if plan.decoder.shrinks else None,
+    }
+    return Decoding(
+        replace(Account.of(plan), design=design),
+        validation.outcome_of(design, tested),
+        np.concatenate([each.outputs[:, 0] for each in tested]),
+        Choice(chosen.sizes, str(summary["features"]), note, summary),
+    )
+
+
+ANALYSIS = Analysis(
+    title="Decode",
+    question="Which modules make up the trials, and how well do they tell the conditions apart?",
+    tab="Decoding",
+    run=decode_task,
+    obstacle=obstacle,
+)

@@ -1,0 +1,80 @@
+"""Accuracy against module numbers. Its best point is optimistic, so it is never the result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from neuroweft.analyses.shared.methods import module_noun
+from neuroweft.analyses.shared.plots import drawn, score_figure
+from neuroweft.arrays import Array
+from neuroweft.decoding.candidates import Sizes
+from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.readout import Batch
+from neuroweft.decoding.validation import Tested, read_out
+from neuroweft.figures import palette
+from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
+from neuroweft.stats import scores
+from neuroweft.stats.design import Design
+from neuroweft.tasks import Task
+
+
+def explored_sizes(plan: Plan) -> tuple[Sizes, ...]:
+    return tuple(dict.fromkeys(candidate.sizes for candidate in plan.candidates))
+
+
+def explore(plan: Plan, tested: Tested) -> Task[Array]:
+    """(trial, sizes): predictions with each set of module numbers, all else chosen as usual."""
+    grid = explored_sizes(plan)
+    if len(grid) == 1:
+        return tested.predicted
+    if plan.decoder.iterates:  # dozens of these would take far longer than the result itself
+        plan = replace(plan, settings=plan.settings.changed(decoder="lda"))
+    allowed = np.array([[each.sizes == sizes for each in plan.candidates] for sizes in grid])
+    repeated = replace(tested.search, fitness=tested.search.fitness.repeat(len(grid), axis=1))
+    targets = plan.targets()[np.zeros(len(grid), int)]
+    predicted = np.empty((len(tested.fold.test), len(grid)), tested.predicted.dtype)
+
+    def keep(batch: Batch) -> None:
+        predicted[:, batch.labellings] = scores.predictions(batch.outputs()[0], targets.n_classes)
+
+    yield from read_out(
+        plan, tested.fold, tested.steps, targets, repeated.choose(plan, allowed), keep
+    )
+    return predicted
+
+
+def exploration_table(grid: Sequence[Sizes], accuracy: Array, key: str) -> dict[str, Array]:
+    names = dict.fromkeys(name for sizes in grid for name, _ in sizes)
+    columns = {
+        name: np.array([str(dict(s).get(name, "every channel")) for s in grid]) for name in names
+    }
+    return columns | {key: accuracy}
+
+
+def exploration_figure(
+    design: Design, grid: Sequence[Sizes], accuracy: Array, marked: Mapping[str, Sizes]
+) -> Figure:
+    """Where temporal and spatial numbers both vary, each temporal one has a line."""
+    varied = [
+        name
+        for name in dict.fromkeys(name for sizes in grid for name, _ in sizes)
+        if len({dict(sizes).get(name) for sizes in grid}) > 1
+    ]
+    crossed = varied == ["n_temporal", "n_spatial"]
+    along = "n_spatial" if crossed else (varied or [grid[0][0][0]])[0]
+    numbers = np.array([dict(sizes).get(along, np.inf) for sizes in grid])
+    ticks, x = np.unique(numbers, return_inverse=True)
+    lines = np.array([dict(sizes)["n_temporal"] if crossed else 0 for sizes in grid])
+    y, layers = drawn(design, accuracy), list[Layer]()
+    for line, colour in zip(np.unique(lines), palette.colours(len(set(lines))), strict=True):
+        on = lines == line
+        layers.append(Line(x[on], y[on], f"{line} temporal" if crossed else "", colour))
+        if not crossed:
+            layers.append(Points(x[on], y[on], colour=colour))
+    for (name, sizes), colour in zip(marked.items(), (palette.INK, palette.MUTED), strict=False):
+        at = [[dict(each) for each in grid].index(dict(sizes))]
+        layers.append(Points(x[at], y[at], name, colour))
+    names = tuple("All" if np.isinf(tick) else str(int(tick)) for tick in ticks)
+    axis = Axis(module_noun(along).capitalize(), names)
+    return score_figure("Module numbers (exploration)", axis, design, layers)

@@ -1,0 +1,86 @@
+"""The figures of a whole-trial decoding result."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from neuroweft.analyses.shared import plots
+from neuroweft.arrays import Array
+from neuroweft.figures import palette
+from neuroweft.figures.spec import Axis, Bars, Figure, Image, Layer, Line, Points, Rule
+from neuroweft.stats import scores
+from neuroweft.stats.design import Design
+from neuroweft.stats.scores import Outcome
+from neuroweft.wording import capitalised
+
+
+def result_figures(
+    design: Design, outcome: Outcome, baseline: Outcome | None, null: Array | None
+) -> tuple[Figure, ...]:
+    figures = _by_class(design, outcome) if design.classes else [_scatter(design, outcome)]
+    if baseline is not None:
+        both = replace(outcome, predicted=np.hstack([outcome.predicted, baseline.predicted]))
+        axis = Axis("Features", ("Modules", "No modules"))
+        bars = plots.score_bars(design, both)
+        figures.append(plots.score_figure("With and without modules", axis, design, bars))
+    if design.group is not None:
+        figures.append(_by_group(design, outcome))
+    if null is not None:
+        figures.append(_null(design, float(outcome.score[0]), null))
+    return tuple(figures)
+
+
+def _by_class(design: Design, outcome: Outcome) -> list[Figure]:
+    counts = scores.confusion(outcome.actual, outcome.predicted[:, 0], len(design.classes))
+    shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    places = np.arange(len(counts))
+    image = Image(places, places, shares, "Trials of the class (%)", limits=(0, 100))
+    predicted, actual = (
+        Axis(f"{w} {design.label}", design.classes) for w in ("Predicted", "Actual")
+    )
+    bars: list[Layer] = [
+        Bars(places[[at]], shares.diagonal()[[at]], colour=colour)
+        for at, colour in enumerate(design.colours)
+    ]
+    chance = Rule(100 * design.chance, "Chance", colour=palette.INK)
+    classes = Axis(capitalised(design.label), design.classes)
+    return [
+        Figure("Confusion matrix", predicted, actual, (image,)),
+        Figure("Recall by class", classes, Axis("Recall (%)", limits=(0, 100)), (*bars, chance)),
+    ]
+
+
+def _scatter(design: Design, outcome: Outcome) -> Figure:
+    ends = np.array([outcome.actual.min(), outcome.actual.max()])
+    layers = (
+        Points(outcome.actual, outcome.predicted[:, 0], colour=palette.ACCENT),
+        Line(ends, ends, "Perfect", palette.MUTED, dashed=True),
+    )
+    x, y = Axis(f"Actual {design.label}"), Axis(f"Predicted {design.label}")
+    return Figure("Held-out predictions", x, y, layers)
+
+
+def _by_group(design: Design, outcome: Outcome) -> Figure:
+    names = tuple(design.groups[unit] for unit in np.unique(outcome.units))
+    y = plots.drawn(design, outcome.by_unit()[:, 0])
+    bars = Bars(np.arange(len(y)), y, colour=palette.ACCENT)
+    return plots.score_figure(
+        "Each held-out group", Axis(capitalised(str(design.group)), names), design, [bars]
+    )
+
+
+def _null(design: Design, observed: float, null: Array) -> Figure:
+    values = plots.drawn(design, null)
+    observed = float(plots.drawn(design, observed))
+    span = max(values.max(), observed) - min(values.min(), observed)
+    width = max(np.ptp(values) / 12, span / 80) or 1.0
+    # Accuracy comes in steps, and bins that held unequal numbers of them would look like a comb.
+    step = float(np.diff(np.unique(values.round(6))).min(initial=width))
+    width = step * round(width / step)
+    bins, counts = np.unique((values - values.min() + step / 2) // width, return_counts=True)
+    centres = values.min() + (bins + 0.5) * width - step / 2
+    layers = (
+        Bars(centres, counts, "Labels permuted", palette.MUTED, width=width),
+        Rule(observed, "Observed", "x", palette.ACCENT),
+    )
+    return Figure("Permutation test", Axis(plots.score_label(design)), Axis("Permutations"), layers)

@@ -1,0 +1,104 @@
+"""The same folds decoded under several conditions, such as bin widths or controls."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.shared.methods import cited
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+from neuroweft.decoding import validation
+from neuroweft.decoding.plan import Plan, make_plan
+from neuroweft.figures.spec import Figure
+from neuroweft.findings import Findings, Page
+from neuroweft.parallel import gather
+from neuroweft.stats.folds import Fold
+from neuroweft.stats.scores import Outcome
+from neuroweft.stats.settings import DecodingSettings
+from neuroweft.tasks import Task, portion
+
+Condition: TypeAlias = Callable[[Fold], Task[Array]]
+"""Predicts a fold's test trials: (trial, column), usually one column."""
+
+
+def uses(*hidden: str) -> tuple[str, ...]:
+    """The settings that matter to a sweep, which permutes nothing."""
+    paths = ("model", *(f"decoding.{name}" for name in DecodingSettings.model_fields))
+    return tuple(p for p in paths if p.removeprefix("decoding.") not in ("permutations", *hidden))
+
+
+@dataclass(frozen=True)
+class Sweep(reporting.Scored):
+    """``outcome`` has held-out predictions, (trial, condition)."""
+
+    def __repr__(self) -> str:
+        return f"<{self.findings().sentence}>"
+
+    @property
+    def accuracy(self) -> Array:
+        """For each condition: balanced, as a fraction; R² for a quantity."""
+        return self.outcome.score
+
+    def findings(self) -> Findings:
+        raise NotImplementedError
+
+    def _words(self, condition: int) -> str:
+        return reporting.score_words(self.design, self.accuracy[condition])
+
+    def _findings(
+        self,
+        sentence: str,
+        methods: str,
+        figures: Sequence[Figure],
+        table: tuple[str, dict[str, Array]],
+    ) -> Findings:
+        name, columns = table
+        found = Findings(
+            sentence=sentence,
+            pages=(Page("Decoding", tuple(figures)),),
+            summary=reporting.design_summary(self.design),
+            tables={name: columns | reporting.score_columns(self.design, self.outcome)},
+            methods=f"{self.account.methods} {methods}",
+            references=cited(self.account.methods),
+        )
+        return reporting.with_design(self.design, found)
+
+
+S = TypeVar("S", bound=Sweep)
+
+
+def run_sweep(
+    plan: Plan, conditions: Sequence[Condition], build: Callable[[Outcome], S]
+) -> Task[S]:
+    """All conditions fold by fold, so that the whole figure is there early and then firms up."""
+    folds = plan.design.folds
+
+    def one_fold(fold: Fold) -> Task[Array]:
+        tasks = [condition(fold) for condition in conditions]
+        return np.hstack((yield from gather(tasks, "Condition", parallel=False)))
+
+    def result(done: dict[int, Array]) -> S:
+        outcome = validation.outcome(plan.design, [folds[i] for i in done], list(done.values()))
+        return build(outcome)
+
+    predicted = yield from gather(
+        [one_fold(fold) for fold in folds],
+        "Fold",
+        parallel=plan.parallel,
+        describe=lambda done: result(dict(done)).findings(),
+    )
+    return result(dict(enumerate(predicted)))
+
+
+def predict(plan: Plan, fold: Fold) -> Task[Array]:
+    return (yield from validation.run_fold(plan, fold)).predicted
+
+
+def predict_changed(plan: Plan, change: Callable[[], Task[Trials]], fold: Fold) -> Task[Array]:
+    """Decode altered trials. They are made anew for each fold, to keep few in memory."""
+    trials = yield from portion(change(), 0, 0)
+    changed = yield from make_plan(trials, plan.design, plan.settings, plan.model)
+    return (yield from predict(changed, fold))

@@ -1,0 +1,214 @@
+"""What the time curve and the time-by-time matrix share: their windows, and how they run."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import PositiveInt
+
+from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.shared.methods import cited, permutation_methods
+from neuroweft.analyses.shared.reporting import Account
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+from neuroweft.decoding import shared_scatter, validation
+from neuroweft.decoding.candidates import candidates_for
+from neuroweft.decoding.plan import plan_for
+from neuroweft.decoding.validation import Tested
+from neuroweft.decoding.windows import Windows
+from neuroweft.errors import InputError
+from neuroweft.figures.spec import Figure
+from neuroweft.findings import Caveat, Findings, Page, headline
+from neuroweft.recipe import Recipe
+from neuroweft.settings import Auto, Settings, Shown
+from neuroweft.stats.scores import Outcome
+from neuroweft.stats.significance import Clusters, find_clusters
+from neuroweft.tasks import Progress, Task, portion
+from neuroweft.wording import duration
+
+_MOST_VALUES = 250_000_000
+_MOST_WIDE_WINDOWS = 50  # at a tenth of the trial each, more would only repeat their neighbours
+
+
+class WindowOptions(Settings):
+    width: Annotated[
+        PositiveInt | Auto,
+        Shown(
+            "Window width",
+            "How many bins are averaged for each point. Auto is a tenth of the trial.",
+            unit="bins",
+        ),
+    ] = "auto"
+    step: Annotated[
+        PositiveInt | Auto,
+        Shown("Window step", "The distance from one point to the next.", "bins", advanced=True),
+    ] = "auto"
+
+    def windows(self, trials: Trials, most: int, **form: Any) -> Windows:
+        """Auto steps so as to give no more than ``most`` windows, and fewer of very large data."""
+        n_trials, n_channels, n_bins = trials.data.shape
+        width = max(1, round(n_bins / 10)) if self.width == "auto" else self.width
+        if width > n_bins:
+            raise InputError(
+                f"A window of {width} bins is longer than the trials, which have {n_bins}. "
+                "Choose a smaller width."
+            )
+        windows = Windows(np.arange(width - 1, n_bins), width, **form)
+        most = min(most, _MOST_WIDE_WINDOWS) if self.width == "auto" else most
+        most = min(most, max(10, _MOST_VALUES // (n_trials * n_channels * windows.n_parts)))
+        step = -(-len(windows.ends) // most) if self.step == "auto" else self.step
+        return replace(windows, ends=windows.ends[::step])
+
+
+@dataclass(frozen=True)
+class Timed(reporting.Scored):
+    """Scores at ``times``, the latest moment that each window knows anything about.
+
+    outcome : held-out predictions, (trial, window) or (trial, window, test window)
+    outputs : (trial, window, output)
+    baseline : the same without modules
+    null : the scores of each permutation
+    """
+
+    times: Array
+    time_unit: str
+    window_words: str
+    outputs: Array
+    baseline: Outcome | None = None
+    null: Array | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.sentence}>"
+
+    @property
+    def accuracy(self) -> Array:
+        """Balanced, as a fraction; R² for a quantity."""
+        return self.outcome.score
+
+    @property
+    def accuracy_without_modules(self) -> Array:
+        return (self.baseline or self.outcome).score
+
+    @property
+    def n_trials(self) -> Array:
+        """How many trials each of ``times`` was scored on."""
+        return self.outcome.present.sum(axis=0).reshape(-1, len(self.times))[0]
+
+    @cached_property
+    def clusters(self) -> Clusters | None:
+        return None if self.null is None else find_clusters(self.accuracy, self.null)
+
+    @property
+    def significant(self) -> Array:
+        """Whether each point lies in a cluster with p ≤ 0.05; none does without permutations."""
+        return (
+            np.zeros(self.accuracy.shape, bool)
+            if self.clusters is None
+            else self.clusters.significant
+        )
+
+    @property
+    def p_value(self) -> float | None:
+        """Of the heaviest cluster."""
+        return None if self.clusters is None else self.clusters.smallest_p
+
+    @property
+    def sentence(self) -> str:
+        return headline(self._statement(), self.design.caveats)
+
+    def _statement(self) -> str:
+        raise NotImplementedError
+
+    def figures(self) -> tuple[Figure, ...]:
+        raise NotImplementedError
+
+    def glance(self) -> Findings:
+        """What is worth working out for a snapshot."""
+        pages = (Page("Decoding", self.figures()),)
+        found = Findings(self._statement(), pages, (self.window_words,))
+        return reporting.with_design(self.design, found)
+
+    def findings(self) -> Findings:
+        key, methods = reporting.score_key(self.design), [self.account.methods, self.window_words]
+        if self.null is not None:
+            methods += [
+                permutation_methods(self.design, len(self.null)),
+                "The test was corrected over time by cluster mass, the summed excess of "
+                "neighbouring points over their 95th percentiles (Maris and Oostenveld, 2007).",
+            ]
+        summary = {f"peak_{key}": float(self.accuracy.max()), "p_value": self.p_value}
+        return replace(
+            self.glance(),
+            summary=summary | reporting.design_summary(self.design),
+            methods=" ".join(methods),
+            references=cited(" ".join(methods)),
+        )
+
+
+T = TypeVar("T", bound=Timed)
+
+
+def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T]) -> Task[T]:
+    plan = yield from portion(plan_for(trials, recipe, windows), 0, 0, "Preparing trials")
+    account, wanted = Account.of(plan), windows
+    windows = plan.windows or wanted
+    words = _window_words(trials, windows)
+    times = trials.times[windows.ends] + trials.bin_width / 2 + trials.lookahead
+    caveats = plan.design.caveats
+    if plan.present is not None:
+        caveats += (_on_lengths(plan.present[plan.design.tested], len(wanted.ends)),)
+
+    def result_of(tested: list[Tested]) -> T:
+        design = replace(plan.design, folds=tuple(each.fold for each in tested), caveats=caveats)
+        outputs = np.concatenate([each.outputs for each in tested])
+        outcome = validation.outcome_of(design, tested)
+        so_far = times[: outputs.shape[1]]
+        return kind(
+            replace(account, design=design), outcome, so_far, trials.time_unit, words, outputs
+        )
+
+    scored = 0.4 if plan.permutes else 1.0
+    compared = any(candidate.sizes for candidate in plan.candidates)
+    middle = scored * (0.65 if compared else 1)
+    way = shared_scatter if shared_scatter.applies(plan) else validation
+    folds = way.run_folds(plan, lambda done: result_of(done).glance())
+    tested = yield from portion(folds, 0, middle)
+    result = result_of(tested)
+    if compared:
+        candidates = candidates_for(trials, None, plan.settings, windows)
+        folds = validation.run_folds(replace(plan, model=None, candidates=candidates))
+        plain = yield from portion(folds, middle, scored, "Decoding without modules")
+        result = replace(result, baseline=validation.outcome_of(plan.design, plain))
+    yield Progress(scored, "Scored", result.glance)
+    if not plan.permutes:
+        return result
+    return replace(
+        result, null=(yield from portion(validation.null_scores(plan, tested), scored, 1))
+    )
+
+
+def _on_lengths(present: Array, n_wanted: int) -> Caveat:
+    counts = present.sum(axis=0)
+    text = (
+        "The trials differ in length, so each point was scored on those that reach it "
+        f"({counts.min():,} to {counts.max():,})."
+    )
+    if len(counts) < n_wanted:
+        text += " Times that too few trials of some class reach were left out."
+    return Caveat("precaution", "gaps", text)
+
+
+def _window_words(trials: Trials, windows: Windows) -> str:
+    unit = trials.time_unit
+    if windows.kind == "growing":
+        words = f"Each point reads all bins up to its time, averaged in {windows.n_parts} parts."
+    else:
+        width = duration(windows.width, trials)
+        words = f"Each point reads the mean of a window of {width} that ends at its time."
+    if trials.lookahead:
+        words += (
+            f" Times were moved {trials.lookahead:.3g} {unit} later, the reach of the filter that "
+            "was run both ways."
+        )
+    return words

@@ -1,0 +1,1 @@
+"""Analyses of the modules themselves, which need no labels."""

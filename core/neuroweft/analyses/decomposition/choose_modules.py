@@ -1,0 +1,148 @@
+"""How many modules does the data need?"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from neuroweft.analyses.decomposition.chance import shuffled, shuffled_p
+from neuroweft.analyses.decomposition.choice import Choice
+from neuroweft.analyses.decomposition.choice_settings import ChoiceSettings, Rule
+from neuroweft.analyses.decomposition.decodability import decodability, design_if_any, fewest_trials
+from neuroweft.analyses.decomposition.fit import model_of, needs_model
+from neuroweft.analyses.decomposition.group_choices import GroupChoices
+from neuroweft.analyses.decomposition.growing_fits import Ladder, Rung, measure_rung
+from neuroweft.analyses.decomposition.related import related_trials
+from neuroweft.analyses.registry import Analysis, analyse
+from neuroweft.analyses.shared.describe import describe_model
+from neuroweft.data.trials import Trials
+from neuroweft.decoding.plan import obstacle as decoding_obstacle
+from neuroweft.errors import InputError
+from neuroweft.findings import Caveat, Findings
+from neuroweft.models.base import Model
+from neuroweft.models.settings import ModelSettings
+from neuroweft.models.table import settings_of
+from neuroweft.parallel import gather
+from neuroweft.recipe import Recipe
+from neuroweft.settings import Auto
+from neuroweft.tasks import Progress, Task, portion
+
+_MOST_GROUPS = 200
+_MODEL_FIELDS = [f"model.{name}" for name in ModelSettings.model_fields if name != "n_modules"]
+
+
+def choose_modules(
+    trials: Trials,
+    model: Model | None = None,
+    max_modules: int | Auto = "auto",
+    rule: Rule | Auto = "auto",
+    *,
+    label: str | None = None,
+    random_state: int | None = None,
+    **options: Any,
+) -> Any:
+    """Fit ``model`` (space-by-time by default) with ever more modules, and choose by a rule.
+
+    Parameters
+    ----------
+    rule : "held_out", "knee", "threshold", or "decoding" of ``label``
+    options : ``measure``, ``threshold`` and ``channel_threshold`` for the threshold; ``per``, a
+        column for each of whose values to choose separately; or any setting of decoding
+
+    Returns a `Choice`, or `GroupChoices` with ``per``.
+    """
+    if not isinstance(trials, Trials):
+        raise InputError("The first argument must be Trials: neuroweft.Trials(data).")
+    own = {name: options.pop(name) for name in options.keys() & ChoiceSettings.model_fields}
+    recipe = {
+        "analysis": "choose_modules",
+        "random_state": getattr(model, "random_state", 0) or 0
+        if random_state is None
+        else random_state,
+        "model": {} if model is None else settings_of(model),
+        "decoding": {"label": label, **options},
+        "options": {"rule": rule, "max_modules": max_modules, **own},
+    }
+    return analyse(trials, Recipe.checked(recipe))
+
+
+def _run(trials: Trials, recipe: Recipe, options: ChoiceSettings) -> Task[Choice | GroupChoices]:
+    if options.per is not None:
+        return (yield from _choose_for_each(trials, recipe, options, options.per))
+    choice = yield from portion(_choose(trials, recipe, options, every_rule=True), 0, 0.98)
+    transforming = choice.model.transform_task(trials.data)
+    features = yield from portion(transforming, 0.98, 1, "Coefficients")
+    described = describe_model(choice.model, trials, recipe.decoding.label, features)
+    return replace(choice, described=described)
+
+
+def _choose(
+    trials: Trials, recipe: Recipe, options: ChoiceSettings, every_rule: bool
+) -> Task[Choice]:
+    rule, data = options.rule_for(trials), trials.data
+    if rule == "decoding" and (reason := decoding_obstacle(trials, recipe)):
+        raise InputError(reason)
+    design, caveats = None, tuple[Caveat, ...]()
+    if every_rule or rule == "decoding":
+        design, caveats = yield from design_if_any(trials, recipe)
+    most = None if options.max_modules == "auto" else options.max_modules
+    ladder = Ladder.of(model_of(recipe), trials, fewest_trials(trials, design), most)
+    groups, mixed = (yield from related_trials(trials, recipe)).groups, None
+    p_value = yield from portion(shuffled_p(data, groups, recipe.random_state), 0, 0, "Shuffling")
+    if every_rule:
+        shuffling = shuffled(data, groups, np.random.default_rng([recipe.random_state, 6]))
+        mixed = yield from portion(shuffling, 0, 0, "Shuffling")
+    # Larger models take longer, roughly in proportion.
+    stops = np.linspace(0, 1, len(ladder) + 1) ** 1.5 * (1 if design is None else 0.7)
+    rungs: list[Rung] = []
+    for start, end in pairwise(stops):
+        message, middle = f"Model {len(rungs) + 1}/{len(ladder)}", (2 * start + end) / 3
+        fitting = ladder.after(rungs[-1].model if rungs else None, data)
+        model = yield from portion(fitting, start, middle, message)
+        measuring = measure_rung(model, data, options, every_rule or rule == "held_out", mixed)
+        rungs.append((yield from portion(measuring, middle, end, message)))
+        choice = Choice(trials, options, tuple(rungs), p_value, of_design=caveats)
+        yield Progress(end, message, choice.findings)
+    if design is None:
+        return choice
+    decoding = decodability(trials, recipe, design, ladder.model, [m.sizes_ for m in choice.models])
+    return replace(choice, decoding=(yield from portion(decoding, 0.7, 1, "Decoding")))
+
+
+def _choose_for_each(
+    trials: Trials, recipe: Recipe, options: ChoiceSettings, column: str
+) -> Task[GroupChoices]:
+    codes, names = trials.classes(column)
+    if not 0 < len(names) <= _MOST_GROUPS:
+        raise InputError(
+            f"“{column}” has {len(names)} values. Choose a column with 1 to {_MOST_GROUPS}."
+        )
+    missing = int((codes < 0).sum())
+    text = f"Trials with no “{column}” were left out: {missing}."
+    caveats = (Caveat("left_out", "groups", text, column=column),) * (missing > 0)
+
+    def one(code: int) -> Task[Choice]:
+        try:
+            return (yield from _choose(trials.take(codes == code), recipe, options, False))
+        except InputError as error:
+            raise InputError(f"For {column} {names[code]}: {error}") from error
+
+    def describe(done: Mapping[int, Choice]) -> Findings:
+        return GroupChoices(column, {names[code]: done[code] for code in done}).findings()
+
+    tasks = [one(code) for code in range(len(names))]
+    choices = yield from gather(tasks, column, parallel=False, describe=describe)
+    return GroupChoices(column, dict(zip(names, choices, strict=True)), caveats)
+
+
+ANALYSIS = Analysis(
+    "Number of modules",
+    "How many modules does the data need, and are they found every time?",
+    "Number of modules",
+    _run,
+    ChoiceSettings,
+    uses=(*_MODEL_FIELDS, "decoding.label", "decoding.group"),
+    obstacle=needs_model,
+)

@@ -1,0 +1,75 @@
+"""Decoding with each of several sets of module numbers, on the same folds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neuroweft.analyses.decoding.decode import compact_sizes
+from neuroweft.analyses.decoding.exploration import explore
+from neuroweft.data.trials import Trials
+from neuroweft.decoding.candidates import candidates_for
+from neuroweft.decoding.plan import make_plan
+from neuroweft.decoding.validation import outcome, outcome_of, run_folds
+from neuroweft.errors import InputError
+from neuroweft.findings import Caveat
+from neuroweft.models.base import Model
+from neuroweft.parallel import gather
+from neuroweft.recipe import Recipe
+from neuroweft.stats.design import Design
+from neuroweft.stats.reading import design_task
+from neuroweft.stats.scores import Outcome
+from neuroweft.tasks import Task, portion
+
+
+@dataclass(frozen=True)
+class Decodability:
+    """``each`` has a column for each set of numbers; its best is optimistic, unlike ``nested``.
+
+    chosen : the index of the fewest modules within a standard error of the best, on inner folds
+    """
+
+    design: Design
+    each: Outcome
+    nested: Outcome
+    chosen: int
+
+
+def design_if_any(trials: Trials, recipe: Recipe) -> Task[tuple[Design | None, tuple[Caveat, ...]]]:
+    """The folds for the recipe's label, and what qualifies them; or none, and perhaps why."""
+    if recipe.decoding.label is None:
+        return None, ()
+    trials.column(recipe.decoding.label)
+    try:
+        design = yield from design_task(trials, recipe.decoding, recipe.random_state)
+    except InputError as error:
+        return None, (Caveat("left_out", "decoding", f"Decoding was left out. {error}"),)
+    return design, (*design.caveats, Caveat("precaution", "split", design.split))
+
+
+def fewest_trials(trials: Trials, design: Design | None) -> tuple[int, ...]:
+    """The smallest shape of data that a model will be fitted to."""
+    count = len(trials) if design is None else min(len(fold.train) for fold in design.folds)
+    return count, *trials.data.shape[1:]
+
+
+def decodability(
+    trials: Trials, recipe: Recipe, design: Design, model: Model, grid: Sequence[Mapping[str, int]]
+) -> Task[Decodability]:
+    """``grid`` goes from few modules to many."""
+    trials = yield from design.evened_out(trials)
+    planning = make_plan(trials, design, recipe.decoding, model.resized(grid[-1]))
+    plan = yield from portion(planning, 0, 0.05)
+    by_sizes = [candidates_for(trials, model.resized(s), recipe.decoding, None) for s in grid]
+    candidates = tuple(  # scaling by scaling, so that each is one ladder of fits, as under Auto
+        replace(candidate, smoothing=plan.candidates[0].smoothing)
+        for alike in zip(*by_sizes, strict=True)
+        for candidate in alike
+    )
+    plan = replace(plan, candidates=candidates)
+    tested = yield from portion(run_folds(plan), 0.05, 0.9)
+    exploring = gather([explore(plan, each) for each in tested], "Fold", parallel=plan.parallel)
+    predicted = yield from portion(exploring, 0.9, 1)
+    each = outcome(design, design.folds, [np.reshape(p, (len(p), -1)) for p in predicted])
+    chosen = [dict(sizes) for sizes in grid].index(compact_sizes(plan, tested))
+    return Decodability(design, each, outcome_of(design, tested), chosen)

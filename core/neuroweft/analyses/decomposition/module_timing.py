@@ -1,0 +1,177 @@
+"""When is each module active, and for how long?"""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+
+from neuroweft.analyses.decomposition.fit import Fit, fit_task, model_of, needs_model
+from neuroweft.analyses.registry import Analysis
+from neuroweft.analyses.shared.factors import MOST_LINES, ModelView, mean_and_spread
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+from neuroweft.figures.axes import time_axis
+from neuroweft.figures.palette import ACCENT, colours
+from neuroweft.figures.spec import Axis, Figure, Points
+from neuroweft.findings import Findings, Page
+from neuroweft.recipe import Recipe
+from neuroweft.settings import Auto, Settings, Shown
+from neuroweft.tasks import Task
+
+
+class TimingSettings(Settings):
+    cyclic: Annotated[
+        bool | Auto,
+        Shown(
+            "Trials are cycles",
+            "Whether a trial's end joins its start, as in gait. Auto: if time is in % of cycle.",
+        ),
+    ] = "auto"
+
+
+@dataclass(frozen=True)
+class Timing:
+    """``centre`` of activity and ``width`` at half maximum are (trial, module), in units of time.
+
+    They have a single row if the modules' time courses are the same in all trials.
+    """
+
+    fit: Fit
+    view: ModelView
+    names: tuple[str, ...]
+    centre: Array
+    width: Array
+    period: float | None
+
+    def findings(self) -> Findings:
+        described, trials = self.fit.described, self.view.trials
+        (centre, centre_sd), (width, width_sd) = (
+            self._centres(self.centre),
+            mean_and_spread(self.width),
+        )
+        unit, names = trials.time_unit, np.array(self.names)
+        tables = {"timing": {"module": names, f"centre ({unit})": centre, f"width ({unit})": width}}
+        if len(self.centre) > 1:
+            tables["timing"] |= {"centre SD": centre_sd, "width SD": width_sd}
+            tables["timing_by_trial"] = {
+                "trial": np.repeat(np.arange(1, len(trials) + 1), len(names)),
+                "module": np.tile(names, len(trials)),
+                f"centre ({unit})": self.centre.ravel(),
+                f"width ({unit})": self.width.ravel(),
+            }
+        figures = (*self.view.overview(), self._figure(centres=True), self._figure(centres=False))
+        centres, widths = (
+            ", ".join(f"{x:.3g}" if np.isfinite(x) else "–" for x in part)
+            for part in (centre, width)
+        )
+        flat = np.isnan(centre + width).any()
+        mean = "circular mean" if self.period else "mean"
+        return replace(
+            described,
+            sentence=f"The modules are centred at {centres} and are {widths} wide at half "
+            f"maximum ({unit}).",
+            notes=(
+                *described.notes,
+                *["A dash stands for a module with a flat time course."] * int(flat),
+            ),
+            pages=(Page("Modules", figures),),
+            tables={**tables, **described.tables},
+            methods=f"{described.methods} The centre of activity is the {mean} of time, weighted "
+            "by a module's time course. The width at half maximum is the total time that it spends "
+            "above the midpoint of its minimum and maximum.",
+        )
+
+    def _centres(self, centres: Array) -> tuple[Array, Array]:
+        """The mean and standard deviation over trials, the short way round a cycle."""
+        if self.period is None:
+            return mean_and_spread(centres)
+        trials, half = self.view.trials, self.period / 2
+        mean = _round_the_cycle(centres.T, 1.0, trials)
+        return mean, mean_and_spread((centres - mean + half) % self.period - half)[1]
+
+    def _figure(self, centres: bool) -> Figure:
+        values, summarise = (
+            (self.centre, self._centres) if centres else (self.width, mean_and_spread)
+        )
+        (codes, classes), groups = self.view.classes, [("", ACCENT, values)]
+        if len(values) > 1 and 0 < len(classes) <= MOST_LINES:
+            parts = (values[codes == code] for code in range(len(classes)))
+            groups = list(zip(classes, colours(len(classes)), parts, strict=True))
+        layers = []
+        for index, (name, colour, part) in enumerate(groups):
+            mean, spread = summarise(part)
+            x = np.arange(len(mean)) + 0.6 * ((index + 0.5) / len(groups) - 0.5)
+            layers.append(Points(x, mean, name, colour, mean - spread, mean + spread))
+        title = "Centre of activity" if centres else "Width at half maximum"
+        y = time_axis(self.view.trials, "Centre" if centres else "Width")
+        return Figure(
+            title + " ± SD" * (len(values) > 1), Axis("Module", self.names), y, tuple(layers)
+        )
+
+
+def centre_of_activity(courses: Array, trials: Trials, cyclic: bool) -> Array:
+    """Over the last axis, which is time; NaN for a course with no activity."""
+    weights = np.nan_to_num(courses)
+    weights -= np.minimum(weights.min(axis=-1, keepdims=True), 0)
+    weights[np.isnan(courses)] = 0
+    times, total = trials.times[: courses.shape[-1]], weights.sum(axis=-1)
+    if cyclic:
+        return np.where(total > 0, _round_the_cycle(times, weights, trials), np.nan)
+    return weights @ times / np.where(total > 0, total, np.nan)
+
+
+def width_at_half_maximum(courses: Array, trials: Trials) -> Array:
+    low, high = (each.reduce(courses, axis=-1, keepdims=True) for each in (np.fmin, np.fmax))
+    above = courses > (low + high) / 2
+    widths = np.gradient(trials.times)
+    return np.where(above.any(axis=-1), above @ widths[: courses.shape[-1]], np.nan)
+
+
+def _period(trials: Trials) -> float:
+    return float(np.ptp(trials.times)) + trials.bin_width
+
+
+def _round_the_cycle(times: Array, weights: Array | float, trials: Trials) -> Array:
+    """The circular mean over the last axis."""
+    start, period = trials.times[0] - trials.bin_width / 2, _period(trials)
+    pointer = np.nansum(weights * np.exp(2j * np.pi * (times - start) / period), axis=-1)
+    return start + np.angle(pointer) / (2 * np.pi) % 1 * period
+
+
+def _run(trials: Trials, recipe: Recipe, options: TimingSettings) -> Task[Timing]:
+    fit = yield from fit_task(trials, model_of(recipe), recipe.decoding.label)
+    view = ModelView(fit.model, trials, fit.coefficients, recipe.decoding.label)
+    cyclic = "cycle" in trials.time_unit if options.cyclic == "auto" else options.cyclic
+    names, centres, widths = list[str](), [], []
+    for name, axes in fit.model.structure_.axes.items():
+        if "t" in axes:
+            courses = view.coefficients[name] if "n" in axes else fit.model.modules_[name][None]
+            courses = courses.sum(axis=2) if "c" in axes else courses
+            names += view.module_names(name)
+            centres.append(centre_of_activity(courses, trials, cyclic))
+            widths.append(width_at_half_maximum(courses, trials))
+    if "delays" in view.coefficients:
+        centres = [centres[0] + view.coefficients["delays"]]
+    rows = max(map(len, centres))
+    centre, width = (
+        np.hstack([np.broadcast_to(part, (rows, part.shape[1])) for part in parts])
+        for parts in (centres, widths)
+    )
+    return Timing(fit, view, tuple(names), centre, width, _period(trials) if cyclic else None)
+
+
+def _obstacle(trials: Trials, recipe: Recipe) -> str | None:
+    if len(trials.times) < 2:
+        return "The trials have a single time bin, so modules have no timing. Use narrower bins."
+    return needs_model(trials, recipe)
+
+
+ANALYSIS = Analysis(
+    "Module timing",
+    "When is each module or synergy active, and for how long?",
+    "Modules",
+    _run,
+    TimingSettings,
+    uses=("model", "decoding.label"),
+    obstacle=_obstacle,
+)

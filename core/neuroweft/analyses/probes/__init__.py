@@ -1,0 +1,1 @@
+"""Probes: one question about a result each."""

@@ -1,0 +1,113 @@
+"""What a probe returns, and the parts of findings that several share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.shared.methods import cited
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+from neuroweft.figures.axes import channel_axis, time_axis, value_label
+from neuroweft.figures.spec import Figure, Image
+from neuroweft.findings import Findings
+from neuroweft.stats.splits import renumbered
+from neuroweft.wording import capitalised
+
+
+class Answer:
+    """The result of any probe."""
+
+    def findings(self) -> Findings:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{self.findings().sentence}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Probe(Answer, reporting.Scored):
+    """``outcome`` has the unaltered decoder's held-out predictions, (trial, 1)."""
+
+    @property
+    def decodable(self) -> bool:
+        """Whether the interval lies above chance; with few groups, whether each group does too."""
+        outcome = self.outcome
+        if not self.design.nulls:
+            return False
+        if (interval := outcome.interval()) is None:
+            if (outcome.by_unit() <= self.chance).any():
+                return False
+            interval = replace(outcome, units=np.arange(len(outcome.units))).interval()
+        return interval is not None and bool(interval[0][0] > self.chance)
+
+    def findings(self) -> Findings:
+        own = self._own_findings()
+        methods = f"{self.account.methods} {own.methods}"
+        found = replace(
+            own,
+            summary={**reporting.design_summary(self.design), **own.summary},
+            methods=methods,
+            references=(*cited(methods), *own.references),
+        )
+        return reporting.with_design(self.design, found)
+
+    def _own_findings(self) -> Findings:
+        raise NotImplementedError
+
+    def _words(self, score: Array | float) -> str:
+        return reporting.score_words(self.design, score)
+
+    @property
+    def _score_words(self) -> str:
+        spread = reporting.spread_words(self.design, self.outcome)
+        chance = reporting.chance_words(self.design)
+        return f"{self._words(self.outcome.score[0])} ({spread}, {chance})"
+
+    def _undecodable(self, consequence: str) -> str:
+        return (
+            f"{capitalised(self.design.label)} is not decoded clearly above chance, at "
+            f"{self._score_words}, so {consequence}."
+        )
+
+
+def mean_with_interval(values: Array, units: Array) -> Array:
+    """The mean and its 95% interval, by Student's t over units; NaN for what cannot be known."""
+    if not len(values):
+        return np.full(3, np.nan)
+    units, mean = renumbered(units), values.mean()
+    sums = np.bincount(units, values - mean)
+    if (count := len(sums)) < 2:
+        return np.array([mean, np.nan, np.nan])
+    error = np.sqrt(sums @ sums * count / (count - 1)) / len(values)
+    return mean + np.array([0, -1, 1]) * stdtrit(count - 1, 0.975) * error
+
+
+def channel_noun(trials: Trials) -> str:
+    return channel_axis(trials).label.lower()
+
+
+def as_arrays(trials: Trials, name: str) -> dict[str, Array]:
+    """For ``Findings.arrays``, such that their export opens as these trials."""
+    arrays = {
+        head: column.to_numpy()
+        if column.to_numpy().dtype.kind in "biuf"
+        else np.where(column.isna(), "", column.to_numpy().astype(str))
+        for head, column in trials.table.items()
+    }
+    arrays |= {name: trials.data, "channels": np.array(trials.channels)}
+    return arrays | {"times": trials.times} if trials.time_unit == "s" else arrays
+
+
+def same_scale(trials: Trials, pictures: Mapping[str, Array]) -> list[Figure]:
+    """A figure for each (channel, time) array, by title, all with the same colours."""
+    values = np.stack(list(pictures.values()))
+    limits = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+    rows, scale = np.arange(len(trials.channels)), value_label(trials)
+    axes = time_axis(trials), channel_axis(trials)
+    return [
+        Figure(title, *axes, (Image(trials.times, rows, each, scale, limits=limits),))
+        for title, each in pictures.items()
+    ]

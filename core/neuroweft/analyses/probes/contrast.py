@@ -1,0 +1,223 @@
+"""What distinguishes two conditions? A trial moved across the hyperplane that separates them."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from neuroweft.analyses.decoding import sweep
+from neuroweft.analyses.probes.answers import Probe, channel_noun
+from neuroweft.analyses.probes.fitting import fit_modules, probe_plan
+from neuroweft.analyses.probes.obstacles import classes_obstacle, modules_obstacle
+from neuroweft.analyses.registry import Analysis
+from neuroweft.analyses.shared.reporting import Account
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+from neuroweft.decoding import validation
+from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.trained import decode_features, plan_features, train
+from neuroweft.errors import InputError
+from neuroweft.figures.axes import channel_axis, time_axis, value_label
+from neuroweft.figures.palette import ACCENT, CONTRAST
+from neuroweft.figures.spec import Axis, Figure, Image, Line, Points, Rule
+from neuroweft.findings import Findings, Frames, Page
+from neuroweft.parallel import gather
+from neuroweft.recipe import Recipe
+from neuroweft.settings import Auto, Settings, Shown
+from neuroweft.stats.folds import Fold
+from neuroweft.stats.reading import outline_design
+from neuroweft.tasks import Task, portion
+from neuroweft.wording import listed
+
+_STEPS = np.linspace(-1.5, 1.5, 13)
+_DIRECTIONS = {"normal": "the hyperplane’s normal", "means": "the difference of the class means"}
+
+
+class Options(Settings):
+    first: Annotated[
+        Auto | str, Shown("From", "One condition. Auto is the first.", choices="classes")
+    ] = "auto"
+    second: Annotated[
+        Auto | str, Shown("To", "The other condition. Auto is the last.", choices="classes")
+    ] = "auto"
+    direction: Annotated[
+        Literal["normal", "means"],
+        Shown(
+            "Along",
+            "The normal is what the decoder reads, and also cancels noise. The difference of the "
+            "means is how the activity itself differs.",
+            labels={"normal": "The hyperplane’s normal", "means": "The difference of the means"},
+        ),
+    ] = "normal"
+    trial: Annotated[
+        Annotated[int, Field(ge=1)] | None,
+        Shown(
+            "Move trial",
+            "The number of the trial to move, from 1.",
+            advanced=True,
+            labels={None: "The mean of both"},
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, repr=False)
+class Contrast(Probe):
+    """Two ``steps`` cover the distance from the first class's mean to the second's.
+
+    activity : (step, channel, time)
+    probability : of the second class, at each step
+    trials : one of them, for its axes
+    """
+
+    classes: tuple[str, str]
+    steps: Array
+    activity: Array
+    probability: Array
+    trials: Trials
+    options: Options
+    modules: str
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.outcome.score[0])
+
+    @property
+    def change(self) -> Array:
+        """(channel, time), from one step back to one step forward."""
+        return self.activity[self.steps == 1][0] - self.activity[self.steps == -1][0]
+
+    def _sentence(self) -> str:
+        (first, second), trials, change = self.classes, self.trials, self.change
+        if not self.decodable:
+            return (
+                f"“{first}” and “{second}” are not clearly told apart, at {self._score_words}, so "
+                "the change on display may be noise."
+            )
+        channel, time = np.unravel_index(np.abs(change).argmax(), change.shape)
+        return (
+            f"“{first}” and “{second}” are told apart at {self._score_words}; towards “{second}” "
+            f"along {_DIRECTIONS[self.options.direction]}, the largest change is a "
+            f"{'rise' if change[channel, time] > 0 else 'fall'} in {channel_noun(trials)} "
+            f"{trials.channels[channel]} at {trials.times[time]:.3g} {trials.time_unit}."
+        )
+
+    def _page(self) -> Page:
+        trials, (first, second) = self.trials, self.classes
+        rows, axes = np.arange(len(trials.channels)), (time_axis(trials), channel_axis(trials))
+        limits = float(self.activity.min()), float(self.activity.max())
+        moved = f"Trial {self.options.trial}" if self.options.trial else "The mean"
+        x = Axis(f"Step from “{first}” towards “{second}”")
+        y = Axis(f"Probability of “{second}” (%)", limits=(-5, 105))
+        steps, chances = self.steps, 100 * self.probability
+        curve = (
+            Line(steps, chances, colour=ACCENT),
+            Points(steps, chances, colour=ACCENT, frames=tuple(range(len(steps)))),
+            Rule(50),
+        )
+        frames = tuple(
+            (
+                Figure("The decoder’s answer", x, y, (*curve, Rule(step, "Shown", "x", CONTRAST))),
+                Figure(
+                    f"{moved}, moved",
+                    *axes,
+                    (Image(trials.times, rows, values, value_label(trials), limits=limits),),
+                ),
+            )
+            for step, values in zip(steps.tolist(), self.activity, strict=True)
+        )
+        labels = tuple(f"{step:g}" for step in steps)
+        change = Image(trials.times, rows, self.change, value_label(trials, "Change"), "diverging")
+        figure = Figure(f"From “{first}” to “{second}”", *axes, (change,))
+        return Page("Probes", (figure,), Frames("Step", labels, frames, len(steps) // 2))
+
+    def _own_findings(self) -> Findings:
+        return Findings(
+            sentence=self._sentence(),
+            pages=(self._page(),),
+            notes=(
+                f"The decoder reads {self.modules}; more may tell the two apart better.",
+                "Two steps span the distance between the class means. Moved activity is an "
+                "extrapolation, and may fall below zero.",
+            ),
+            summary={"accuracy": self.accuracy, "from": self.classes[0], "to": self.classes[1]},
+            tables={"steps": {"step": self.steps, "probability": self.probability}},
+            arrays={"change": self.change, "moved_activity": self.activity},
+            methods=(
+                f"The features were the coefficients of {self.modules}, fitted to the training "
+                f"trials of {listed(self.classes)}. For display, modules and decoder were refitted "
+                "to all their trials, and coefficients were moved along "
+                f"{_DIRECTIONS[self.options.direction]} and turned back into activity."
+            ),
+            references=("Controlling the memorability of real and unreal face images.",),
+        )
+
+
+def contrast_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Contrast]:
+    if (options.trial or 0) > len(trials):
+        raise InputError(f"There are only {len(trials)} trials. Choose one of those to move.")
+    whole = outline_design(trials, recipe.decoding, recipe.random_state)
+    first, second = _pair(whole.classes, options)
+    pair = trials.take(
+        np.isin(whole.values, [whole.classes.index(each) for each in (first, second)])
+    )
+    # A curved scaling would bend the hyperplane.
+    settings = recipe.decoding.changed(label=whole.label, smoothing=0, scaling=None)
+    plan = yield from probe_plan(pair, recipe.changed(decoding=settings))
+    pair, design = plan.trials, plan.design
+    folds = gather([_one_fold(plan, fold) for fold in design.folds], "Fold", parallel=plan.parallel)
+    outcome = validation.outcome(design, design.folds, (yield from portion(folds, 0, 0.5)))
+    model = yield from portion(fit_modules(plan.model, pair.data), 0.5, 0.9)
+    coefficients = yield from portion(model.transform_task(pair.data), 0.9, 0.9)
+    plain = yield from plan_features(plan, coefficients)
+    trained = yield from portion(train(plain), 0.9, 1)
+
+    codes = [design.classes.index(first), design.classes.index(second)]
+    start, end = (coefficients[design.values == code].mean(axis=0) for code in codes)
+    step = (end - start) / 2
+    normal = np.diff(trained.batch.weights.slopes[0, 0, codes].astype(float), axis=0)[0]
+    if options.direction == "normal" and normal.any():
+        step = normal * abs(step @ normal) / (normal @ normal)
+    origin = (
+        model.transform(trials.data[[options.trial - 1]]) if options.trial else (start + end) / 2
+    )
+    path = origin + _STEPS[:, None] * step
+    return Contrast(
+        Account.of(plain),
+        outcome,
+        (first, second),
+        _STEPS,
+        model.inverse_transform(path).astype(np.float32),
+        trained.probabilities(path[..., None])[:, codes[1]],
+        trials.take([0]),
+        options,
+        model.counted(model.sizes_),
+    )
+
+
+def _pair(classes: tuple[str, ...], options: Options) -> tuple[str, str]:
+    given = options.first, options.second
+    if unknown := [name for name in given if name not in ("auto", *classes)]:
+        raise InputError(f"There is no class {listed(unknown)}. Choose from {listed(classes)}.")
+    if options.first == options.second != "auto":
+        raise InputError("The two conditions are the same. Choose different ones.")
+    free = [name for name in classes if name not in given]
+    first, second = given
+    return (free[0] if first == "auto" else first, free[-1] if second == "auto" else second)
+
+
+def _one_fold(plan: Plan, fold: Fold) -> Task[Array]:
+    model = yield from fit_modules(plan.model, plan.trials.data[fold.train], hurry=True)
+    coefficients = yield from portion(model.transform_task(plan.trials.data), 1, 1)
+    return (yield from portion(decode_features(plan, coefficients, fold), 1, 1))[:, None]
+
+
+ANALYSIS = Analysis(
+    title="Contrast",
+    question="What distinguishes two conditions?",
+    tab="Probes",
+    run=contrast_task,
+    options=Options,
+    uses=sweep.uses("smoothing", "scaling"),
+    obstacle=lambda *given: classes_obstacle(*given) or modules_obstacle(*given),
+)

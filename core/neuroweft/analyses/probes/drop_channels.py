@@ -1,0 +1,294 @@
+"""How many channels are enough? Decoding from random subsets, and predicting the rest from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from neuroweft.analyses.arguments import run_call
+from neuroweft.analyses.decoding import sweep
+from neuroweft.analyses.probes.answers import Probe, channel_noun
+from neuroweft.analyses.probes.covariance import Covariances, SampleOptions, covariances
+from neuroweft.analyses.probes.fitting import by_fold, probe_plan, without_modules
+from neuroweft.analyses.registry import Analysis
+from neuroweft.analyses.shared import plots, reporting
+from neuroweft.analyses.shared.reporting import Account
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+from neuroweft.decoding import validation
+from neuroweft.decoding.features import Features
+from neuroweft.decoding.plan import Plan, obstacle
+from neuroweft.decoding.readout import Batch, Readout
+from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
+from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Rule
+from neuroweft.findings import Findings, Page
+from neuroweft.recipe import Recipe
+from neuroweft.settings import Shown
+from neuroweft.stats.folds import Fold
+from neuroweft.stats.scores import predictions
+from neuroweft.tasks import Task, portion
+from neuroweft.wording import counted
+
+_POINTS = 12
+_MOST_OMITTED = 100
+_ENOUGH, _PLATEAU, _LEAST_R2 = 0.95, 0.9, 0.02
+
+
+class Options(SampleOptions):
+    draws: Annotated[
+        int,
+        Field(ge=2, le=1000),
+        Shown("Subsets", "How many random subsets are drawn of each size.", advanced=True),
+    ] = 10
+
+
+def drop_channels(trials: Trials, label: str | None = None, **settings: Any) -> "ChannelCurve":
+    """Accuracy, and the R² of the omitted channels, against the number of channels.
+
+    Takes the settings of `neuroweft.decode`, ``draws`` (subsets of each size) and ``windows``.
+    """
+    return run_call("drop_channels", trials, {"label": label, **settings}, Options)
+
+
+@dataclass(frozen=True, repr=False)
+class ChannelCurve(Probe):
+    """``refitted`` and ``silenced`` are scores (size, subset); other arrays are by size."""
+
+    sizes: Array
+    refitted: Array
+    silenced: Array
+    r2: Array
+    residual_correlation: Array
+    n_channels: int
+    noun: str
+
+    @property
+    def accuracy(self) -> Array:
+        return self.refitted.mean(axis=1)
+
+    @property
+    def accuracy_silenced(self) -> Array:
+        return self.silenced.mean(axis=1)
+
+    @property
+    def accuracy_with_all(self) -> float:
+        return float(self.outcome.score[0])
+
+    @property
+    def enough(self) -> int | None:
+        """The size from which subsets keep 95% of the lead over chance, if there is one."""
+        lead = self.accuracy_with_all - self.chance
+        return (
+            self._first(self.accuracy - self.chance >= _ENOUGH * lead) if self.decodable else None
+        )
+
+    @property
+    def clone_size(self) -> int | None:
+        """The size from which subsets also predict the rest about as well as any, if two fit."""
+        size = max(self._first(self.r2 >= _PLATEAU * self.r2.max()), self.enough or 0)
+        return size if self.r2.max() >= _LEAST_R2 and 2 * size <= self.n_channels else None
+
+    @property
+    def n_clones(self) -> int:
+        return self.n_channels // self.clone_size if self.clone_size else 0
+
+    def _first(self, good: Array) -> int:
+        return int(self.sizes[good].min(initial=self.n_channels))
+
+    def _sentence(self) -> str:
+        if (enough := self.enough) is None:
+            first = self._undecodable(f"no number of {self.noun}s is enough")[:-1]
+        elif enough == self.n_channels:
+            first = (
+                f"Accuracy still grows from {self._words(self.accuracy[-1])} with "
+                f"{counted(self.sizes[-1], self.noun)} to {self._score_words} with all {enough}"
+            )
+        else:
+            first = (
+                f"{enough} of {self.n_channels} {self.noun}s, drawn at random, are enough for "
+                f"{self._words(self.accuracy[self.sizes == enough][0])}, against "
+                f"{self._score_words} with all"
+            )
+        if size := self.clone_size:
+            return (
+                f"{first}; subsets of {size} are interchangeable (R² of the rest "
+                f"{self.r2[self.sizes == size][0]:.2f}), which makes {self.n_clones} clones."
+            )
+        if self.r2.max() < _LEAST_R2:
+            return f"{first}; subsets predict next to nothing of the rest, so there are no clones."
+        return f"{first}; no half can stand in for the whole, so there are no clones."
+
+    def _figures(self) -> tuple[Figure, ...]:
+        design, sizes = self.design, self.sizes
+        x = Axis(f"{self.noun.capitalize()}s kept", log=True)
+        layers: list[Layer] = []
+        for name, scores, colour in (
+            ("Decoder refitted", self.refitted, ACCENT),
+            ("Others silenced", self.silenced, CONTRAST),
+        ):
+            low, high = plots.drawn(design, np.quantile(scores, [0.1, 0.9], axis=1))
+            layers.append(Band(sizes, low, high, "", colour))
+            layers += _curve(sizes, plots.drawn(design, scores.mean(axis=1)), name, colour)
+        whole = Rule(float(plots.drawn(design, self.accuracy_with_all)), "All", colour=INK)
+        error = plots.drawn(design, 1 - self.accuracy)
+        error[error <= 0] = np.nan
+        middle = len(sizes) // 2
+        slope = error[middle] * np.sqrt(sizes[middle] / sizes)
+        return (
+            plots.score_figure("Accuracy of subsets", x, design, [*layers, whole]),
+            Figure(
+                "Error of subsets",
+                x,
+                Axis("Error (%)" if design.classes else "1 − R²", log=True),
+                (
+                    *_curve(sizes, error, "Decoder refitted"),
+                    Line(sizes, slope, "Slope −1/2", MUTED, dashed=True),
+                ),
+            ),
+            Figure(
+                f"Predicting the omitted {self.noun}s",
+                x,
+                Axis("Held-out R² (about each mean)"),
+                (*_curve(sizes, self.r2), Rule(0)),
+            ),
+            Figure(
+                "What they still share",
+                x,
+                Axis("Mean |correlation| of residuals"),
+                (*_curve(sizes, self.residual_correlation), Rule(0)),
+            ),
+        )
+
+    def _own_findings(self) -> Findings:
+        key = reporting.score_key(self.design)
+        criteria = (
+            f"A size is enough if its subsets keep {_ENOUGH:.0%} of the lead over chance on "
+            f"average. They are interchangeable clones if they also reach {_PLATEAU:.0%} of the "
+            f"highest R², that R² is at least {_LEAST_R2}, and two or more fit in the population."
+        )
+        return Findings(
+            sentence=self._sentence(),
+            pages=(Page("Probes", self._figures()),),
+            notes=(criteria, "Bands hold the middle 80% of the subsets."),
+            summary={
+                key: self.accuracy_with_all,
+                "enough_channels": self.enough,
+                "clone_size": self.clone_size,
+                "n_clones": self.n_clones,
+            },
+            tables={
+                "subsets": {
+                    "channels": self.sizes,
+                    f"{key}_refitted": self.accuracy,
+                    f"{key}_silenced": self.accuracy_silenced,
+                    "r2_of_omitted": self.r2,
+                    "residual_correlation": self.residual_correlation,
+                }
+            },
+            methods=(
+                f"For each size, {self.refitted.shape[1]} random subsets of channels were decoded "
+                "with the fold's smoothing, scaling and shrinkage, both by a refitted decoder and "
+                "with the other channels set to their training mean. Ridge regression on each "
+                f"subset predicted up to {_MOST_OMITTED} omitted channels in held-out trials. "
+                f"{criteria}"
+            ),
+            references=("Representation mitosis in wide neural networks.",),
+        )
+
+
+def _curve(x: Array, y: Array, name: str = "", colour: str = ACCENT) -> tuple[Layer, Layer]:
+    return Line(x, y, name, colour), Points(x, y, colour=colour)
+
+
+class _Part(NamedTuple):
+    """Predictions (trial, 1) and (trial, refitted or silenced, size, subset); fits (size, 3)."""
+
+    whole: Array
+    predicted: Array
+    fits: Array
+
+
+def drop_channels_task(trials: Trials, recipe: Recipe, options: Options) -> Task[ChannelCurve]:
+    # Spatial modules would carry the omitted channels into every subset.
+    plan = yield from probe_plan(trials, without_modules(recipe))
+    samples = yield from options.samples(plan.trials)
+    count = len(trials.channels)
+    sizes = np.unique(np.geomspace(1, count - max(1, count // 8), _POINTS).round().astype(int))
+    rng = np.random.default_rng(recipe.random_state)
+    orders = np.array([rng.permutation(count) for _ in range(options.draws)])
+    account, noun = Account.of(plan), channel_noun(trials)
+
+    def build(folds: Sequence[Fold], parts: Sequence[_Part]) -> ChannelCurve:
+        whole = validation.outcome(account.design, folds, [part.whole for part in parts])
+        subsets = validation.outcome(account.design, folds, [part.predicted for part in parts])
+        weights = [len(fold.test) for fold in folds]
+        left, total, shared = np.average([part.fits for part in parts], 0, weights).T
+        r2 = (total - left) / np.where(total > 0, total, 1)
+        refitted, silenced = subsets.score
+        return ChannelCurve(account, whole, sizes, refitted, silenced, r2, shared, count, noun)
+
+    return (yield from by_fold(plan, partial(_one_fold, plan, samples, sizes, orders), build))
+
+
+def _one_fold(plan: Plan, samples: Array, sizes: Array, orders: Array, fold: Fold) -> Task[_Part]:
+    tested = yield from portion(validation.run_fold(plan, fold), 0, 0.2)
+    rows, n_train = np.concatenate([fold.train, fold.test]), len(fold.train)
+    values = yield from Features(plan, tested.steps, rows, n_train).of(tested.candidates[0])
+    values = values.reshape(len(rows), -1, orders.shape[1])
+    moments = yield from portion(covariances(samples, fold.train, fold.test), 0.2, 0.2)
+    taught, shrinkage = plan.targets().of(fold.train), plan.shrinkages[tested.shrinkages[0]]
+
+    def refit(channels: Array) -> Task[Batch]:
+        features = np.take(values, channels, axis=-1).reshape(len(rows), 1, -1)
+        tuned, batches = plan.settings.shrinkage == "auto", list[Batch]()
+        readout = Readout(plan.decoder, features, taught, shrinkage, tuned, portable=True)
+        yield from readout.train(np.arange(1), np.arange(1), batches.append)
+        return batches[0]
+
+    whole = yield from portion(refit(np.arange(orders.shape[1])), 0.2, 0.2)
+    predicted = np.empty((len(fold.test), 2, len(sizes), len(orders)), tested.predicted.dtype)
+    fits = np.zeros((len(sizes), len(orders), 3))
+    for i, j in np.ndindex(predicted.shape[2:]):
+        kept, omitted = np.split(orders[j], [sizes[i]])
+        done = 0.2 + 0.8 * (sizes[:i].sum() + sizes[i] * j / len(orders)) / sizes.sum()
+        refitted = yield from portion(refit(kept), done, done)
+        heard = np.tile(np.argsort(orders[j]) < sizes[i], values.shape[1])
+        for k, batch in enumerate((refitted, replace(whole, test=whole.test * heard))):
+            predicted[:, k, i, j] = predictions(batch.outputs()[0, :, 0], taught.n_classes)
+        fits[i, j] = _predict_rest(moments, kept, omitted[-_MOST_OMITTED:])
+    return _Part(tested.predicted, predicted, fits.mean(axis=1))
+
+
+def _predict_rest(moments: Covariances, kept: Array, omitted: Array) -> tuple[float, float, float]:
+    """The held-out variance that is left and that there was, and how alike the residuals are."""
+    inner, across = np.ix_(kept, kept), np.ix_(kept, omitted)
+    variances = np.diag(moments.train)[kept]
+    ridge = np.where(variances > 0, variances, 1) * len(kept) / moments.n_samples
+    weights = np.linalg.solve(moments.train[inner] + np.diag(ridge), moments.train[across])
+    total, explained = moments.test[np.ix_(omitted, omitted)], weights.T @ moments.test[across]
+    left = total - explained - explained.T + weights.T @ moments.test[inner] @ weights
+    live = np.flatnonzero(np.diag(left) > 1e-12 * np.trace(total))
+    spreads = np.sqrt(np.diag(left)[live])
+    pairs = np.abs(left[np.ix_(live, live)] / np.outer(spreads, spreads))
+    pairs = pairs[np.triu_indices(len(live), 1)]
+    return np.trace(left), np.trace(total), pairs.mean() if len(pairs) else np.nan
+
+
+def _obstacle(trials: Trials, recipe: Recipe) -> str | None:
+    if len(trials.channels) < 2:
+        return "The trials have a single channel, so there is none to leave out."
+    return obstacle(trials, without_modules(recipe))
+
+
+ANALYSIS = Analysis(
+    title="Drop channels",
+    question="How many channels are enough?",
+    tab="Probes",
+    run=drop_channels_task,
+    options=Options,
+    uses=sweep.uses("model"),
+    obstacle=_obstacle,
+)

@@ -1,0 +1,69 @@
+"""The parts into which an explainer divides a trial: channels, time windows or modules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neuroweft.analyses.probes.answers import channel_noun
+from neuroweft.analyses.probes.fitting import fit_modules
+from neuroweft.analyses.shared.describe import describe_model
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.trained import Trained, plan_features
+from neuroweft.findings import Page
+from neuroweft.tasks import Task
+
+_MOST_WINDOWS = 10
+
+
+@dataclass(frozen=True)
+class Parts:
+    """``owners`` gives the part of each of a decoder's values, as (1, time or 1, channel or 1)."""
+
+    noun: str
+    names: tuple[str, ...]
+    owners: Callable[[Trained], Array]
+    pages: tuple[Page, ...] = ()
+
+
+def channels(trials: Trials) -> Parts:
+    owners = np.arange(len(trials.channels))[None, None]
+    return Parts(channel_noun(trials), tuple(trials.channels), lambda _: owners)
+
+
+def time_windows(trials: Trials) -> Parts:
+    n_bins, half = len(trials.times), trials.bin_width / 2
+    windows = np.array_split(trials.times, min(n_bins, _MOST_WINDOWS))
+    of_bins = np.repeat(np.arange(len(windows)), [len(each) for each in windows])
+    edges = np.round([(each[0] - half, each[-1] + half) for each in windows], 9) + 0.0
+
+    def owners(trained: Trained) -> Array:
+        weights = trained.plan.weights[trained.candidate.smoothing]
+        return (of_bins if weights is None else of_bins[weights[0].argmax(axis=1)])[None, :, None]
+
+    names = tuple(f"{start:.4g} to {end:.4g} {trials.time_unit}" for start, end in edges)
+    return Parts("time window", names, owners)
+
+
+def module_parts(plan: Plan) -> Task[tuple[Plan, Parts]]:
+    """A plan that decodes coefficients, in the first fold only: other folds have other modules."""
+    fold, trials = plan.design.folds[0], plan.trials
+    model = yield from fit_modules(plan.model, trials.data[fold.train])
+    coefficients = yield from model.transform_task(trials.data)
+    kinds = list(model.modules_)
+    indices = np.transpose([model.feature_indices()[kind] for kind in kinds])
+    combinations, owners = np.unique(indices, axis=0, return_inverse=True)
+    names = tuple(
+        " × ".join(f"{kind} {i + 1}" for kind, i in zip(kinds, row, strict=True) if i >= 0)
+        for row in combinations
+    )
+    note = (
+        f"The decoder read the coefficients of {model.counted(model.sizes_)}. Modules differ from "
+        "fold to fold, so only the first fold was used."
+    )
+    design = replace(plan.design, folds=(fold,), split=f"{plan.design.split} {note}")
+    shown = describe_model(model, trials.take(fold.train), design.label)
+    parts = Parts("module", names, lambda _: owners.reshape(1, 1, -1), shown.pages)
+    return (yield from plan_features(replace(plan, design=design), coefficients)), parts

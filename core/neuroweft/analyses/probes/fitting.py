@@ -1,0 +1,101 @@
+"""The plans, folds and fits from which probes start."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from neuroweft.analyses.decoding.sweep import predict
+from neuroweft.analyses.probes.answers import Probe
+from neuroweft.analyses.probes.obstacles import NO_MODEL
+from neuroweft.arrays import Array
+from neuroweft.chunks import by_rows
+from neuroweft.data.trials import Trials
+from neuroweft.decoding.features import hurried, without_confounds
+from neuroweft.decoding.plan import Plan, make_plan, plan_for
+from neuroweft.decoding.scaling import Scaler
+from neuroweft.decoding.trained import Trained
+from neuroweft.errors import InputError
+from neuroweft.models.base import Model
+from neuroweft.parallel import gather
+from neuroweft.recipe import Recipe
+from neuroweft.stats.folds import Fold
+from neuroweft.stats.splits import dealt
+from neuroweft.tasks import Task
+
+T = TypeVar("T")
+P = TypeVar("P", bound=Probe)
+
+
+def probe_plan(trials: Trials, recipe: Recipe) -> Task[Plan]:
+    """No probe permutes the labels, so none should warn of too few permutations."""
+    return plan_for(trials, recipe.changed(decoding=recipe.decoding.changed(permutations=0)))
+
+
+def without_modules(recipe: Recipe) -> Recipe:
+    return recipe.changed(model={"kind": None})
+
+
+def by_fold(
+    plan: Plan, work: Callable[[Fold], Task[T]], build: Callable[[Sequence[Fold], Sequence[T]], P]
+) -> Task[P]:
+    """``build`` makes the result from some folds and their work, and so the snapshots too."""
+    folds = plan.design.folds
+    parts = yield from gather(
+        [work(fold) for fold in folds],
+        "Fold",
+        parallel=plan.parallel,
+        describe=lambda done: build([folds[i] for i in done], list(done.values())).findings(),
+    )
+    return build(folds, parts)
+
+
+def trial_folds(count: int, seed: int) -> Array:
+    """A fold number for each trial, for the probes that use no labels."""
+    return dealt(np.arange(count), np.zeros(count, int), 5, np.random.default_rng(seed))
+
+
+def fit_modules(model: Model | None, data: Array, *, hurry: bool = False) -> Task[Model]:
+    """A fitted copy. ``hurry`` is for the fits within folds."""
+    if model is None:
+        raise InputError(NO_MODEL)
+    limits = model.size_limits(data.shape)
+    fewer = {name: size and min(size, limits[name]) for name, size in model.sizes.items()}
+    return (hurried(model) if hurry else model).resized(fewer).fit_task(data)
+
+
+def scaled_values(trained: Trained) -> Task[tuple[Array, Trained]]:
+    """All trials as (trial, 1, part, channel), and the rest of the decoder, which is linear.
+
+    They are smoothed, scaled and free of confounds, and no channels have been mixed yet.
+    """
+    plan, steps = trained.plan, trained.steps
+    values = plan.values[trained.candidate.smoothing]
+    if steps and isinstance(steps[0], Scaler):
+        values, steps = (yield from by_rows(steps[0], values)), steps[1:]
+    if (confounds := plan.design.confounds) is not None:
+        rows = np.concatenate([trained.train, np.arange(len(values))])
+        count = len(trained.train)
+        values = (yield from without_confounds(values[rows], confounds[rows], count))[count:]
+    return values, replace(trained, steps=steps)
+
+
+def predict_with_added(plan: Plan, fold: Fold, added: Array, sources: Array) -> Task[Array]:
+    """Predict a fold's test trials after training on made-up ones too, or on those alone.
+
+    ``sources`` has the row that lends each its label. Without real training trials in ``fold``,
+    the made-up ones stand alone.
+    """
+    design, count = plan.design, len(plan.trials)
+    rows = np.concatenate([np.arange(count), sources])
+    trials = plan.trials.replace(data=np.concatenate([plan.trials.data, added]), table=None)
+    train, inner = np.concatenate([fold.train, np.arange(count, len(rows))]), None
+    if len(fold.train):  # a copy must not be judged by a decoder that has seen its source
+        numbers = np.zeros(count, int)
+        numbers[fold.train] = trial_folds(len(fold.train), 0) if fold.inner is None else fold.inner
+        inner = numbers[rows[train]]
+    confounds = None if design.confounds is None else design.confounds[rows]
+    design = replace(design, values=design.values[rows], confounds=confounds)
+    larger = yield from make_plan(trials, design, plan.settings, plan.model)
+    return (yield from predict(larger, Fold(train, fold.test, inner)))

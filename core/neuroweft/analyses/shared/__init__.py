@@ -1,0 +1,1 @@
+"""The sentences and figures that several analyses have in common."""

@@ -1,0 +1,139 @@
+"""The methods paragraph: what a plan did, in the words of a paper."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.scaling import SCALINGS
+from neuroweft.stats.design import Design
+from neuroweft.stats.scores import FEWEST_UNITS
+from neuroweft.wording import counted, duration, joined
+
+_WORKS = {
+    "Friedman, 1989": (
+        "Friedman JH (1989). Regularized discriminant analysis. Journal of the American "
+        "Statistical Association 84:165–175."
+    ),
+    "Varma and Simon, 2006": (
+        "Varma S, Simon R (2006). Bias in error estimation when using cross-validation for model "
+        "selection. BMC Bioinformatics 7:91."
+    ),
+    "Phipson and Smyth, 2010": (
+        "Phipson B, Smyth GK (2010). Permutation p-values should never be zero: calculating exact "
+        "p-values when permutations are randomly drawn. Statistical Applications in Genetics and "
+        "Molecular Biology 9:39."
+    ),
+    "Maris and Oostenveld, 2007": (
+        "Maris E, Oostenveld R (2007). Nonparametric statistical testing of EEG- and MEG-data. "
+        "Journal of Neuroscience Methods 164:177–190."
+    ),
+}
+
+
+def cited(methods: str) -> tuple[str, ...]:
+    """The references for the works on decoding that a text cites."""
+    return tuple(work for citation, work in _WORKS.items() if citation in methods)
+
+
+def plan_methods(plan: Plan) -> str:
+    design = plan.design
+    caveats = [caveat.text for caveat in design.caveats]
+    sentences = [_task(plan), *caveats, design.split, *_features(plan), *_search(plan)]
+    return " ".join([*sentences, _score(design)])
+
+
+def permutation_methods(design: Design, count: int) -> str:
+    ways = [
+        null.words + ", within folds" * (null is design.shuffling and len(design.folds) > 1)
+        for null in design.nulls
+    ]
+    both = " (each scoring as the best of these)" * (len(ways) > 1)
+    return (
+        f"Significance was tested with {counted(count, 'permutation')} of the labels "
+        f"{', and '.join(ways)}{both}, repeating every step that uses labels; the observed score "
+        "counted as one more (Phipson and Smyth, 2010)."
+    )
+
+
+def _task(plan: Plan) -> str:
+    design, settings, decoder = plan.design, plan.settings, plan.decoder.words
+    classes = f" ({len(design.classes)} classes, equal priors)" if design.classes else ""
+    if settings.shrinkage != "auto" and plan.decoder.shrinks:
+        decoder += f", with a shrinkage of {settings.shrinkage:g}"
+    elif settings.decoder in ("auto", "lda") and design.classes:
+        decoder += ", with class means shrunk towards each other by empirical Bayes"
+    return f"We decoded “{design.label}”{classes} from {len(design.used):,} trials by {decoder}."
+
+
+def _preparations(plan: Plan) -> tuple[list[str], list[str]]:
+    """The smoothings and the scalings that were tried, in words."""
+    widths = sorted({each.smoothing.bins for each in plan.candidates})
+    scalings = dict.fromkeys(each.scaling for each in plan.candidates)
+    return (
+        [duration(bins, plan.trials) for bins in widths if any(widths)],
+        [SCALINGS[scaling].words for scaling in scalings if scaling],
+    )
+
+
+def _features(plan: Plan) -> Iterator[str]:
+    smoothings, scalings = _preparations(plan)
+    steps = []
+    if smoothings:
+        kernel = "a Gaussian" if plan.windows is None else "a half-Gaussian that looks backwards"
+        steps.append(f"smoothed with {kernel}" + f" (SD {smoothings[0]})" * (len(smoothings) == 1))
+    if scalings:
+        steps.append("scaled" + f" by {scalings[0]}" * (len(scalings) == 1))
+    if plan.model is not None and any(each.sizes for each in plan.candidates):
+        which = "modules" if plan.windows is None else "spatial modules"
+        steps.append(f"projected onto {which} ({plan.model.title}) fitted to the training trials")
+    if steps:
+        yield f"Trials were {joined(steps)}."
+    if names := [f"“{name}”" for name in plan.settings.confounds]:
+        yield (
+            f"The effect of {joined(names)} (of each level, or linear for a quantity) was "
+            "estimated in training and subtracted."
+        )
+
+
+def _search(plan: Plan) -> Iterator[str]:
+    if not plan.searches:
+        return
+    smoothings, scalings = _preparations(plan)
+    options = {"smoothing's SD": smoothings, "scaling": scalings}
+    for name in dict.fromkeys(name for each in plan.candidates for name, _ in each.sizes):
+        sizes = sorted({dict(each.sizes).get(name, np.inf) for each in plan.candidates})
+        words = [str(size).replace("inf", "every channel on its own") for size in sizes]
+        options[f"number of {module_noun(name)}"] = words
+    options["shrinkage"] = [str(value) for value in plan.shrinkages if plan.decoder.shrinks]
+    choices = [f"the {name} ({joined(v, 'or')})" for name, v in options.items() if len(v) > 1]
+    related = any(fold.inner is not None for fold in plan.design.folds)
+    inner = "inner folds split in the same way" if related else "leave-one-out validation"
+    fitness = "correlated with" if plan.design.classes else "explained"
+    yield (
+        f"Within each training set{' and window' * (plan.windows is not None)}, {inner} chose "
+        f"{joined(choices)}, so that nothing was learned from test trials (Varma and Simon, 2006). "
+        f"The choice was the fewest features whose ridge predictions {fitness} the labels "
+        "within half a standard error of the best."
+    )
+
+
+def module_noun(parameter: str) -> str:
+    """ "spatial modules" for ``n_spatial``."""
+    return f"{parameter.removeprefix('n_').removesuffix('modules')} modules".strip()
+
+
+def _score(design: Design) -> str:
+    score = "balanced accuracy (the mean recall of the classes)" if design.classes else "R²"
+    sentence = f"The score is the {score} of all held-out predictions"
+    kind = "Wilson" if design.classes else "Student"
+    if (count := len(np.unique(design.units[design.tested]))) == len(design.tested):
+        basis = "trials"
+    elif count < FEWEST_UNITS:
+        return f"{sentence}."
+    else:
+        basis = f"values of “{design.group}”" if design.group else "sets of related trials"
+    return (
+        f"{sentence}, with a 95% {kind} interval over the held-out {basis}, widened because folds "
+        "share their training trials."
+    )

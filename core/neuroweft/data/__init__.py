@@ -1,0 +1,1 @@
+"""Trials, and what is known of them."""

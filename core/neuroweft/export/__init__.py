@@ -1,0 +1,1 @@
+"""What leaves the program: figures, numbers, reports and scripts."""

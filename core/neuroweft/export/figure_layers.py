@@ -1,0 +1,185 @@
+"""Draw a figure's layers and axes with matplotlib."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from neuroweft.export.figure_text import BLACK, TEXT_SIZE, text_width, wrapped
+from neuroweft.figures.layout import cell_numbers, colour_limits, edges, thinned
+from neuroweft.figures.palette import INK, MUTED, SCALES
+from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Rule, Span
+
+_LONGEST_NAME = 90.0
+_NAME_PITCH = TEXT_SIZE + 1.5
+_DASHES = (0, (3.5, 2.5))
+
+
+def draw_layer(axes: Axes, layer: Layer, crowded: bool) -> Any:
+    """Return the artist, which stands for the layer in the legend or the colour bar."""
+    if isinstance(layer, Image):
+        return _draw_image(axes, layer)
+    colour = BLACK if layer.colour == INK else layer.colour
+    match layer:
+        case Line(x, y):
+            return axes.plot(
+                x,
+                y,
+                color=colour,
+                linestyle=_DASHES if layer.dashed else "-",
+                linewidth=0.6 if crowded or colour == MUTED else 1.2,
+                marker="o" if len(x) == 1 else "",
+                markersize=3,
+            )[0]
+        case Band(x, low, high):
+            return axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+        case Points(x, y):
+            _draw_errors(axes, layer, colour)
+            size = 2.2 if crowded or len(x) > 30 else 3.8
+            return axes.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0)[0]
+        case Bars():
+            _draw_errors(axes, layer, BLACK)
+            return _draw_bars(axes, layer, colour)
+        case Rule(value):
+            across = axes.axhline if layer.axis == "y" else axes.axvline
+            return across(value, color=colour, linestyle=_DASHES, linewidth=0.7, zorder=1.8)
+        case Span(start, end):
+            return axes.axvspan(start, end, color=colour, alpha=0.16, linewidth=0, zorder=0.5)
+
+
+def _draw_image(axes: Axes, image: Image) -> Any:
+    low, high = colour_limits(image)
+    scale = LinearSegmentedColormap.from_list("", SCALES[image.colours])
+    # If one axis has more cells than pixels, matplotlib blurs both. Repeats keep the other sharp.
+    values = image.values
+    if max(values.shape) > 100:
+        values = values.repeat(-(-300 // min(values.shape)), axis=int(np.argmin(values.shape)))
+    return axes.imshow(
+        values,
+        cmap=scale.with_extremes(bad="#b9bdc4"),
+        vmin=low,
+        vmax=high,
+        origin="lower",
+        extent=(*edges(image.x), *edges(image.y)),
+        aspect="auto",
+        interpolation="antialiased",
+    )
+
+
+def _draw_bars(axes: Axes, bars: Bars, colour: str) -> PolyCollection:
+    """One collection, since a thousand separate rectangles take a second."""
+    x = np.add.outer(bars.x, np.array([-0.5, -0.5, 0.5, 0.5]) * bars.width)
+    y = np.outer(np.nan_to_num(bars.y), [0, 1, 1, 0])
+    shapes = PolyCollection(list(np.stack([x, y], axis=-1)), facecolors=colour, linewidths=0)
+    shapes.set_snap(False)
+    shapes.sticky_edges.y.append(0)
+    axes.add_collection(shapes)
+    return shapes
+
+
+def _draw_errors(axes: Axes, layer: Points | Bars, colour: str) -> None:
+    if layer.low is not None and layer.high is not None:
+        axes.vlines(layer.x, layer.low, layer.high, color=colour, linewidth=0.7)
+
+
+def name_room(axis: Axis) -> float:
+    """The height in points that shows every name of an upright axis."""
+    return _NAME_PITCH * len(axis.names)
+
+
+def dress_axes(axes: Axes, figure: Figure, width: float, height: float) -> None:
+    """Set limits, ticks and labels for a plot of about this size in points."""
+    has_image = any(isinstance(layer, Image) for layer in figure.layers)
+    only_lines = not any(isinstance(layer, Points | Bars) for layer in figure.layers)
+    axes.margins(x=0 if only_lines else 0.04)
+    axes.set_xscale("log" if figure.x.log else "linear")
+    axes.set_yscale("log" if figure.y.log else "linear")
+    axes.autoscale_view()
+    for name, axis, length, set_limits in (
+        ("x", figure.x, width, axes.set_xlim),
+        ("y", figure.y, height, axes.set_ylim),
+    ):
+        if axis.limits is not None and axis.limits[0] != axis.limits[1]:
+            set_limits(*axis.limits)
+        elif axis.names and not has_image and not axis.log:
+            pad = max(0.6, 1.1 - 0.125 * len(axis.names))  # two bars need not fill the plot
+            set_limits(-pad, len(axis.names) - 1 + pad)
+        ruler = getattr(axes, f"{name}axis")
+        ruler.set_label_text(wrapped(axis.label, length + 20))
+        if axis.names:
+            _mark_names(ruler, axis.names, length, upright=name == "y")
+        elif axis.log:
+            _mark_decades(ruler)
+        else:
+            intervals = int(np.clip(length / (24 if name == "x" else 15), 4, 9))
+            whole = _is_whole(figure, name)
+            ruler.set_major_locator(
+                MaxNLocator(
+                    intervals, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 + (not whole)
+                )
+            )
+    if has_image:
+        axes.spines[:].set_visible(False)
+        for x, y, text, colour in cell_numbers(figure):
+            axes.text(x, y, text, color=colour, size=TEXT_SIZE - 1, ha="center", va="center")
+        if figure.y.names:
+            axes.yaxis.set_inverted(True)
+    else:
+        _free_markers(axes)
+
+
+def _is_whole(figure: Figure, name: str) -> bool:
+    """Whether the axis counts things, so that a tick at 2.5 would be nonsense."""
+    values = [getattr(layer, name) for layer in figure.layers if hasattr(layer, name)]
+    return bool(values) and all(np.array_equal(part, np.round(part)) for part in values)
+
+
+def _free_markers(axes: Axes) -> None:
+    """A curve or marker right on a limit, such as 100%, shows whole."""
+    (left, right), (bottom, top) = axes.get_xbound(), axes.get_ybound()
+    for line in axes.lines:
+        x, y = np.transpose(line.get_xydata())
+        outside = (x < left) | (x > right) | (y < bottom) | (y > top)
+        if line.get_transform() is axes.transData and not outside.any():
+            line.set(clip_on=False, in_layout=False)
+
+
+def _mark_decades(ruler: Any) -> None:
+    low, high = sorted(ruler.get_view_interval())
+    ruler.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,), numticks=9))
+    ruler.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    ruler.set_minor_locator(NullLocator())
+
+
+def _sample(names: tuple[str, ...], room: int) -> range:
+    """The indices of the names to show. Of 1, 2, 3 …, those are round numbers."""
+    shown = thinned(len(names), room)
+    if shown.step == 1 or names != tuple(map(str, range(1, len(names) + 1))):
+        return shown
+    power = 10 ** (len(str(shown.step)) - 1)
+    step = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= shown.step)
+    return range(step - 1, len(names), step) or shown
+
+
+def _mark_names(ruler: Any, names: tuple[str, ...], length: float, upright: bool) -> None:
+    widest = min(text_width(max(names, key=len)), _LONGEST_NAME)
+    if upright:
+        shown = _sample(names, int(length / _NAME_PITCH))
+        if len(shown) < len(names):  # a sample needs air, or it looks like the whole
+            shown = _sample(names, int(length / _NAME_PITCH / 1.7))
+        ruler.set_ticks(shown, [wrapped(names[index], _LONGEST_NAME) for index in shown])
+        return
+    pitch = length / len(names)
+    longest_word = max((word for name in names for word in name.split(" ")), key=len)
+    if len(names) <= 8 and widest < 3 * pitch and text_width(longest_word) + 4 < pitch:
+        ruler.set_ticks(range(len(names)), [wrapped(name, pitch - 3) for name in names])
+    elif widest + 3 < pitch or widest < 20:
+        shown = _sample(names, int(length / (widest + (3 if widest + 3 < pitch else 9))))
+        ruler.set_ticks(shown, [names[index] for index in shown])
+    else:
+        shown = _sample(names, int(length / (_NAME_PITCH * 1.2)))
+        labels = [wrapped(names[index], _LONGEST_NAME) for index in shown]
+        ruler.set_ticks(shown, labels, rotation=50, ha="right", rotation_mode="anchor")

@@ -1,0 +1,90 @@
+"""Figures as files for print: PDF, SVG or PNG at a journal's column width, from any thread."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Any
+
+from neuroweft.errors import InputError
+from neuroweft.figures.spec import Figure
+from neuroweft.files import write_file
+from neuroweft.tasks import Progress, Task
+
+FORMATS = ("pdf", "svg", "png")
+SINGLE_COLUMN, DOUBLE_COLUMN = 89.0, 183.0
+COLUMN_WIDTHS = {"One column": SINGLE_COLUMN, "1.5 columns": 120.0, "Two columns": DOUBLE_COLUMN}
+WIDTH_LIMITS = (40.0, 400.0)
+"""Widths are in millimetres."""
+
+_POINTS_PER_MM = 72 / 25.4
+_BORDER = 2.0
+_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+def export_figures(
+    figures: Figure | Sequence[Figure],
+    path: str | Path,
+    *,
+    width_mm: float | None = None,
+    dpi: int = 600,
+) -> None:
+    """Write one figure, or several as lettered panels, in the format of the path's suffix.
+
+    By default one figure is a column wide, and several are two columns wide.
+    """
+    kind = Path(path).suffix.lower().removeprefix(".")
+    write_file(path, render_figures(figures, kind, width_mm=width_mm, dpi=dpi))
+
+
+def export_task(figures: Sequence[Figure], path: Path, *, width_mm: float) -> Task[None]:
+    yield Progress(0.0, "Drawing")
+    export_figures(figures, path, width_mm=width_mm)
+
+
+def default_width(figures: Sequence[Figure]) -> float:
+    return SINGLE_COLUMN if len(figures) == 1 else DOUBLE_COLUMN
+
+
+def render_figures(
+    figures: Figure | Sequence[Figure], kind: str, *, width_mm: float | None = None, dpi: int = 600
+) -> bytes:
+    """What ``export_figures`` writes, for the clipboard or a report."""
+    # Matplotlib is slow to import, and dialogs need only the constants above.
+    from neuroweft.export.figure_panel import all_text
+    from neuroweft.export.figure_text import house_style
+
+    figures = [figures] if isinstance(figures, Figure) else figures
+    width_mm = default_width(figures) if width_mm is None else width_mm
+    if kind not in FORMATS:
+        raise InputError("A figure's file name must end in .pdf, .svg or .png.")
+    if not figures:
+        raise InputError("There is no figure to export. Run an analysis first.")
+    if not WIDTH_LIMITS[0] <= width_mm <= WIDTH_LIMITS[1]:
+        raise InputError("A figure's width must be from {:g} to {:g} mm.".format(*WIDTH_LIMITS))
+    stream = io.BytesIO()
+    with house_style(all_text(figures)):
+        sheet = _sheet(figures, width_mm * _POINTS_PER_MM)
+        sheet.savefig(stream, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
+    return stream.getvalue()
+
+
+def _sheet(figures: Sequence[Figure], width: float) -> Any:
+    from neuroweft.export.figure_panel import GAP, Panel, new_canvas, place_row, row_height
+
+    columns = max(1, min(len(figures), int(width / 165), 2 if len(figures) == 4 else 3))
+    panel_width = (width - 2 * _BORDER - (columns - 1) * GAP) / columns
+    lettered = 1 < len(figures) <= len(ascii_lowercase)
+    canvas = new_canvas(width, width)
+    panels = [
+        Panel(canvas, figure, panel_width, ascii_lowercase[index] if lettered else "")
+        for index, figure in enumerate(figures)
+    ]
+    rows = [panels[start : start + columns] for start in range(0, len(panels), columns)]
+    height = sum(row_height(row) + GAP for row in rows) - GAP + 2 * _BORDER
+    canvas.set_size_inches(width / 72, height / 72)
+    top = _BORDER
+    for row in rows:
+        place_row(row, _BORDER, top)
+        top += row_height(row) + GAP
+    return canvas

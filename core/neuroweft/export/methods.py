@@ -1,0 +1,45 @@
+"""The methods paragraph: the data, what the import did, what the analysis did, and the software."""
+
+from neuroweft.data.trials import Trials
+from neuroweft.figures.axes import channel_axis
+from neuroweft.findings import Findings
+from neuroweft.project.saving import Run
+from neuroweft.wording import counted
+
+
+def methods_paragraph(run: Run) -> str:
+    seed = f", with random seed {run.recipe.random_state}" if run.settings else ""
+    software = f"The analysis was run in Neuroweft {run.versions['Neuroweft']}{seed}."
+    return f"{account(run.trials, run.findings)} {software}".strip()
+
+
+def account(trials: Trials | None, findings: Findings) -> str:
+    sentences = [] if trials is None else [*trials.notes, _extent(trials)]
+    unsaid = (caveat.text for caveat in findings.caveats if caveat.text not in findings.methods)
+    return " ".join(filter(None, [*sentences, findings.methods, *dict.fromkeys(unsaid)]))
+
+
+def all_notes(run: Run) -> tuple[str, ...]:
+    """The caveats, the analysis's other notes, and what the import did."""
+    return (*run.findings.caveats_first, *(run.trials.notes if run.trials else ()))
+
+
+def methods_text(run: Run) -> str:
+    """The paragraph and its references, to paste into a manuscript."""
+    return "\n\n".join([methods_paragraph(run), *references(run)])
+
+
+def references(run: Run) -> list[str]:
+    return sorted(set(run.findings.references))
+
+
+def _extent(trials: Trials) -> str:
+    n_trials, n_channels, n_bins = trials.data.shape
+    bins, width = counted(n_bins, "time bin"), trials.bin_width
+    if trials.time_unit == "s" and n_bins > 1:
+        start, end = (
+            round(edge, 9) + 0 for edge in trials.times[[0, -1]] + [-width / 2, width / 2]
+        )
+        bins += f" of {1000 * width:.4g} ms, from {start:.4g} to {end:.4g} s"
+    channels = counted(n_channels, channel_axis(trials).label.lower())
+    return f"The data comprised {counted(n_trials, 'trial')} of {channels} in {bins}."

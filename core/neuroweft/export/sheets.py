@@ -1,0 +1,124 @@
+"""The numbers of a figure or a run, as named tables and arrays."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.figures.spec import Axis, Figure, Image, Layer, Rule, Span
+from neuroweft.files import distinct
+from neuroweft.project.saving import Run
+
+Table: TypeAlias = Mapping[str, Array]
+# Sheets have these in their first column or in the summary.
+_NOT_SHEETS = (
+    "channel_names",
+    "bin_times",
+    "module_numbers",
+    "signed_coefficients",
+    "error_and_r2",
+)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    tables: Mapping[str, Table]
+    arrays: Mapping[str, Array] = field(default_factory=dict)
+    summary: Mapping[str, Any] = field(default_factory=dict)
+
+    def sheets(self) -> dict[str, Table]:
+        """Everything as tables. An array gives way to a table of its name, which has headings."""
+        sheets = {"summary": summary_table(self.summary)} if self.summary else {}
+        sheets |= self.tables
+        return sheets | {
+            name: _unfolded(name, np.atleast_1d(values))
+            for name, values in self.arrays.items()
+            if name not in (*sheets, *_NOT_SHEETS)
+        }
+
+
+def _unfolded(name: str, values: Array) -> Table:
+    """A row for each step along the first axis, and a column for each place along the others."""
+    return {"row": np.arange(len(values)) + 1} | {
+        " ".join([name, *(str(index + 1) for index in place)]): values[:, *place]
+        for place in np.ndindex(values.shape[1:])
+    }
+
+
+def run_numbers(run: Run) -> Numbers:
+    findings, arrays = run.findings, dict(run.findings.arrays)
+    if run.trials is not None and run.origin == "analysis":
+        arrays |= {"channel_names": np.array(run.trials.channels), "bin_times": run.trials.times}
+    return Numbers(findings.tables, arrays, {"result": findings.sentence, **findings.summary})
+
+
+def summary_table(summary: Mapping[str, Any]) -> Table:
+    values = [
+        value
+        if isinstance(value, str | int | float | None)
+        else json.dumps(value, ensure_ascii=False)
+        for value in plain(summary).values()
+    ]
+    return {"name": np.array(list(summary)), "value": np.array(values, dtype=object)}
+
+
+def plain(value: Any) -> Any:
+    """A value in JSON's types, which have no NaN."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(name): plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+def figure_numbers(figure: Figure) -> Numbers:
+    """An image as it is laid out, and all other layers in one table with a row for each point."""
+    tables = {}
+    for layer in figure.layers:
+        if isinstance(layer, Image):
+            heads = [
+                f"{figure.y.label} \\ {figure.x.label}",
+                *map(_head, _named(layer.x, figure.x)),
+            ]
+            columns = [_named(layer.y, figure.y), *layer.values.T]
+            tables[layer.scale or "image"] = dict(zip(distinct(heads), columns, strict=True))
+    drawn = [layer for layer in figure.layers if not isinstance(layer, Image)]
+    if drawn or not tables:
+        names = {layer.colour: layer.name for layer in reversed(drawn) if layer.name}
+        parts = [_points(layer, layer.name or names.get(layer.colour, "")) for layer in drawn]
+        series, kind, x, y, low, high = (
+            np.concatenate([part[index] for part in parts] or [np.empty(0)]) for index in range(6)
+        )
+        heads = distinct(["Series", "Drawn as", figure.x.label, figure.y.label, "Low", "High"])
+        columns = [series, kind, _named(x, figure.x), _named(y, figure.y), low, high]
+        if np.isnan([low, high]).all():
+            del columns[4:]
+        tables["series"] = dict(zip(heads, columns, strict=False))
+    return Numbers(tables)
+
+
+def _points(layer: Layer, name: str) -> tuple[Array, ...]:
+    """The name, kind, x, y, low and high of each point. A band takes its line's name."""
+    parts = dict(vars(layer))
+    if isinstance(layer, Rule):
+        parts[layer.axis] = [layer.value]
+    elif isinstance(layer, Span):
+        parts["x"] = [layer.start, layer.end]
+    numbers = [np.asarray(parts.get(key), float) for key in ("x", "y", "low", "high")]
+    return np.broadcast_arrays(np.array(name), np.array(type(layer).__name__.lower()), *numbers)
+
+
+def _named(places: Array, axis: Axis) -> Array:
+    if not axis.names:
+        return places
+    names = dict(enumerate(axis.names))
+    return np.array([names.get(place, "") for place in np.round(places).tolist()], dtype=str)
+
+
+def _head(mark: Any) -> str:
+    return mark if isinstance(mark, str) else f"{mark:.12g}"

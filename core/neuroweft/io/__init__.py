@@ -1,0 +1,1 @@
+"""From files to trials: read, say what is what, and prepare."""

@@ -1,0 +1,138 @@
+"""The record of one import: which choices came up, what was guessed, and what was done."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from neuroweft.data.units import Unit
+from neuroweft.errors import InputError
+from neuroweft.io.settings import ImportSettings
+from neuroweft.wording import listed
+
+COMMON_RATES = (10, 30, 100, 200, 250, 256, 500, 512, 1000, 1024, 2000, 2048, 20000, 30000)
+_STEPS = (
+    *("cut", "events", "phases", "window", "bin_width", "baseline"),
+    *("neuropil", "notch", "high_pass", "rectify", "low_pass"),
+)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A choice that matters for these files. ``doubt`` says why the user should look at it.
+
+    An amplitude's ``value`` is in the data's unit, and is to be shown and typed in ``unit``.
+    """
+
+    value: Any
+    options: Mapping[Any, str]
+    doubt: str = ""
+    unit: Unit | None = None
+
+
+class Choices:
+    """Each step of an import takes its settings from here, so a form can show just those.
+
+    With ``suggesting``, someone is watching a preview: an open question takes a suggested answer
+    and is marked, where it would otherwise be an error.
+    """
+
+    def __init__(self, settings: ImportSettings, *, suggesting: bool = False) -> None:
+        self.settings = settings
+        self.suggesting = suggesting
+        self.offers: dict[str, Offer] = {}
+        self.files_differ = False
+        self._guesses: dict[str, Any] = {}
+        self._notes: Counter[str] = Counter()
+
+    def is_open(self, name: str) -> bool:
+        return getattr(self.settings, name) == "auto" and name not in self._guesses
+
+    def is_guess(self, name: str) -> bool:
+        return name in self._guesses
+
+    def pick(
+        self, name: str, guess: Any = None, options: Iterable[Any] = (), doubt: str = ""
+    ) -> Any:
+        """The user's value, or else the first guess made, which then holds for every file."""
+        if self.is_open(name):
+            self._guesses[name] = guess
+        elif name in self.offers:
+            options, doubt = self.offers[name].options or options, self.offers[name].doubt
+        else:
+            doubt = ""
+        value = self._guesses.get(name, getattr(self.settings, name))
+        self.show(name, value, options, doubt)
+        return value
+
+    def ask(self, name: str, question: str, suggestion: Any, options: Iterable[Any] = ()) -> Any:
+        """A choice that the file leaves open, and on which no guess is safe."""
+        if self.is_open(name) and (suggestion is None or not self.suggesting):
+            self.show(name, None, options, question)
+            raise InputError(question if self.suggesting else f"{question} Set “{name}”.")
+        return self.pick(name, suggestion, options, question)
+
+    def show(self, name: str, value: Any, options: Iterable[Any] = (), doubt: str = "") -> None:
+        """Offer a choice without fixing it, as for what each file says of itself."""
+        named = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, "")
+        self.offers[name] = Offer(value, named, doubt)
+
+    def amplitude(self, name: str, guess: float | None, unit: Unit) -> float | None:
+        value: float | None = self.pick(name, guess)
+        self.offers[name] = replace(self.offers[name], unit=unit)
+        return value
+
+    def rate(self, known: float | None = None, *, needed_for: str = "") -> float | None:
+        """The user's sampling rate, or else the file's."""
+        given = self.settings.sampling_rate
+        rate = known if given == "auto" else given
+        if rate is None and needed_for:
+            question = f"The file does not give its sampling rate, which is needed {needed_for}."
+            self.ask("sampling_rate", question, None, COMMON_RATES)
+        doubt = "" if rate else "The file does not give it. Without it, time is counted in samples."
+        self.show("sampling_rate", rate, COMMON_RATES, doubt)
+        return rate
+
+    def apart(self, problem: str) -> InputError:
+        """The error for files that are no one data set."""
+        self.files_differ = True
+        return InputError(f"{problem} Open the files one at a time.")
+
+    def note(self, sentence: str) -> None:
+        self._notes[sentence] += 0
+
+    def count(self, sentence: str, number: int) -> None:
+        """Add to the number, over all files, that stands for {} in a note."""
+        if number:
+            self._notes[sentence] += int(number)
+
+    def notes(self) -> list[str]:
+        return [
+            note.replace("{}", f"{count:,}", 1) if count else note
+            for note, count in self._notes.items()
+        ]
+
+    def resolved(self) -> ImportSettings:
+        """The settings with every guess filled in, and without steps that did not apply.
+
+        Someone who asks for a step by name must not get trials without it.
+        """
+        idle = [
+            name
+            for name in _STEPS
+            if name not in self.offers
+            and getattr(self.settings, name) not in ("auto", None, False, "whole")
+        ]
+        if idle and not self.suggesting:
+            raise InputError(
+                f"The setting “{idle[0]}” does not apply to this recording as it is cut. Remove it."
+            )
+        defaults = {name: ImportSettings.model_fields[name].default for name in idle}
+        return self.settings.changed(**self._guesses | defaults)
+
+
+def require(what: str, wanted: Iterable[object], present: Iterable[object]) -> None:
+    known = dict.fromkeys(present)
+    for name in wanted:
+        if name is not None and name not in known:
+            raise InputError(f"There is no {what} “{name}”. Choose among: {listed(known)}.")

@@ -1,0 +1,1 @@
+"""From a recording to equal trials: filter, cut, bin and scale."""

@@ -1,0 +1,150 @@
+"""What kind of recording this is, and the preparation that is usual for it."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Kind
+from neuroweft.errors import InputError
+from neuroweft.io.choices import Choices, require
+from neuroweft.io.mapping.clocks import words
+from neuroweft.io.prepare import calcium
+from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes
+from neuroweft.tasks import Task
+from neuroweft.wording import listed
+
+PRESETS: dict[str | None, dict[str, Any]] = {
+    None: {},
+    "spikes": {"bin_width": 0.01},
+    "emg": {"high_pass": 50.0, "rectify": True, "low_pass": 20.0, "amplitude": "peak"},
+    "eeg": {"high_pass": 0.1, "low_pass": 30.0},
+    "calcium": {"neuropil": 0.7},
+}
+_POOR = {
+    "spikes": {"noise"},
+    "calcium": {"not a cell"},
+    "eeg": {"bad", "eog", "ecg", "emg", "misc", "resp", "bio", "gsr", "ref_meg", "chpi", "syst"},
+}
+_ELECTRODE = re.compile(r"(eeg )?(fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z|\d{1,2})", re.IGNORECASE)
+
+
+def usual(choices: Choices, name: str, otherwise: Any = None) -> Any:
+    """The user's value for a step, or else the preset's."""
+    return choices.pick(name, PRESETS[choices.pick("preset")].get(name, otherwise))
+
+
+def glimpse(recording: Continuous | Epochs) -> Array:
+    """Some of the values that are present."""
+    if isinstance(recording, Epochs):
+        values = recording.values[:: max(1, len(recording.values) // 20), :200, :1000]
+    else:
+        values = recording.read(0, min(recording.length, 1 + 200_000 // len(recording.channels)))
+    return values[np.isfinite(values)].astype(float)
+
+
+def holds_counts(recording: Recording) -> bool:
+    if isinstance(recording, Spikes):
+        return True
+    values = glimpse(recording)
+    return bool(((values >= 0) & (values % 1 == 0)).all())
+
+
+def choose_preset(recording: Recording, name: str, choices: Choices) -> Kind:
+    """Settle the preset and the kind. A preset is suggested for raw recordings, never assumed."""
+    given = choices.settings
+    seeming = _seeming_kind(recording, name) if given.kind == "auto" else given.kind
+    timed = given.sampling_rate != "auto" or (
+        recording.rate
+        if isinstance(recording, Continuous)
+        else getattr(recording, "times", 1) is not None
+    )
+    raw = seeming == "spikes" or (
+        isinstance(recording, Continuous) and (seeming != "emg" or (glimpse(recording) < 0).any())
+    )
+    suggested = (
+        seeming
+        if choices.suggesting and (timed or seeming == "calcium") and raw and seeming != "other"
+        else None
+    )
+    preset = choices.pick("preset", suggested)
+    if isinstance(recording, Spikes) and preset not in (None, "spikes"):
+        raise InputError("These are spike times, which can only be prepared as spikes.")
+    return choices.pick("kind", preset or seeming)
+
+
+def _seeming_kind(recording: Recording, name: str) -> Kind:
+    if recording.kind != "other" or isinstance(recording, Spikes):
+        return recording.kind
+    channels, said = recording.channels, set(words(name))
+    if "emg" in said or sum("emg" in c.lower() for c in channels) > len(channels) / 2:
+        return "emg"
+    electrodes = [found[2] for c in channels if (found := _ELECTRODE.fullmatch(c))]
+    if "eeg" in said or (len(electrodes) > len(channels) / 2 and len(set(electrodes)) > 1):
+        return "eeg"
+    values = glimpse(recording)
+    sparse = "spike" in name.lower() or np.sum(values == 0) > len(values) / 1000
+    return "spikes" if sparse and not recording.unit and holds_counts(recording) else "other"
+
+
+def chosen_channels(recording: Recording, choices: Choices) -> Recording:
+    """Keep the channels that were named, among those of the wanted quality."""
+    kept = np.ones(len(recording.channels), bool)
+    if len(verdicts := sorted(set(recording.quality))) > 1 or not choices.is_open("quality"):
+        poor = _POOR.get(choices.pick("preset"), set())
+        guess = tuple(v for v in verdicts if v not in poor) if poor.intersection(verdicts) else ()
+        if wanted := choices.pick("quality", guess, verdicts):
+            if not (kept := np.isin(recording.quality, wanted)).any():
+                require("quality", wanted, verdicts)
+            left = listed(sorted(set(verdicts) - set(wanted)))
+            choices.count(f"Channels marked {left} were left out ({{}} in all).", (~kept).sum())
+    if wanted := choices.settings.channels:
+        kept &= np.isin(recording.channels, wanted)
+        if not kept.any():
+            raise InputError(
+                f"None of the chosen channels is left. There are: {listed(recording.channels)}."
+            )
+    return recording if kept.all() else _subset(recording, np.flatnonzero(kept))
+
+
+def _subset(recording: Recording, rows: Array) -> Recording:
+    def some(items: Any) -> Any:
+        return [items[row] for row in rows] if items else items
+
+    names = {"channels": some(recording.channels), "quality": some(recording.quality)}
+    if isinstance(recording, Spikes):
+        parts = {name: some(getattr(recording, name)) for name in ("trains", "owners", "observed")}
+        return replace(recording, **parts, **names)
+    if isinstance(recording, Epochs):
+        return replace(recording, values=recording.values[:, rows], **names)
+    read, neuropil = recording.read, recording.neuropil
+    return replace(
+        recording,
+        read=lambda start, stop: read(start, stop)[rows],
+        neuropil=neuropil and (lambda start, stop: neuropil(start, stop)[rows]),
+        **names,
+    )
+
+
+def fluorescence(raw: Continuous | Epochs, name: str, choices: Choices) -> Task[Any]:
+    recording = raw
+    if isinstance(raw, Continuous) and raw.neuropil and (factor := usual(choices, "neuropil")):
+        recording = calcium.without_neuropil(raw, factor)
+        choices.note(
+            f"From each cell's fluorescence, {factor:g} times its neuropil's was subtracted."
+        )
+    if raw.kind != "calcium" and choices.settings.delta_f is not True:
+        return recording
+    derived = (
+        re.search("spks|df_?f|dfover|deconv", name.lower()) or np.mean(glimpse(raw) <= 0) > 0.1
+    )
+    if not choices.pick("delta_f", choices.pick("preset") == "calcium" and not derived):
+        return recording
+    divisor = ", as a share of that level before neuropil subtraction" * (recording is not raw)
+    choices.note(
+        f"Fluorescence was expressed as ΔF/F, the change from each cell's {calcium.PERCENTILE}th"
+        f" percentile{divisor}."
+    )
+    return (yield from calcium.relative_change(recording, raw))

@@ -1,0 +1,97 @@
+"""What a reader finds in a file: things that could be the data, and tables that describe it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from neuroweft.arrays import Array
+from neuroweft.io.readers.recording import Recording
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """An array, perhaps still on disk, whose axes are yet to be told apart.
+
+    ``names`` holds the names that the file gives along an axis.
+    """
+
+    values: Any
+    names: Mapping[int, Sequence[str]] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return " × ".join(f"{length:,}" for length in self.values.shape) + " array"
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """A matrix for each trial. ``table`` says where in nested cells each one was."""
+
+    matrices: Sequence[Array]
+    table: pd.DataFrame
+
+    def __str__(self) -> str:
+        return "{:,} matrices like {:,} × {:,}".format(len(self.matrices), *self.matrices[0].shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Nest:
+    """Cells of spike times. ``table`` says where in outer cells each of ``cells`` was."""
+
+    cells: Sequence[Array]
+    table: pd.DataFrame
+
+    def __str__(self) -> str:
+        size = " × ".join(f"{length:,}" for length in self.cells[0].shape)
+        return f"{len(self.cells):,} sets of " * (len(self.cells) > 1) + f"{size} spike trains"
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A table whose layout is yet to be told. Without a header, columns are numbered."""
+
+    frame: pd.DataFrame
+    headed: bool = True
+    rate: float | None = None
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return "table of {:,} rows × {:,} columns".format(*self.frame.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns that belong together: event times, labels, channel names.
+
+    ``seconds`` names the columns that the format defines as times on the recording's clock.
+    ``kinds`` names the column that tells one type of event from another.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    seconds: tuple[str, ...] = ()
+    kinds: str = ""
+
+
+def event_table(name: str, frame: pd.DataFrame, kinds: str) -> Table:
+    """Events with an "onset" in seconds. Breaks in a recording are marked alike, but are none."""
+    breaks = "bad_", "bad ", "edge ", "boundary", "new segment"
+    real = [not str(kind).lower().startswith(breaks) for kind in frame[kinds]]
+    return Table(name, frame.loc[real].reset_index(drop=True), ("onset",), kinds)
+
+
+Source: TypeAlias = Block | Stack | Nest | Sheet | Recording
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """``sources`` has the likeliest first. ``scalars`` are single numbers, such as a rate.
+
+    ``unreadable`` has a sentence for each part of the file that could not be read.
+    """
+
+    sources: dict[str, Source] = field(default_factory=dict)
+    tables: list[Table] = field(default_factory=list)
+    scalars: dict[str, float] = field(default_factory=dict)
+    unreadable: list[str] = field(default_factory=list)

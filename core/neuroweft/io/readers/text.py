@@ -1,0 +1,115 @@
+"""CSV, TSV and other delimited text."""
+
+import csv
+import re
+import warnings
+from bisect import bisect
+from itertools import accumulate
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from neuroweft.errors import InputError
+from neuroweft.io.readers.cells import BLANKS, GROUPED, MISSING, as_text, is_number
+from neuroweft.io.readers.contents import Contents, Sheet, Source
+from neuroweft.io.readers.grid import SAMPLE_ROWS, contents_of, find_head, tidy
+from neuroweft.io.readers.text_pieces import Text, line_end, parsed
+from neuroweft.io.readers.watching import whole_size
+from neuroweft.tasks import Task
+
+_SAMPLE_BYTES = 1 << 21
+_MANY_COLUMNS = 100
+_NOT_UTF8 = "It is not UTF-8 text, or holds NUL characters. Save it again as “CSV UTF-8”."
+_HEAD_LETTERS, _FEWEST_ROWS = 200_000, 50
+_SECTION_BREAK = re.compile(rb"\n[,;\t]*\r?\n(?=[A-Za-z])")
+
+
+def read_text(path: Path) -> Task[Contents]:
+    whole_size(path)
+    try:
+        with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as text:
+            if text.find(b"\0", 0, _SAMPLE_BYTES) >= 0:
+                raise InputError(_NOT_UTF8)
+            if text.find(b"Sub Frame", 0, 1 << 16) < 0:
+                return contents_of({"table": (yield from _sheet(text))})
+            sheets: dict[str, Source] = {}
+            for part in _SECTION_BREAK.split(text[:]):  # Vicon writes several tables in one file
+                if b"Sub Frame" in part:
+                    title = re.findall(rb"\w[\w ]*", part[:200])[0].decode()
+                    sheets[title] = yield from _sheet(part)
+            return Contents(sheets)
+    except UnicodeDecodeError as error:
+        raise InputError(_NOT_UTF8) from error
+
+
+def _sheet(text: Text) -> Task[Sheet]:
+    sample = text[: line_end(text, _SAMPLE_BYTES)]
+    lines = re.split(r"\r\n|\r|\n", sample.decode("utf-8-sig"), maxsplit=SAMPLE_ROWS)[:SAMPLE_ROWS]
+    enough = bisect(list(accumulate(map(len, lines))), _HEAD_LETTERS)
+    lines = lines[: max(enough, _FEWEST_ROWS)]
+    separator = _separator([line for line in lines if line.strip()])
+    rows = _rows(lines, separator)
+    head = find_head(rows)
+    body = [row for row in rows[head.start :] if any(row)]
+    width = max(map(len, [*body, head.names or []]))
+    _check_ending(text, separator, body)
+    numbers = [cell for row in body[:50] for cell in row if is_number(cell)]
+    commas = any("," in cell for cell in numbers) and not any("." in cell for cell in numbers)
+    # With semicolons 1,234 has decimals. With other separators, tidy() asks.
+    commas = commas and (
+        separator == ";" or not all(GROUPED.fullmatch(n) for n in numbers if "," in n)
+    )
+    words = {c for row in body[:50] for c, cell in enumerate(row) if cell not in MISSING}
+    # tidy() looks into columns of mixed types. Unlike a context, this filter is safe in threads.
+    warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=r"neuroweft\.")
+    frame = yield from parsed(
+        text,
+        head.start,
+        width,
+        sep=r"\s+" if separator == " " else separator,
+        # Skipping slows the parser by a quarter, and a stray space later on is stripped anyway.
+        skipinitialspace=any(f"{separator} " in line for line in lines[head.start :]),
+        decimal="," if commas and separator != "," else ".",
+        na_values={c: MISSING if c in head.numeric else BLANKS for c in range(width)},
+        keep_default_na=False,
+        **_as_words(words - head.numeric, width),
+    )
+    return tidy(frame, head)
+
+
+def _as_words(columns: set[int], width: int) -> dict[str, Any]:
+    """A ``dtype`` costs time for every column of the table, and a converter for every row."""
+    if width > _MANY_COLUMNS * len(columns):
+        return {"converters": dict.fromkeys(columns, lambda cell: None if cell in BLANKS else cell)}
+    return {"dtype": dict.fromkeys(columns, "category")}
+
+
+def _rows(lines: list[str], separator: str) -> list[list[str]]:
+    bare = (line.removeprefix("# ") for line in lines)  # NumPy writes its header as a comment
+    if separator == " ":
+        bare = (" ".join(line.split()) for line in bare)
+    rows = csv.reader(bare, delimiter=separator, skipinitialspace=True)
+    return [[as_text(cell) for cell in row] for row in rows]
+
+
+def _separator(lines: list[str]) -> str:
+    """The first that splits most rows. Commas come late, since they may mark decimals."""
+    body = lines[len(lines) // 2 :][:20]
+    spaced = all(is_number(word) for line in body for word in line.split())
+    for separator in "\t;|" + (" ," if spaced else ", "):
+        rows = _rows(body, separator)
+        if sum(len(row) > 1 for row in rows) > len(body) / 2:
+            lone_words = separator == " " and len(lines[0].split()) == 1 and not spaced
+            return "," if lone_words else separator
+    return ","
+
+
+def _check_ending(text: Text, separator: str, body: list[list[str]]) -> None:
+    last = re.split(rb"[\r\n]", text[-_SAMPLE_BYTES:].rpartition(b"\n")[2])[-1].decode(
+        "utf-8", "replace"
+    )
+    widths = {len(row) for row in body[:-1]}
+    if last.strip() and len(widths) == 1 and len(_rows([last], separator)[0]) < min(widths):
+        raise InputError("Its last row is cut short. Copy it again, or remove that row.")

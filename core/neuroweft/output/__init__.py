@@ -1,1 +1,0 @@
-"""From results to files: projects, numbers, reports and scripts."""

@@ -1,1 +1,0 @@
-"""Cutting, binning and filtering, written once for every format."""

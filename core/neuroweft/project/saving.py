@@ -1,0 +1,168 @@
+"""Projects: the prepared trials, the recipe and every run, in one file that stands alone."""
+
+import json
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+from zipfile import BadZipFile, ZipFile
+
+import neuroweft
+from neuroweft.data.trials import Trials
+from neuroweft.errors import InputError
+from neuroweft.findings import Findings
+from neuroweft.project.archive import read_arrays, write_archive
+from neuroweft.project.provenance import Setting, settings_in_words, spelled_out, versions
+from neuroweft.recipe import Recipe
+from neuroweft.tasks import Progress, Task, finish
+
+SUFFIX = ".neuroweft"
+FORMAT_VERSION = 1
+
+Origin = Literal["analysis", "study", "comparison", "transfer"]
+_INDEX = "project.json"
+_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, SyntaxError)
+_NONSENSE = (ValueError, LookupError, TypeError, AttributeError)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A finished result and all that made it. ``record_run`` builds one.
+
+    trials : those that it ran on; none for a study or a comparison
+    origin : only an "analysis" is what ``analyse(trials, recipe)`` gives
+    finished : the local time, in ISO 8601
+    """
+
+    name: str
+    recipe: Recipe
+    findings: Findings
+    trials: Trials | None
+    origin: Origin
+    finished: str
+    versions: Mapping[str, str]
+    settings: tuple[Setting, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """The trials and the recipe at hand, and the runs so far, which may be of earlier trials."""
+
+    trials: Trials | None = None
+    recipe: Recipe = field(default_factory=Recipe)
+    runs: tuple[Run, ...] = ()
+
+
+def record_run(
+    name: str,
+    recipe: Recipe,
+    findings: Findings,
+    trials: Trials | None,
+    origin: Origin = "analysis",
+) -> Run:
+    """Note a result that has just come in, with every default that it relied on spelled out."""
+    settings: tuple[Setting, ...] = ()
+    if origin in ("analysis", "study"):
+        recipe = spelled_out(recipe)
+        settings = settings_in_words(recipe)
+    now = datetime.now().astimezone().isoformat(timespec="seconds")
+    return Run(name, recipe, findings, trials, origin, now, versions(), settings)
+
+
+def save_project(project: Project, path: str | Path) -> None:
+    """Write a project. Whatever happens, the file is the old project or the new one, whole."""
+    finish(save_task(project, path))
+
+
+def open_project(path: str | Path) -> Project:
+    """Read a project that this or any earlier release saved."""
+    return finish(open_task(path))
+
+
+def save_task(
+    project: Project,
+    path: str | Path,
+    *,
+    compress: bool = True,
+    last_check: Callable[[], None] | None = None,
+) -> Task[None]:
+    """Without ``compress`` a save runs at the disk's speed, which suits autosaves."""
+    from neuroweft.project.codec import Encoder  # needs pandas, and the window opens without it
+
+    encoder = Encoder()
+    used = [project.trials, *(run.trials for run in project.runs)]
+    trials = list(dict.fromkeys(each for each in used if each is not None))
+    numbers = {None: None} | {each: number for number, each in enumerate(trials)}
+    parts = {f"trials/{number}.json": each for number, each in enumerate(trials)} | {
+        f"runs/{number}.json": {**vars(run), "trials": numbers[run.trials]}
+        for number, run in enumerate(project.runs)
+    }
+    documents = {}
+    for name, part in parts.items():
+        documents[name] = encoder.encode(part)
+        yield Progress(0.0, "Saving")
+    index = {
+        "format": FORMAT_VERSION,
+        "saved_by": neuroweft.__version__,
+        "recipe": encoder.encode(project.recipe),
+        "current_trials": numbers[project.trials],
+        "counts": {"trials": len(trials), "runs": len(project.runs), "arrays": len(encoder.arrays)},
+    }
+    yield from write_archive(
+        path, {_INDEX: index, **documents}, encoder.arrays, compress=compress, last_check=last_check
+    )
+
+
+def open_task(path: str | Path) -> Task[Project]:
+    path = Path(path)
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}. Check its name.") from error
+    newer = ""
+    try:
+        with stream, ZipFile(stream) as archive:
+            index = json.loads(archive.read(_INDEX))
+            if index["format"] > FORMAT_VERSION or _is_later(index["saved_by"]):
+                newer = index.get("saved_by", "of a later release")
+            if index["format"] > FORMAT_VERSION:
+                raise ValueError(f"format {index['format']}")
+            return (yield from _read(archive, index))
+    except MemoryError as error:
+        raise InputError(f"{path.name} does not fit in memory. Close other programs.") from error
+    except _DAMAGE + _NONSENSE as error:
+        if newer:
+            raise InputError(
+                f"{path.name} was saved by Neuroweft {newer}, which is newer than this one "
+                f"({neuroweft.__version__}). Update Neuroweft to open it."
+            ) from error
+        raise InputError(
+            f"{path.name} is damaged, or is not a Neuroweft project. "
+            "If it was copied or downloaded, fetch it again; otherwise open a backup."
+        ) from error
+
+
+def _is_later(version: str) -> bool:
+    """A later release may add settings or kinds of figure without changing the format."""
+    theirs, ours = (
+        [int(part) for part in text.split(".") if part.isdecimal()]
+        for text in (version, neuroweft.__version__)
+    )
+    return theirs > ours
+
+
+def _read(archive: ZipFile, index: Mapping[str, Any]) -> Task[Project]:
+    from neuroweft.project.codec import Decoder
+
+    counts = index["counts"]
+    decoder = Decoder((yield from read_arrays(archive, counts["arrays"])))
+    parts: dict[str, list[Any]] = {"trials": [], "runs": []}
+    for folder, found in parts.items():
+        for number in range(counts[folder]):
+            found.append(decoder.decode(json.loads(archive.read(f"{folder}/{number}.json"))))
+            yield Progress(1.0, "Opening")
+    trials = {None: None} | dict(enumerate(parts["trials"]))
+    runs = tuple(Run(**{**fields, "trials": trials[fields["trials"]]}) for fields in parts["runs"])
+    return Project(trials[index["current_trials"]], decoder.decode(index["recipe"]), runs)

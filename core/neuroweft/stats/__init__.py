@@ -1,0 +1,1 @@
+"""Designs, permutations, scores and their intervals."""

@@ -1,0 +1,153 @@
+"""What the columns of a trial table are good for: as labels, as groups, as confounds."""
+
+import re
+from collections.abc import Set
+from typing import Literal
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+
+Role = Literal["people", "days", "folders", "files"]
+ROLES: dict[Role, set[str]] = {
+    "people": {
+        *("subject", "subj", "sbj", "sub", "participant", "ppt", "pp", "pid", "patient", "person"),
+        *("volunteer", "observer", "individual", "child", "infant", "athlete", "user", "animal"),
+        *("mouse", "mice", "rat", "monkey", "macaque", "marmoset", "ferret", "fish", "bird"),
+        *("fly", "worm", "larva"),
+    },
+    "days": {"day", "date", "session", "sess", "ses", "visit"},
+    "folders": {"folder"},
+    "files": {"file", "filename", "recording", "run", "block"},
+}
+"""What a column's name may say of where trials come from, the widest first."""
+_COUNTS = {"trial", "epoch", "sweep", "repeat", "repetition", "rep", "order", "index", "idx", "row"}
+_COUNTS |= {"cycle", "stride", "count", "counter", "unnamed"}
+_CLOCKS = {"time", "timestamp", "onset", "start", "sample", "latency", "clock"}
+_MOST_CYCLED = 24
+_LABELS = {"label", "condition", "class", "stimulus", "stim", "category", "direction", "marker"}
+_LABELS |= {"orientation", "object", "gesture", "target", "event", "choice", "type"}
+MADE_UP = {"synthetic", "repaired"}
+"""Columns that mark trials made from others, which would carry those across a split."""
+_FILLERS = {"id", "no", "nr", "num", "number", "name", "index", "idx", "code", "recording"}
+_FILLERS |= {"in", "within", "per", "of", "n"}
+
+
+def suggest_label(trials: Trials) -> str | None:
+    """The column most likely to hold the conditions, if any has classes to tell apart."""
+    return min(
+        (name for name in _possible_labels(trials) if not is_quantity(trials, name)),
+        key=lambda name: (
+            bool(role_of(name)),
+            not _words(name) & _LABELS,
+            _counts_up(trials, name),
+        ),
+        default=None,
+    )
+
+
+def suggest_quantity(trials: Trials) -> str | None:
+    return next(iter(_possible_labels(trials)), None)
+
+
+def _possible_labels(trials: Trials) -> list[str]:
+    return [
+        name
+        for name in trials.table
+        if not (name in MADE_UP or label_obstacle(trials, name) or counts_trials(trials, name))
+    ]
+
+
+def why_no_label(trials: Trials) -> str:
+    if counters := [name for name in trials.table if counts_trials(trials, name)]:
+        return (
+            f"The trials have no conditions: “{counters[0]}” only counts or times them. Import "
+            "them with a column of conditions, or name the label."
+        )
+    reasons = (label_obstacle(trials, name) for name in trials.table)
+    return next(
+        filter(None, reasons), "The trials have no labels. Import them with a column of conditions."
+    )
+
+
+def counts_trials(trials: Trials, name: str) -> bool:
+    """Whether a column numbers or times the trials, perhaps anew in each file or class."""
+    column = trials.column(name)
+    if (
+        column.dtype.kind not in "iuf"
+        or role_of(name)
+        or _words(name) & _LABELS - {"stim", "stimulus", "event"}
+    ):
+        return False
+    if _is_a(name, _COUNTS, {"file", "block", "run", "session"}):
+        return True
+    if (count := column.nunique()) == len(column) or is_named_for_order(name):
+        rising = (column.diff() > 0).mean() > 0.8
+        return count > _MOST_CYCLED and bool(rising or np.ptp(np.diff(np.unique(column))) == 0)
+    return count > _MOST_CYCLED and _counts_up(trials, name) and not _words(name) & _LABELS
+
+
+def _counts_up(trials: Trials, name: str) -> bool:
+    """Conditions may also come in turn, but seldom many."""
+    column = trials.column(name)
+    return column.dtype.kind in "iuf" and bool((column.diff() == 1).mean() > 0.7)
+
+
+def is_named_for_order(name: str) -> bool:
+    return _is_a(name, _COUNTS | _CLOCKS, {"stim", "stimulus", "event", "on", "s", "sec", "ms"})
+
+
+def role_of(name: str) -> Role | None:
+    return next((role for role, words in ROLES.items() if _is_a(name, words)), None)
+
+
+def source_columns(trials: Trials) -> list[str]:
+    """Those that say whose the trials are, or from which day or file; the widest first."""
+    names = [name for name in trials.table if 1 < trials.column(name).nunique() < len(trials)]
+    return [name for role in ROLES for name in names if role_of(name) == role]
+
+
+def source_column(trials: Trials) -> str | None:
+    return next(iter(source_columns(trials)), None)
+
+
+def is_constant_within(values: Array, groups: Array) -> bool:
+    known = (values >= 0) & (groups >= 0)
+    pairs = groups[known].astype(np.int64) * (values.max() + 1) + values[known]
+    return len(np.unique(pairs)) == len(np.unique(groups[known]))
+
+
+def is_quantity(trials: Trials, name: str) -> bool:
+    """Whether a column has many different numbers, a good share of which occur only once."""
+    column = trials.column(name)
+    if column.dtype.kind not in "iuf":
+        return False
+    counts = column.value_counts()
+    return len(counts) > np.clip(counts.sum() / 3, 5, 20) and (counts == 1).mean() > 0.1
+
+
+def label_obstacle(trials: Trials, name: str) -> str | None:
+    """Why nothing can be decoded from this column, if so."""
+    counts = trials.column(name).value_counts()
+    counts = counts[counts > 0]
+    if len(counts) < 2:
+        found = "only one class" if len(counts) else "no values"
+        return f"“{name}” has {found}, so there is nothing to tell apart. Choose another label."
+    if (counts > 1).sum() < 2 and not is_quantity(trials, name):
+        return (
+            f"“{name}” has too few trials per class: at least two classes need two trials or "
+            "more. Choose another label."
+        )
+    return None
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
+def _is_a(name: str, kinds: Set[str], fillers: Set[str] = frozenset()) -> bool:
+    """ "Subject ID" is a subject, but "subject response" and "run speed" are not."""
+    words = {word if word in kinds else word.removesuffix("id") or word for word in _words(name)}
+    words = {word[:-1] if word[:-1] in kinds and word[-1] == "s" else word for word in words}
+    return bool(words & kinds) and words <= {*kinds, *_FILLERS, *fillers}

@@ -1,0 +1,266 @@
+"""Read the design from the structure of the table and the data. Every analysis starts here."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.chunks import TICK
+from neuroweft.data.trials import Trials
+from neuroweft.errors import InputError
+from neuroweft.figures import palette
+from neuroweft.findings import Caveat
+from neuroweft.stats import columns, confounds, splits
+from neuroweft.stats.design import Design
+from neuroweft.stats.folds import Split, split_sample
+from neuroweft.stats.layouts import Layout, lay_out
+from neuroweft.stats.sample import Sample, take_sample
+from neuroweft.stats.settings import DecodingSettings
+from neuroweft.stats.shuffling import Mirroring, Renaming, Shuffling
+from neuroweft.stats.significance import LEVEL
+from neuroweft.stats.structure import wording
+from neuroweft.stats.structure.copies import Links, links_task, no_links
+from neuroweft.stats.structure.factors import conditions_of, factors_of
+from neuroweft.stats.structure.gaps import telling_gaps
+from neuroweft.stats.structure.groups import Grouping, Groupings
+from neuroweft.stats.structure.order import recorded_order
+from neuroweft.stats.structure.sketch import Sketch, sketch_task
+from neuroweft.tasks import Task, finish
+from neuroweft.wording import counted, listed
+
+_GAP_PERMUTATIONS = 40
+
+
+def design_task(trials: Trials, settings: DecodingSettings, random_state: int = 0) -> Task[Design]:
+    """Honest folds and permutations for these trials, or an error that says why there are none."""
+    settings = settings.changed(label=_checked_label(trials, settings))
+    label = str(settings.label)
+    sketch = yield from sketch_task(trials.data)
+    classes = None if columns.is_quantity(trials, label) else trials.classes(label)[0]
+    links = yield from links_task(sketch, classes)
+    return (yield from _Reader(trials, settings, sketch, links, random_state).read())
+
+
+def make_design(trials: Trials, settings: DecodingSettings, random_state: int = 0) -> Design:
+    return finish(design_task(trials, settings, random_state))
+
+
+def outline_design(trials: Trials, settings: DecodingSettings, random_state: int = 0) -> Design:
+    """From the table alone, which is quick and enough to tell whether an analysis can run."""
+    settings = settings.changed(label=_checked_label(trials, settings))
+    nothing = Sketch.blank(len(trials)), no_links(len(trials))
+    return finish(_Reader(trials, settings, *nothing, random_state).read())
+
+
+def _checked_label(trials: Trials, settings: DecodingSettings) -> str:
+    label = settings.label or columns.suggest_label(trials) or columns.suggest_quantity(trials)
+    if label is None:
+        raise InputError(columns.why_no_label(trials))
+    if reason := columns.label_obstacle(trials, label) or settings.changed(
+        label=label
+    ).decoder_obstacle(trials, settings.decoder):
+        raise InputError(reason)
+    if label in (settings.group, settings.across, *settings.confounds):
+        raise InputError(
+            f"“{label}” is the label, so it cannot also be held out, regressed out or generalized "
+            "across. Choose another column for that."
+        )
+    for name in settings.stimulus:
+        trials.column(name)
+        if name in (settings.group, settings.subjects, settings.order):
+            raise InputError(
+                f"“{name}” is marked as part of the stimulus, and as something else too."
+            )
+    return label
+
+
+@dataclass(frozen=True)
+class _Reader:
+    trials: Trials
+    settings: DecodingSettings
+    sketch: Sketch
+    links: Links
+    random_state: int
+
+    def read(self) -> Task[Design]:
+        trials, settings, activity = self.trials, self.settings, self.sketch.activity
+        order, column = recorded_order(trials, settings, activity, self.links)
+        sample = take_sample(trials, settings, order)
+        yield TICK
+        factors = factors_of(trials, settings, sample)
+        groupings = Groupings(factors, settings, sample, activity[sample.rows])
+        sample = replace(sample, conditions=conditions_of(sample, factors))
+        for grouping in groupings:
+            yield TICK
+            group = grouping.held_out
+            grouped = sample.grouped_by(group.name, group.codes) if group else sample
+            if design := self._design(grouped, grouping):
+                caveats = [*_doubts(groupings, grouping, settings), *design.caveats]
+                caveats += [wording.reordered(column)] if column else []
+                yield TICK
+                return self._with_data_evened(_settled(design, caveats), grouping)
+        if self.links.count:
+            design = yield from replace(self, links=no_links(len(trials))).read()
+            return _settled(design, [wording.ALL_COPIES, *design.caveats])
+        if settings.group not in ("auto", None):
+            raise InputError(
+                f"“{settings.group}” cannot be held out: fewer than two classes of "
+                f"“{sample.label}” would be on both sides of a split. Hold out another column, or "
+                "none."
+            )
+        raise InputError(
+            f"There are too few trials to both train and test on “{sample.label}”. At least two "
+            "classes need a trial on each side of a split, and a quantity needs four values to "
+            "train on."
+        )
+
+    def _design(self, sample: Sample, grouping: Grouping) -> Design | None:
+        """Split the sample, and again without any class that the split could not test."""
+        names = self.trials.classes(sample.label)[1]
+        while len(np.unique(sample.codes)) > 1:
+            links, seed = self.links.among(sample.rows), [self.random_state, 0]
+            layout = lay_out(sample, grouping, self.sketch.activity[sample.rows], links, seed)
+            layout = self._walled(layout, sample, grouping)
+            split = split_sample(sample, layout, links, grouping.crossed, self.settings)
+            if sample.quantity is not None:
+                if not split.folds or min(len(fold.train) for fold in split.folds) < 4:
+                    return None
+            elif len(untestable := split.untestable(self._spread(sample, sample.codes))):
+                lost = np.isin(sample.codes, untestable)
+                sample = sample.keeping(
+                    ~lost,
+                    f"We left out the {counted(lost.sum(), 'trial')} of class "
+                    f"{listed([names[code] for code in untestable], most=None)}, too few to both "
+                    "train and test on.",
+                )
+                continue
+            layout = layout.noting(wording.linked(links)) if links.count else layout
+            return self._assembled(sample, grouping, layout, split)
+        return None
+
+    def _walled(self, layout: Layout, sample: Sample, grouping: Grouping) -> Layout:
+        """With labels permuted only among trials that are alike in what else is known of them."""
+        walls = {each.name: each.of(sample) for each in (*grouping.sittings, *grouping.covariates)}
+        walls |= confounds.strata(self.trials, self.settings.confounds, sample.rows)
+        shuffling, held_out = layout.shuffling, grouping.held_out
+        names = [held_out.name] if held_out and not held_out.pure else []
+        for name, parts in walls.items():
+            if columns.is_constant_within(parts, shuffling.units):
+                shuffling, names = shuffling.within(parts), [*names, name]
+        within = f" within values of {listed(names)}" if names else ""
+        return replace(layout, shuffling=replace(shuffling, words=shuffling.words + within))
+
+    def _spread(self, sample: Sample, entries: Array) -> Array:
+        everyone = np.full(len(self.trials), -1, entries.dtype)
+        everyone[sample.rows] = entries
+        return everyone
+
+    def _assembled(
+        self, sample: Sample, grouping: Grouping, layout: Layout, split: Split
+    ) -> Design:
+        trials, settings, group = self.trials, self.settings, grouping.held_out
+        present, codes = np.unique(sample.codes, return_inverse=True)
+        classes = present if sample.quantity is None else present[:0]
+        names = trials.classes(sample.label)[1]
+        colours = palette.colours(len(names)) if sample.quantity is None else ()
+        group_names = trials.classes(group.name)[1] if group else ()
+        nulls, doubts = _nulls(sample, grouping, layout, split, bool(settings.confounds))
+        caveats = *wording.of_grouping(grouping), *layout.caveats, *doubts, *sample.caveats
+        return Design(
+            label=sample.label,
+            values=self._spread(sample, codes if sample.quantity is None else sample.quantity),
+            classes=tuple(names[code] for code in classes),
+            colours=tuple(colours[code] for code in classes),
+            folds=split.folds,
+            units=self._spread(sample, layout.units),
+            used=sample.rows,
+            shuffling=split.shuffling,
+            nulls=nulls,
+            split=split.words,
+            group=group.name if group else None,
+            groups=tuple(group_names[code] for code in np.unique(sample.groups) if group),
+            confounds=confounds.regressors(trials, settings.confounds),
+            caveats=(*caveats, *confounds.caveats(settings.confounds)),
+            random_state=self.random_state,
+        )
+
+    def _with_data_evened(self, design: Design, grouping: Grouping) -> Design:
+        labellings = design.values[None, design.used]
+        free = Shuffling(np.arange(len(design.used)), np.zeros_like(design.used), "")
+        rng = np.random.default_rng(0)
+        null = design.shuffling if design.nulls else free
+        labellings = np.vstack([labellings, null.draw(labellings[0], _GAP_PERMUTATIONS, rng)])
+        if not design.classes:
+            labellings = np.array([splits.quantiles(each, 3) for each in labellings])
+        if gaps := telling_gaps(self.sketch, design.used, labellings):
+            design = replace(design, gaps=gaps, caveats=(*design.caveats, wording.GAPS))
+        if _scaling_follows_label(self.trials, design, grouping, labellings[0]):
+            design = replace(design, caveats=(*design.caveats, wording.UNSCALED))
+        return design
+
+
+def _nulls(
+    sample: Sample, grouping: Grouping, layout: Layout, split: Split, confounded: bool
+) -> tuple[tuple[Shuffling, ...], list[Caveat]]:
+    """With subjects held out, the question is whether they share a code."""
+    nulls, doubts, people = [split.shuffling, *layout.further], [], grouping.held_out
+    if people and people.role == "people" and not people.pure:
+        kind = Renaming if sample.quantity is None else Mirroring
+        what = "the class names" if sample.quantity is None else "its sign"
+        words = f"by changing {what} per whole “{people.name}”"
+        renaming = kind(np.arange(len(sample.rows)), people.of(sample), words)
+        if renaming.smallest_p(sample.values) >= LEVEL:
+            doubts.append(wording.these_subjects_only(people, len(np.unique(sample.groups))))
+        elif layout.ordered or grouping.uneven or grouping.covariates or confounded:
+            nulls.insert(0, renaming)
+        else:
+            nulls[0] = renaming
+    if max(null.smallest_p(sample.values) for null in nulls) >= LEVEL:
+        return (), [layout.scarcity]
+    for null in split.further:
+        if null.smallest_p(sample.values) >= LEVEL:
+            return (), [wording.too_few(grouping.crossed, int(null.units.max()) + 1)]
+    return (*nulls, *split.further), doubts
+
+
+def _doubts(groupings: Groupings, grouping: Grouping, settings: DecodingSettings) -> list[Caveat]:
+    """On columns that were not held out, because they could not be or the user said otherwise."""
+    taken, found = grouping.held_out, []
+    if wanted := groupings.unheeded(taken):
+        found.append(wording.not_held_out(wanted))
+    single = [each for each in groupings.renaming() if each is not taken]
+    if single and not found and (not taken or single[0].role == "people"):
+        found.append(wording.one_per_class(single[0], insisted=settings.group != "auto"))
+    if settings.stimulus:
+        found.append(wording.marked_as_stimulus(settings.stimulus))
+    if 0 < settings.permutations < 19:
+        text = f"{counted(settings.permutations, 'permutation')} cannot give a p of 0.05 or less."
+        found.append(Caveat("limit", "permutations", text))
+    return found
+
+
+def _settled(design: Design, caveats: list[Caveat]) -> Design:
+    """One reason why there is no test is enough."""
+    barred = [caveat for caveat in caveats if caveat.kind == "no_test"]
+    kept = barred[:1] + [caveat for caveat in caveats if caveat.kind != "no_test"]
+    if barred:
+        kept = [caveat for caveat in kept if caveat is not wording.MERELY_SORTED]
+    return replace(design, caveats=tuple(kept), nulls=() if barred else design.nulls)
+
+
+def _scaling_follows_label(
+    trials: Trials, design: Design, grouping: Grouping, classes: Array
+) -> bool:
+    """People may be scaled each on their own, as is usual, so long as they are held out."""
+    if trials.peaks is None:
+        return False
+    sets = np.unique(trials.peaks[design.used], axis=0, return_inverse=True)[1].ravel()
+    held_out = grouping.held_out
+    if (
+        held_out
+        and held_out.role == "people"
+        and columns.is_constant_within(design.units[design.used], sets)
+    ):
+        return False
+    pairs = splits.renumbered(sets, classes).max() + 1
+    return bool(sets.any() and pairs < 0.75 * (sets.max() + 1) * len(np.unique(classes)))

@@ -1,0 +1,174 @@
+"""What the design check says: what could have faked a result, and what was done about it."""
+
+from neuroweft.findings import Caveat, CaveatKind
+from neuroweft.stats.structure.copies import Links
+from neuroweft.stats.structure.factors import Factor
+from neuroweft.stats.structure.groups import Grouping
+from neuroweft.wording import counted, listed
+
+_NO_TEST = "No p-value:"
+_DRIFT = f"{_NO_TEST} the label and slow drift cannot be told apart."
+
+CONFOUNDING = ("drift", "trend", "covariate", "confounded")
+"""The topics of caveats with which a score may lie above chance though nothing is there."""
+ALL_CLEAR = (
+    "Nothing in the trials’ order, other columns, lengths, gaps or copies gives the label away."
+)
+BLOCKS = Caveat(
+    "precaution",
+    "order",
+    "The label comes in blocks, so slow drift could pass for it: blocks were kept whole.",
+)
+MERELY_SORTED = Caveat(
+    "limit",
+    "order",
+    "The trials are sorted by label. Their activity shows no drift that could explain the "
+    "classes, so they were taken as interleaved.",
+)
+FEW_BLOCKS = Caveat(
+    "no_test",
+    "drift",
+    "The label changes too seldom, and the activity drifts, so no test can tell the two apart.",
+    _DRIFT,
+)
+SAME_ORDER = Caveat(
+    "no_test",
+    "drift",
+    "Every group had its few blocks in the same order, and their activity drifts alike, so no "
+    "test can tell the label from time.",
+    _DRIFT,
+)
+TAKEN_AS_INTERLEAVED = Caveat(
+    "override",
+    "order",
+    "The label follows the order of the rows, but the trials were declared interleaved and so "
+    "were shuffled. If they were recorded in this order, slow drift can pass for the label.",
+    "This holds only if the trials were interleaved, as you said.",
+)
+GAPS = Caveat(
+    "precaution",
+    "gaps",
+    "The trials’ lengths or missing values follow the label, so each class was cut down to what "
+    "all classes have.",
+)
+UNSCALED = Caveat(
+    "precaution",
+    "scaling",
+    "The import had scaled sets of trials that follow the label by their own peaks, which can "
+    "fake or erase an effect. That was undone, and all were scaled alike.",
+)
+ALL_COPIES = Caveat(
+    "no_test",
+    "confounded",
+    "Nearly all trials of a class are copies of each other, so none could be held out fairly.",
+    f"{_NO_TEST} the test trials are copies of the training trials.",
+)
+
+
+def slow_label(*, stretches: bool) -> Caveat:
+    remedy = "contiguous stretches were held out, and " * stretches
+    return Caveat(
+        "precaution",
+        "trend",
+        "The label resembles that of earlier trials, so slow drift could pass for it: "
+        f"{remedy}the test rotated the labels instead of shuffling them.",
+    )
+
+
+def reordered(column: str) -> Caveat:
+    text = f"The trials were taken in the order of “{column}”."
+    return Caveat("precaution", "order", text, column=column)
+
+
+def linked(links: Links) -> Caveat:
+    what = "overlap in time with others" if links.overlapping else "have a copy"
+    text = f"{links.count:,} trials {what}, so none was tested on a decoder that had seen its data."
+    return Caveat("precaution", "copies", text)
+
+
+def too_few(factor: Factor | None, count: int) -> Caveat:
+    things = counted(count, "independent trial")
+    if factor and factor.pure:
+        things = f"{count:,} values of “{factor.name}”"
+    elif factor:
+        things = f"these classes within each “{factor.name}”"
+    return _about(
+        factor,
+        "no_test",
+        f"With {things}, the labels can be rearranged in too few ways to give a p below 0.05.",
+        f"{_NO_TEST} {things} are too few to rule out chance.",
+    )
+
+
+def of_grouping(grouping: Grouping) -> list[Caveat]:
+    found, held_out = [], grouping.held_out
+    if held_out and not held_out.pure:
+        risk = f"Trials of one “{held_out.name}” may resemble each other"
+        if grouping.uneven:
+            risk = f"The label is spread unevenly over “{held_out.name}”"
+        text = f"{risk}, so each was held out whole, and tested as a new one."
+        found.append(_about(held_out, "precaution", text))
+    for factor in filter(None, (grouping.whole, grouping.crossed)):
+        text = (
+            f"The label never changes within a “{factor.name}”, so recognising that would give it "
+            "away: each was held out and permuted whole."
+        )
+        found.append(_about(factor, "precaution", text))
+    for name in (factor.name for factor in grouping.covariates):
+        text = (
+            f"Both the label and the activity go with “{name}”, so the test asks for more than "
+            "that explains: labels were permuted within its values."
+        )
+        headline = f"Part of this score may come from “{name}”."
+        found.append(Caveat("precaution", "covariate", text, headline, name))
+    return found
+
+
+def one_per_class(factor: Factor, *, insisted: bool) -> Caveat:
+    name = f"“{factor.name}”"
+    if factor.role in ("people", "days") and insisted:
+        return not_held_out(factor)
+    if factor.role in ("people", "days"):
+        text = f"A class has only one {name}, so no test can tell the label from {name} itself."
+        headline = f"{_NO_TEST} the label and {name} cannot be told apart."
+        return Caveat("no_test", "confounded", text, headline, factor.name)
+    if factor.role:
+        text = f"A class has only one {name}, so whatever else sets that apart counts as the label."
+        return _about(
+            factor, "limit", text, f"Any difference from {name} to {name} would decode too."
+        )
+    text = f"The label follows from {name}, which was taken as part of the stimulus."
+    return Caveat("limit", "stimulus", text, column=factor.name)
+
+
+def not_held_out(factor: Factor) -> Caveat:
+    name = f"“{factor.name}”"
+    risk = (
+        f"The label never changes within a {name}, so the decoder may merely recognise that."
+        if factor.pure
+        else f"The result may not hold for a new {name}."
+    )
+    text = f"{name} was not held out, by the user’s choice. {risk}"
+    headline = f"{name} was not held out, as you chose"
+    headline += f", so this may only recognise each {name}." if factor.pure else "."
+    return _about(factor, "override", text, headline)
+
+
+def marked_as_stimulus(names: tuple[str, ...]) -> Caveat:
+    text = f"{listed(names)} counted as part of the stimulus, so the result holds for these values."
+    return Caveat("limit", "stimulus", text)
+
+
+def these_subjects_only(factor: Factor, count: int) -> Caveat:
+    things = f"{count} values of “{factor.name}”"
+    text = (
+        f"With {things}, labels could only be permuted within each, so the test says nothing "
+        "about others."
+    )
+    return _about(factor, "limit", text, f"The test covers these {count} subjects only.")
+
+
+def _about(factor: Factor | None, kind: CaveatKind, text: str, headline: str = "") -> Caveat:
+    """A column that is known by its structure alone might instead be part of the stimulus."""
+    topic = "trials" if factor is None else "groups" if factor.role else "column"
+    return Caveat(kind, topic, text, headline, factor.name if factor else None)
