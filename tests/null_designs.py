@@ -122,7 +122,7 @@ def three_diagnoses(rng, effect):
 def ages(rng, effect):
     who = np.arange(180) // 6
     age = rng.uniform(20, 80, 30)[who]
-    return recorded(rng, age, 2 * effect, offsets(rng, who), case=who), {"decoder": "ridge"}
+    return recorded(rng, age, 2 * effect, offsets(rng, who), case=who), {}
 
 
 def uneven_rigs_in_shuffled_rows(rng, effect):
@@ -168,6 +168,52 @@ def dropouts(rng, effect):
     return Trials(data, table={"y": y}, kind="spikes"), {}
 
 
+def treated_by_cage(rng, effect):
+    mouse = np.arange(216) // 6
+    cage = mouse // 3
+    own = offsets(rng, mouse, 0.3) + offsets(rng, cage)
+    return recorded(rng, cage % 2, 3 * effect, own, mouse=mouse, cage=cage), {}
+
+
+def windows_of_repetitions(rng, effect):
+    """Each repetition of a gesture gives eight windows, and the rows are shuffled."""
+    contraction = np.arange(192) // 8
+    columns = {"repetition": contraction // 4, "window": np.arange(192) % 8}
+    own = offsets(rng, contraction, 0.5)
+    return mixed(rng, recorded(rng, contraction % 4, 1.5 * effect, own, **columns)), {}
+
+
+def lopsided_crossover(rng, effect):
+    """Most animals got the drug second, and every second session differs from the first."""
+    sitting = np.arange(320) // 8
+    animal, second = np.divmod(sitting, 2)
+    own = offsets(rng, sitting, 0.2) + offsets(rng, animal, 0.3) + offsets(rng, second)
+    return recorded(rng, second ^ (animal < 5), 2 * effect, own, animal=animal, session=second), {}
+
+
+def older_patients(rng, effect):
+    who = np.arange(216) // 6
+    age = (rng.normal(50, 8, 36)[who] + 11 * (who % 2)).round()
+    own = offsets(rng, who, 0.3) + np.outer(age / 10, rng.normal(size=CHANNELS))
+    return recorded(rng, who % 2, 2.5 * effect, own, patient=who, age=age), {}
+
+
+def unnamed_people(rng, effect):
+    trials, _ = own_codes(rng, effect)
+    return trials.replace(table=trials.table.rename(columns={"rat_id": "ID"})), {}
+
+
+def clock_as_text(rng, effect):
+    y, seconds = np.arange(240) // 20 % 2, 30 + 7 * np.arange(240)
+    clock = [f"14:{each // 60:02}:{each % 60:02}" for each in seconds]
+    return mixed(rng, recorded(rng, y, 1.5 * effect, 0.7 * wander(rng, 240), wann=clock)), {}
+
+
+def two_blocks_with_faint_drift(rng, effect):
+    drift = np.outer(np.linspace(-0.25, 0.25, 120), rng.normal(size=CHANNELS))
+    return recorded(rng, np.arange(120) // 60, effect, drift), {}
+
+
 DESIGNS = {
     each.__name__: each
     for each in (
@@ -175,7 +221,8 @@ DESIGNS = {
         *(sticky_choices, learning_in_sorted_rows, tiring_subjects, same_order_for_all),
         *(pictures_of_two_kinds, three_diagnoses, ages, uneven_rigs_in_shuffled_rows),
         *(reseated_between_blocks, three_long_blocks, own_codes, curved_confound),
-        *(padded_with_zeros, dropouts),
+        *(padded_with_zeros, dropouts, treated_by_cage, windows_of_repetitions, lopsided_crossover),
+        *(older_patients, unnamed_people, clock_as_text, two_blocks_with_faint_drift),
     )
 }
 UNTESTABLE = ("three_long_blocks",)

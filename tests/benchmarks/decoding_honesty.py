@@ -1,6 +1,6 @@
-"""The defaults on data sets that hold nothing to decode. Takes about ten minutes.
+"""The defaults on ordinary experiments: how often p ≤ 0.05 without an effect, and with one.
 
-Name some of the checks to run only those.
+python -m tests.benchmarks.decoding_honesty [SETS] [NAME...]
 """
 
 import sys
@@ -9,27 +9,29 @@ import numpy as np
 
 import neuroweft as nw
 from tests.benchmarks.timing import row
-from tests.decoding_data import drifting, noise, subjects
+from tests.decoding_data import noise
+from tests.null_designs import DESIGNS
 
-CHECKS = {
-    "noise": (200, lambda seed: nw.decode(noise((60, 4, 5), seed=seed))),
-    "drift": (100, lambda seed: nw.decode(drifting(seed))),
-    "subjects": (100, lambda seed: nw.decode(subjects(seed), "label")),
-    "curves": (200, lambda seed: nw.decode_over_time(noise((60, 4, 20), seed=seed, memory=0.8))),
-}
+
+def p_value(name, seed, effect):
+    if name == "curves":
+        trials = noise((60, 4, 20), seed=seed, memory=0.8)
+        trials.data[:, 0, 10:] += 3 * effect * trials.classes("label")[0][:, None]
+        return nw.decode_over_time(trials, permutations=99).p_value
+    trials, settings = DESIGNS[name](np.random.default_rng(seed), effect)
+    return nw.decode(trials, "y", permutations=99, **settings).p_value
 
 
 def main():
-    row("Data", "Sets", "Mean accuracy (chance 50%)", "p ≤ 0.05", "Interval covers chance")
-    row(*["---"] * 5)
-    for name in sys.argv[1:] or CHECKS:
-        count, analyse = CHECKS[name]
-        found = []
-        for result in map(analyse, range(count)):
-            low, high = result.interval
-            covered = np.mean((low <= result.chance) & (result.chance <= high))
-            found.append((np.mean(result.accuracy), result.p_value <= 0.05, covered))
-        row(name, count, *(f"{share:.1%}" for share in np.mean(found, axis=0)))
+    count = int(sys.argv[1]) if sys.argv[1:] else 200
+    row("Experiment", f"Significant, of {count}", "No p", f"With an effect, of {count // 10}")
+    row(*["---"] * 4)
+    for name in sys.argv[2:] or [*DESIGNS, "curves"]:
+        null, real = (
+            np.array([p_value(name, seed, effect) for seed in range(sets)], float)
+            for effect, sets in ((0, count), (1, count // 10))
+        )
+        row(name, (null <= 0.05).sum(), np.isnan(null).sum(), (real <= 0.05).sum())
 
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ import sys
 import time
 
 import numpy as np
-from neuroweft.probes import ANALYSES
 
 import neuroweft as nw
+from neuroweft.analyses.registry import ANALYSES
 from tests.benchmarks.timing import row, timed
 from tests.core.analyses.probes.planted import noise, probe, sites
 from tests.recordings import RECORDINGS
@@ -43,7 +43,7 @@ def speed():
         grouped = trials.replace(table=trials.table.assign(day=day))
         default = cost("decode", trials)
         row(trials.name, "decode", default[0], 1, default[1], 1)
-        for name in ANALYSES:
+        for name in (name for name, home in ANALYSES.items() if ".probes." in home):
             wall, cpu = cost(name, grouped if name in ("new_groups", "subgroups") else trials)
             row(trials.name, name, wall, wall / default[0], cpu, cpu / default[1])
 

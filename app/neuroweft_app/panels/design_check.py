@@ -34,7 +34,7 @@ class DesignCheck(QFrame):
         if design is None:
             return
         self.heading.setText(f"Design check: {design.verdict}")
-        self.text.setText(design.check)
+        self.text.setText("\n\n".join(design.risks))
         offered = dict(filter(None, (_correction(each, settings) for each in design.caveats)))
         for words, change in offered.items():
             link = QPushButton(words.replace("&", "&&"))

@@ -15,7 +15,7 @@ ROLES: dict[Role, set[str]] = {
         *("subject", "subj", "sbj", "sub", "participant", "ppt", "pp", "pid", "patient", "person"),
         *("volunteer", "observer", "individual", "child", "infant", "athlete", "user", "animal"),
         *("mouse", "mice", "rat", "monkey", "macaque", "marmoset", "ferret", "fish", "bird"),
-        *("fly", "worm", "larva"),
+        *("fly", "worm", "larva", "proband", "versuchsperson", "vp", "tier", "sujet", "sujeto"),
     },
     "days": {"day", "date", "session", "sess", "ses", "visit"},
     "folders": {"folder"},
@@ -25,7 +25,7 @@ ROLES: dict[Role, set[str]] = {
 _COUNTS = {"trial", "epoch", "sweep", "repeat", "repetition", "rep", "order", "index", "idx", "row"}
 _COUNTS |= {"cycle", "stride", "count", "counter", "unnamed"}
 _CLOCKS = {"time", "timestamp", "onset", "start", "sample", "latency", "clock"}
-_MOST_CYCLED = 24
+_MOST_CYCLED, _MOST_UNEVEN_LEVELS = 24, 12
 _LABELS = {"label", "condition", "class", "stimulus", "stim", "category", "direction", "marker"}
 _LABELS |= {"orientation", "object", "gesture", "target", "event", "choice", "type"}
 MADE_UP = {"synthetic", "repaired"}
@@ -94,6 +94,10 @@ def _counts_up(trials: Trials, name: str) -> bool:
     return column.dtype.kind in "iuf" and bool((column.diff() == 1).mean() > 0.7)
 
 
+def is_named_for_condition(name: str) -> bool:
+    return bool(_words(name) & {*_LABELS, "position", "location", "contrast", "context", "task"})
+
+
 def is_named_for_order(name: str) -> bool:
     return _is_a(name, _COUNTS | _CLOCKS, {"stim", "stimulus", "event", "on", "s", "sec", "ms"})
 
@@ -119,12 +123,34 @@ def is_constant_within(values: Array, groups: Array) -> bool:
 
 
 def is_quantity(trials: Trials, name: str) -> bool:
-    """Whether a column has many different numbers, a good share of which occur only once."""
+    """Whether a column has many different numbers, a good share of which occur only once.
+
+    That may be once per subject, as with age.
+    """
     column = trials.column(name)
     if column.dtype.kind not in "iuf":
         return False
     counts = column.value_counts()
-    return len(counts) > np.clip(counts.sum() / 3, 5, 20) and (counts == 1).mean() > 0.1
+    if len(counts) > np.clip(counts.sum() / 3, 5, 20) and (counts == 1).mean() > 0.1:
+        return True
+    if len(counts) <= 5 or role_of(name):
+        return False
+    if len(counts) > _MOST_UNEVEN_LEVELS and _are_scattered(np.sort(counts.index.to_numpy(float))):
+        return True
+    codes = trials.classes(name)[0]
+    for other in trials.table.columns.drop(name):
+        count, is_people = trials.column(other).nunique(), role_of(other) == "people"
+        if len(counts) + (not is_people) <= count < min(2 * len(counts), len(trials) / 2):
+            many = is_people or count > _MOST_UNEVEN_LEVELS
+            if many and is_constant_within(codes, trials.classes(other)[0]):
+                return True
+    return False
+
+
+def _are_scattered(values: Array) -> bool:
+    """Levels that an experimenter chose are whole numbers, or come in even steps or ratios."""
+    steps, ratios = np.diff(values), np.diff(values) / np.maximum(np.abs(values[1:]), 1e-300)
+    return bool((values % 1).any() and all(x.min() < 0.25 * np.median(x) for x in (steps, ratios)))
 
 
 def label_obstacle(trials: Trials, name: str) -> str | None:

@@ -30,6 +30,7 @@ class Design:
     groups : the names of the units, if they are the values of the column ``group``
     split : a sentence on how the trials were split
     caveats : what could fake a result and what is done about it, and what is left out
+    floor : the score that other columns and the order alone could give; usually chance
     gaps : how to even out missing values, if they follow the label
     """
 
@@ -47,6 +48,7 @@ class Design:
     groups: tuple[str, ...] = ()
     confounds: Array | None = None
     caveats: tuple[Caveat, ...] = ()
+    floor: float = 0.0
     gaps: Gaps | None = None
     random_state: int = 0
 
@@ -74,11 +76,15 @@ class Design:
         )
 
     @property
-    def check(self) -> str:
-        """The design check in words, the gravest first."""
+    def risks(self) -> list[str]:
+        """What the design check found, the gravest first; or that it found nothing."""
         risks = [caveat for caveat in self.caveats if caveat.kind != "left_out"]
         risks.sort(key=lambda caveat: not caveat.headline)
-        return " ".join(caveat.text for caveat in risks) or ALL_CLEAR
+        return [caveat.text for caveat in risks] or [ALL_CLEAR]
+
+    @property
+    def check(self) -> str:
+        return " ".join(self.risks)
 
     @cached_property
     def tested(self) -> Array:

@@ -5,13 +5,15 @@ Both are (trial, feature) matrices here, so that each question is asked in one w
 
 import numpy as np
 from scipy import sparse
-from scipy.special import chdtrc
+from scipy.special import chdtrc, fdtrc
 
 from neuroweft.arrays import Array
-from neuroweft.stats.splits import renumbered
+from neuroweft.stats.splits import first_rows, renumbered
 
 POSSIBLE, LIKELY, SURE = 1.3, 2.2, 4.0
 """Of `dependence`: what chance reaches in about one set of four, of twenty, and hardly ever."""
+CLEAR, FAINT = 0.01, 0.05
+"""Of the p-values here."""
 _MOST_SIGNS = 24
 _MOST_FEATURES, _MOST_VALUES = 200, 400_000
 _CLIP = 4.0
@@ -73,6 +75,24 @@ def p_of_difference(values: Array, parts: Array, within: Array) -> float:
     count = _dimensions(values)
     return float(
         chdtrc(freedom * count, between / (values**2).sum() * (len(cells) - n_within) * count)
+    )
+
+
+def p_of_interaction(values: Array, labels: Array, parts: Array) -> tuple[float, float]:
+    """Whether each part has its own code for the classes; and whether they share one beyond it."""
+    labels, parts = renumbered(labels), renumbered(parts)
+    cells, own = renumbered(labels, parts), centred(values, parts)
+    freedom, n_shared = cells.max() - labels.max() - parts.max(), labels.max()
+    noise, left = centred(values, cells), len(cells) - cells.max() - 1
+    if min(freedom, left, n_shared) < 1 or not noise.any():
+        return 1.0, 1.0
+    common = means_by(own, labels)[labels]
+    private = means_by(own, cells)[cells] - common
+    variance = max((private**2).sum(), 1e-12) / freedom
+    wide, narrow = _dimensions(noise), _dimensions(private[first_rows(cells)])
+    return (
+        float(fdtrc(freedom * wide, left * wide, variance / (noise**2).sum() * left)),
+        float(fdtrc(n_shared * narrow, freedom * narrow, (common**2).sum() / n_shared / variance)),
     )
 
 

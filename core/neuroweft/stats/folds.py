@@ -75,6 +75,7 @@ def split_sample(
         (sample.trains & (numbers != number), sample.tests & (numbers == number))
         for number in np.unique(numbers)
     ]
+    shuffling = shuffling if layout.blind else shuffling.within(numbers)
     further: tuple[Shuffling, ...] = ()
     if crossed:
         items = crossed.of(sample)
@@ -89,7 +90,7 @@ def split_sample(
         further = (Shuffling(items, parts, f"between whole values of “{crossed.name}”"),)
         words += f" and of “{crossed.name}”"
     words = f"{sample.sides} Trials were split by {len(sides)}-fold cross-validation, {words}."
-    return Split(folds_of(sides, numbers), shuffling.within(numbers), words.strip(), further)
+    return Split(folds_of(sides, numbers), shuffling, words.strip(), further)
 
 
 def _fold_count(
@@ -99,6 +100,8 @@ def _fold_count(
     if settings.folds != "auto":
         return min(settings.folds, layout.most)
     most = min(_USUAL_FOLDS, layout.most)
+    if layout.blind:
+        return most
     if sample.quantity is None and layout.related:  # no fold should lack a class
         units = splits.renumbered(shuffling.units, layout.units)
         units_by_class = np.bincount(sample.codes[splits.first_rows(units)])

@@ -12,15 +12,17 @@ from neuroweft.figures import palette
 from neuroweft.findings import Caveat
 from neuroweft.stats import columns, confounds, splits
 from neuroweft.stats.design import Design
+from neuroweft.stats.evidence import means_by
 from neuroweft.stats.folds import Split, split_sample
-from neuroweft.stats.layouts import Layout, lay_out
+from neuroweft.stats.layouts import Layout
+from neuroweft.stats.ordered import lay_out
 from neuroweft.stats.sample import Sample, take_sample
 from neuroweft.stats.settings import DecodingSettings
-from neuroweft.stats.shuffling import Mirroring, Renaming, Shuffling
+from neuroweft.stats.shuffling import Mirroring, Renaming, Rotation, Shuffling
 from neuroweft.stats.significance import LEVEL
 from neuroweft.stats.structure import wording
 from neuroweft.stats.structure.copies import Links, links_task, no_links
-from neuroweft.stats.structure.factors import conditions_of, factors_of
+from neuroweft.stats.structure.factors import conditions_of, factors_of, measurements_of
 from neuroweft.stats.structure.gaps import telling_gaps
 from neuroweft.stats.structure.groups import Grouping, Groupings
 from neuroweft.stats.structure.order import recorded_order
@@ -88,7 +90,13 @@ class _Reader:
         sample = take_sample(trials, settings, order)
         yield TICK
         factors = factors_of(trials, settings, sample)
-        groupings = Groupings(factors, settings, sample, activity[sample.rows])
+        groupings = Groupings(
+            factors,
+            measurements_of(trials, settings, sample),
+            settings,
+            sample,
+            activity[sample.rows],
+        )
         sample = replace(sample, conditions=conditions_of(sample, factors))
         for grouping in groupings:
             yield TICK
@@ -140,15 +148,22 @@ class _Reader:
 
     def _walled(self, layout: Layout, sample: Sample, grouping: Grouping) -> Layout:
         """With labels permuted only among trials that are alike in what else is known of them."""
-        walls = {each.name: each.of(sample) for each in (*grouping.sittings, *grouping.covariates)}
-        walls |= confounds.strata(self.trials, self.settings.confounds, sample.rows)
         shuffling, held_out = layout.shuffling, grouping.held_out
+        walls = {each.name: each.of(sample) for each in grouping.walls.within}
+        walls |= confounds.strata(
+            self.trials, self.settings.confounds, sample.rows, shuffling.units
+        )
+        across = tuple(
+            Shuffling(shuffling.units, each.of(sample), f"within values of “{each.name}” alone")
+            for each in grouping.walls.across
+        )
         names = [held_out.name] if held_out and not held_out.pure else []
         for name, parts in walls.items():
             if columns.is_constant_within(parts, shuffling.units):
                 shuffling, names = shuffling.within(parts), [*names, name]
         within = f" within values of {listed(names)}" if names else ""
-        return replace(layout, shuffling=replace(shuffling, words=shuffling.words + within))
+        shuffling = replace(shuffling, words=shuffling.words + within)
+        return replace(layout, shuffling=shuffling, further=(*layout.further, *across))
 
     def _spread(self, sample: Sample, entries: Array) -> Array:
         everyone = np.full(len(self.trials), -1, entries.dtype)
@@ -179,8 +194,11 @@ class _Reader:
             split=split.words,
             group=group.name if group else None,
             groups=tuple(group_names[code] for code in np.unique(sample.groups) if group),
-            confounds=confounds.regressors(trials, settings.confounds),
+            confounds=confounds.regressors(
+                trials, settings.confounds, sample.rows, layout.shuffling.units
+            ),
             caveats=(*caveats, *confounds.caveats(settings.confounds)),
+            floor=_floor(sample, grouping, layout),
             random_state=self.random_state,
         )
 
@@ -204,14 +222,14 @@ def _nulls(
 ) -> tuple[tuple[Shuffling, ...], list[Caveat]]:
     """With subjects held out, the question is whether they share a code."""
     nulls, doubts, people = [split.shuffling, *layout.further], [], grouping.held_out
-    if people and people.role == "people" and not people.pure:
+    if people and grouping.own_codes:
         kind = Renaming if sample.quantity is None else Mirroring
         what = "the class names" if sample.quantity is None else "its sign"
         words = f"by changing {what} per whole “{people.name}”"
         renaming = kind(np.arange(len(sample.rows)), people.of(sample), words)
         if renaming.smallest_p(sample.values) >= LEVEL:
-            doubts.append(wording.these_subjects_only(people, len(np.unique(sample.groups))))
-        elif layout.ordered or grouping.uneven or grouping.covariates or confounded:
+            doubts.append(wording.these_only(people, len(np.unique(sample.groups))))
+        elif layout.ordered or grouping.uneven or grouping.walls.telling or confounded:
             nulls.insert(0, renaming)
         else:
             nulls[0] = renaming
@@ -223,14 +241,29 @@ def _nulls(
     return (*nulls, *split.further), doubts
 
 
+def _floor(sample: Sample, grouping: Grouping, layout: Layout) -> float:
+    """The score of guessing from the columns and the trend that go with the label."""
+    keys = [each.of(sample) for each in grouping.walls.telling]
+    if isinstance(layout.shuffling, Rotation):
+        groups = sample.groups * bool(grouping.held_out and not grouping.held_out.pure)
+        keys.append((3 * splits.places_within(splits.runs_of(groups))).astype(int))
+    parts = splits.renumbered(sample.rows * 0, *keys)
+    if sample.quantity is not None:
+        return float(means_by(sample.signs, parts)[parts].var() / sample.signs.var())
+    codes = splits.renumbered(sample.codes)
+    shares = np.zeros((parts.max() + 1, codes.max() + 1))
+    np.add.at(shares, (parts, codes), 1 / np.bincount(codes)[codes])
+    return float(shares.max(axis=1).sum() / shares.shape[1])
+
+
 def _doubts(groupings: Groupings, grouping: Grouping, settings: DecodingSettings) -> list[Caveat]:
     """On columns that were not held out, because they could not be or the user said otherwise."""
     taken, found = grouping.held_out, []
     if wanted := groupings.unheeded(taken):
         found.append(wording.not_held_out(wanted))
     single = [each for each in groupings.renaming() if each is not taken]
-    if single and not found and (not taken or single[0].role == "people"):
-        found.append(wording.one_per_class(single[0], insisted=settings.group != "auto"))
+    if single and not found and (not taken or single[0].role):
+        found.append(wording.one_per_class(single[0], taken, insisted=settings.group != "auto"))
     if settings.stimulus:
         found.append(wording.marked_as_stimulus(settings.stimulus))
     if 0 < settings.permutations < 19:

@@ -121,7 +121,7 @@ class Outcome:
         )
         variance *= SHARED_TRAINING / _SHARED_GROUPS if count == len(units) else 1
         # Where nothing is explained, the errors follow the spread, yet the fit still varies.
-        reach = _Z * np.sqrt(variance + (3 / len(units)) ** 2)
+        reach = _Z * np.sqrt(variance + max(3 / len(units), 0.7 / count) ** 2)
         return 1 - left * np.exp(reach), 1 - left * np.exp(-reach)
 
     def by_unit(self) -> Array:

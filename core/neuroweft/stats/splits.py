@@ -39,6 +39,11 @@ def quantiles(values: Array, count: int) -> Array:
     return np.argsort(np.argsort(values, kind="stable")) * count // len(values)
 
 
+def ranges(values: Array, count: int) -> Array:
+    """The same, but equal values stay together."""
+    return np.searchsorted(np.sort(values), values) * count // len(values)
+
+
 def is_sorted(values: Array, runs: Array | None = None) -> bool:
     steps = np.diff(values) if runs is None else np.diff(values)[np.diff(runs) == 0]
     return bool((steps >= 0).all() or (steps <= 0).all())

@@ -41,6 +41,8 @@ def test_a_column_that_gives_the_label_away_is_held_out_whatever_its_name(seed, 
 def test_a_column_can_be_marked_as_part_of_the_stimulus():
     angle = rng().permutation(80) % 4
     trials = planted(label=angle % 2, angle=angle)
+    assert nw.decode(trials, "label", **TESTED).p_value == 1 / 40  # it leaves no trace
+    trials.data[:] += made.offsets(rng(), angle)[:, :5, None]
     assert nw.decode(trials, "label", **TESTED).p_value is None
     marked = nw.decode(trials, "label", stimulus="angle", **TESTED)
     assert (marked.design.group, marked.p_value) == (None, 1 / 40)
@@ -105,6 +107,44 @@ def test_a_counter_or_clock_restores_the_order_of_shuffled_rows(column):
     design = nw.check_design(trials, "y")
     assert np.array_equal(trials.column(column)[design.used], values)
     assert design.nulls == ()
+
+
+@pytest.mark.parametrize(
+    "form", ["trial_{}", "2024-03-01 10:{:02}:{:02}", "01.03.2024 10:{:02}:{:02}"]
+)
+def test_so_does_one_that_is_text_and_has_a_few_holes(form):
+    trials, _ = made.three_long_blocks(rng(), 0)
+    texts = [form.format(*([n] if "trial" in form else divmod(5 * n, 60))) for n in range(147)]
+    trials = trials.replace(table=trials.table.assign(when=[*texts, None, None, None]))
+    order = rng().permutation(150)
+    assert np.array_equal(order[nw.check_design(trials.take(order), "y").used][:147], range(147))
+
+
+@pytest.mark.parametrize("name", ["subject", "ID"])
+def test_a_number_per_person_is_a_quantity(name):
+    who = np.arange(180) // 6
+    age = rng().uniform(20, 80, 30).round(0 if name == "subject" else 1)[who]
+    design = nw.check_design(noise((180, 2, 1), label=age, **{name: who}), "label")
+    assert (design.classes, design.group, len(design.used)) == ((), name, 180)
+
+
+def test_a_confound_that_is_measured_once_per_person_leaves_a_test():
+    trials, _ = made.older_patients(rng(), 1)
+    assert nw.decode(trials, "y", confounds="age", **TESTED).p_value <= 0.05
+
+
+def test_a_session_that_is_the_condition_is_named_in_the_headline():
+    sitting = np.arange(160) // 10
+    trials = planted((160, 4, 2), label=sitting % 2, mouse=sitting // 2, session=sitting % 2)
+    (limit,) = [each for each in nw.check_design(trials, "label").caveats if each.headline]
+    assert (limit.kind, limit.column) == ("limit", "session")
+
+
+def test_mice_of_many_litters_can_still_be_tested():
+    mouse = np.arange(144) // 6
+    genotype = (rng().random(24) < 0.5)[mouse]
+    trials = planted((144, 4, 2), label=genotype, mouse=mouse, litter=mouse // 4)
+    assert nw.decode(trials, "label", **TESTED).p_value <= 0.05
 
 
 def test_a_measurement_is_not_taken_for_the_order():

@@ -15,6 +15,7 @@ from neuroweft.stats.evidence import (
 from neuroweft.stats.splits import first_rows, places_within, renumbered
 
 _STRONG = 0.05
+_SHARE = 0.35
 _PARTS = 4
 
 
@@ -24,6 +25,8 @@ def drifts(activity: Array, cells: Array, runs: Array) -> bool:
     Most recordings drift a little, so faint drift counts only if the blocks differ by no more.
     """
     rest = standardised(centred(activity, cells))
+    if _slopes_explain_steps(activity, cells, runs):
+        return True
     if (evidence := dependence(rest, cells, runs)) < LIKELY:
         return False
     if evidence > SURE and np.vdot(rest[1:], rest[:-1]) > _STRONG * np.vdot(rest, rest):
@@ -45,6 +48,22 @@ def drifts_alike(activity: Array, codes: Array, runs: Array, groups: Array) -> b
         return False
     turns = runs - runs[first_rows(groups)][groups]
     return not _jumps_at_borders(centred(activity, groups), runs, turns, places)
+
+
+def _slopes_explain_steps(activity: Array, cells: Array, runs: Array) -> bool:
+    """Whether blocks already move, within themselves, towards the next.
+
+    Looking along that one direction shows a drift that is lost among all the others.
+    """
+    rest, sizes = centred(activity, renumbered(cells, runs)), np.bincount(runs)
+    variances = (rest**2).sum(axis=0) / max(1, len(runs) - len(sizes))
+    scales = np.sqrt(np.where(variances > 0, variances, np.inf))
+    steps = np.diff(means_by(activity, runs), axis=0) / scales
+    slopes = 12 * means_by(rest * (places_within(runs) - 0.5)[:, None], runs) / scales
+    noise = np.count_nonzero(variances) * (1 / sizes[1:] + 1 / sizes[:-1])
+    size = (steps**2).sum() - noise.sum()
+    doubt = np.sqrt(2 * noise @ noise / np.maximum(1, np.count_nonzero(variances)))
+    return bool(size > doubt and np.vdot(steps, slopes[1:] + slopes[:-1]) / 2 > _SHARE * size)
 
 
 def _jumps_at_borders(activity: Array, cells: Array, runs: Array, places: Array) -> bool:

@@ -12,6 +12,8 @@ from neuroweft.stats.columns import is_constant_within
 from neuroweft.stats.sample import Sample
 from neuroweft.stats.settings import DecodingSettings
 
+_MOST_LEVELS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Factor:
@@ -19,12 +21,14 @@ class Factor:
 
     role : what its name or the user says that it is
     sample : the trials that take part, in recorded order
+    counts : whether it numbers trials or repetitions
     """
 
     name: str
     codes: Array
     role: columns.Role | None
     sample: Sample
+    counts: bool = False
 
     def of(self, sample: Sample) -> Array:
         return splits.renumbered(self.codes[sample.rows] + 1)
@@ -53,8 +57,12 @@ class Factor:
     @cached_property
     def crosses_label(self) -> bool:
         """Whether it is another condition of the experiment: its values come with every class."""
+        return self.has_every_class and not (self.role or self.counts)
+
+    @cached_property
+    def has_every_class(self) -> bool:
         pairs = splits.renumbered(self.sample.codes, self.parts).max() + 1
-        return not self.role and pairs >= 0.9 * self.count * len(np.unique(self.sample.codes))
+        return bool(pairs >= 0.9 * self.count * len(np.unique(self.sample.codes)))
 
     @cached_property
     def is_sitting(self) -> bool:
@@ -79,11 +87,24 @@ def factors_of(trials: Trials, settings: DecodingSettings, sample: Sample) -> li
         role = columns.role_of(name)
         if settings.subjects != "auto" and (name == settings.subjects or role == "people"):
             role = "people" if name == settings.subjects else None
-        factor = Factor(name, trials.classes(name)[0], role, sample)
-        usable = name not in skipped and factor.repeats and not columns.counts_trials(trials, name)
-        if usable or name in named:
+        factor = Factor(
+            name, trials.classes(name)[0], role, sample, columns.counts_trials(trials, name)
+        )
+        if name in named or (name not in skipped and factor.repeats):
             found.append(factor)
     return found
+
+
+def measurements_of(trials: Trials, settings: DecodingSettings, sample: Sample) -> dict[str, Array]:
+    """Columns of many different numbers, such as age or speed, for the trials of the sample."""
+    skipped = {sample.label, settings.order, *settings.stimulus, *settings.confounds}
+    return {
+        name: column.to_numpy(float, na_value=np.nan)[sample.rows]
+        for name, column in trials.table.items()
+        if column.dtype.kind in "iuf"
+        and column.nunique() > _MOST_LEVELS
+        and not (name in skipped or columns.role_of(name) or columns.counts_trials(trials, name))
+    }
 
 
 def values_by_class(sample: Sample, parts: Array) -> Array:

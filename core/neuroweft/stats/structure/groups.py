@@ -9,13 +9,13 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.stats import columns, splits
 from neuroweft.stats.columns import is_constant_within
-from neuroweft.stats.evidence import p_of_difference
+from neuroweft.stats.evidence import CLEAR, FAINT, p_of_difference, p_of_interaction
 from neuroweft.stats.sample import Sample
 from neuroweft.stats.settings import DecodingSettings
 from neuroweft.stats.structure.factors import Factor, values_by_class
+from neuroweft.stats.structure.walls import Walls, find_walls, p_of_shares
 
-_CLEAR, _FAINT = 0.01, 0.05
-_MOST_COVARIATES = 3
+_MANY = 5
 
 
 @dataclass(frozen=True)
@@ -25,17 +25,17 @@ class Grouping:
     held_out : its values stay on one side of every split
     whole : within ``held_out``, its values are permuted whole; it may be that very column
     crossed : its values come again in every subject, and are held out and permuted whole too
-    sittings : other files or days, within which labels are permuted
-    covariates : go with both label and activity, so labels are permuted within them too
+    walls : the columns within whose values labels are permuted
     uneven : whether the values of ``held_out`` differ in their share of the classes
+    own_codes : whether its values may each have a code of their own, as people do
     """
 
     held_out: Factor | None
     whole: Factor | None
     crossed: Factor | None
-    sittings: tuple[Factor, ...]
-    covariates: tuple[Factor, ...]
+    walls: Walls
     uneven: bool
+    own_codes: bool
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Groupings:
     """``activity`` has a row for each trial of the sample."""
 
     factors: list[Factor]
+    measurements: dict[str, Array]
     settings: DecodingSettings
     sample: Sample
     activity: Array
@@ -70,7 +71,7 @@ class Groupings:
             for each in self.factors
             if each.pure
             and (counts := values_by_class(self.sample, each.parts)).min() < 2
-            and (each.role or counts.max() > 1)
+            and (each.role or (counts.max() > 1 and not each.counts))
         ]
         return sorted(found, key=lambda each: [*columns.ROLES, None].index(each.role))
 
@@ -88,15 +89,34 @@ class Groupings:
         units = nests[0].parts if nests else np.arange(len(self.sample.rows))
         people = [each for each in self.factors if each.role == "people"]
         days = [each for role in ("days", "folders") for each in self.factors if each.role == role]
-        uneven = [
+        others = sorted(self._others(None), key=lambda each: each.count)
+        risky = [
             each
-            for each in sorted(self._others(None), key=lambda each: each.count)
-            if each.is_sitting
-            and (each.role or each.count > 2)
-            and self._p_of_shares(each, splits.first_rows(units)) < _CLEAR
+            for each in others
+            if self._is_uneven(each, units)
+            or self._has_own_codes(each)
+            # Few subjects in each litter could not be permuted if folds cut across litters.
+            or (nests and each.is_sitting and each.count >= _MANY)
         ]
-        wider = [each for each in (*days, *uneven) if each.holds(units)]
-        return list(dict.fromkeys([*people, *wider, *nests, *days]))
+        wider = [each for each in (*days, *risky) if each.holds(units)]
+        varied = [each for each in people if not each.pure]
+        return list(dict.fromkeys([*varied, *wider, *nests, *people, *days]))
+
+    def _is_uneven(self, factor: Factor, units: Array) -> bool:
+        can_hold_out = factor.is_sitting and (factor.role or factor.count > 2)
+        return bool(can_hold_out and p_of_shares(factor, splits.first_rows(units)) < CLEAR)
+
+    def _has_own_codes(self, factor: Factor) -> bool:
+        """Such as repetitions that were each cut into windows, or people under another name.
+
+        A condition may also change the code, but then the classes mostly keep a common one.
+        """
+        if self.sample.quantity is not None or factor.count < 3 or not factor.has_every_class:
+            return False
+        if columns.is_named_for_condition(factor.name):
+            return False
+        own, shared = p_of_interaction(self.activity, self.sample.codes, factor.parts)
+        return own < CLEAR / 2 and bool(factor.role or factor.counts or shared > CLEAR)
 
     def _others(self, held_out: Factor | None) -> list[Factor]:
         return [
@@ -113,17 +133,15 @@ class Groupings:
             inside = [each for each in nests if not each.pure or held_out.holds(each.parts)]
             whole = next(iter(inside), None)
             if held_out.role == "people":
-                crossed = next((each for each in nests if each not in inside), None)
+                items = (each for each in nests if not (each in inside or each.counts))
+                crossed = next(items, None)
         if whole and held_out:
             units = splits.renumbered(held_out.parts, whole.parts)
-        rows = splits.first_rows(units)
-        others = [each for each in self._others(held_out) if each.holds(units)]
-        sittings = tuple(each for each in others if each.is_sitting)
-        within = splits.renumbered(units * 0, *(each.parts for each in (outer, *sittings) if each))
-        rest = [each for each in others if not each.is_sitting and each.count < len(rows) / 4]
-        uneven = outer is not None and self._p_of_shares(outer, rows) < _FAINT
-        covariates = self._covariates(rest, rows, within[rows])
-        return Grouping(held_out, whole, crossed, sittings, covariates, uneven)
+        others = [each for each in self._others(held_out) if each.holds(units) and not each.counts]
+        walls = find_walls(self.sample, self.activity, units, outer, others, self.measurements)
+        uneven = outer is not None and p_of_shares(outer, splits.first_rows(units)) < FAINT
+        own = outer is not None and (outer.role == "people" or self._has_own_codes(outer))
+        return Grouping(held_out, whole, crossed, walls, uneven, own)
 
     def _nests(self, outer: Array | None) -> list[Factor]:
         """Columns within whose values the label never changes, the widest first.
@@ -131,11 +149,16 @@ class Groupings:
         With ``outer``, values may be numbered anew within each of its groups.
         """
         found = [each for each in self.factors if self._is_nest(each, outer)]
-        found.sort(key=lambda each: each.count)
         # An age that two patients happen to share must not displace the patient.
-        alike = [each for each in found if each.count < 1.5 * found[0].count]
-        alike.sort(key=lambda each: (not each.role, -each.count))
-        return list(dict.fromkeys([*alike, *found]))
+        finest = max((each.count for each in found), default=0)
+        lucky = [each for each in found if not (each.role or self._agree(finest - each.count))]
+        lucky = [each for each in lucky if each.count < finest]
+        return sorted(found, key=lambda each: (each in lucky, each.count, not each.role))
+
+    def _agree(self, repeats: int) -> bool:
+        """Whether so many repeats would hardly have the same label by luck."""
+        labels = self.sample.codes
+        return bool(((np.bincount(labels) / len(labels)) ** 2).sum() ** repeats < CLEAR)
 
     def _is_nest(self, factor: Factor, outer: Array | None) -> bool:
         labels, parts = self.sample.codes, factor.parts
@@ -149,8 +172,11 @@ class Groupings:
         counts, repeats = values_by_class(self.sample, parts), len(parts) - parts.max() - 1
         if factor.role:
             return bool((counts > 1).sum() > 1 and repeats)
-        by_luck = ((np.bincount(labels) / len(labels)) ** 2).sum() ** repeats
-        return counts.min() > 1 and by_luck < 1e-3 and not self._is_derived(factor)
+        if counts.min() < 2 or not self._agree(repeats // 2) or self._is_derived(factor):
+            return False
+        # A few trigger codes that leave no trace in the activity cannot be recognised.
+        unknown = counts.min() >= _MANY or not self.activity.any()
+        return unknown or p_of_difference(self.activity, parts, labels) < FAINT
 
     def _is_derived(self, factor: Factor) -> bool:
         """Whether it merely names the combinations of the label and another condition."""
@@ -160,23 +186,3 @@ class Groupings:
             and factor.holds(splits.renumbered(self.sample.codes, other.parts))
             for other in self.factors
         )
-
-    def _p_of_shares(self, factor: Factor, rows: Array, within: Array | None = None) -> float:
-        within = np.zeros_like(rows) if within is None else within
-        return p_of_difference(self.sample.signs[rows], factor.parts[rows], within)
-
-    def _covariates(self, others: list[Factor], rows: Array, within: Array) -> tuple[Factor, ...]:
-        """The closest to the label first, and more only while it still varies within them."""
-        labels, found = self.sample.codes[rows], list[Factor]()
-        if self.sample.quantity is not None:
-            labels = splits.quantiles(self.sample.quantity[rows], 5)
-        for factor in sorted(others, key=lambda each: self._p_of_shares(each, rows, within)):
-            if len(found) == _MOST_COVARIATES or self._p_of_shares(factor, rows, within) > _FAINT:
-                continue
-            parts, cells = factor.parts[rows], splits.renumbered(within, labels)
-            finer = splits.renumbered(within, parts)
-            varied = np.bincount(finer, labels != labels[splits.first_rows(finer)][finer]) > 0
-            room = not found or varied[finer].mean() > 0.5
-            if room and p_of_difference(self.activity[rows], parts, cells) < _CLEAR:
-                found, within = [*found, factor], finer
-        return tuple(found)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from neuroweft.arrays import Array
@@ -25,7 +26,7 @@ def recorded_order(
     if given is None:
         return rows, None
     if given != "auto":
-        if (order := _order_by(trials, given)) is None:
+        if (order := _order_by(trials, given, _numbers(trials, given))) is None:
             raise InputError(
                 f"“{given}” cannot give the order of the trials. That takes a number or a time "
                 "that differs for every trial of a session."
@@ -40,16 +41,17 @@ def recorded_order(
 
     names = [name for name in trials.table if name not in (label, *settings.stimulus)]
     for name in sorted(names, key=lambda name: not columns.is_named_for_order(name)):
-        if (order := _order_by(trials, name)) is None:
+        if (order := _order_by(trials, name, values := _numbers(trials, name))) is None:
             continue
-        steps = np.diff(np.unique(_numbers(trials, name)))
-        named, regular = columns.is_named_for_order(name), _are_regular(steps)
-        if np.array_equal(order, rows) and (named or regular):
+        steps = np.diff(np.unique(values[~np.isnan(values)]))
+        timed = columns.is_named_for_order(name) or trials.column(name).dtype.kind not in "iuf"
+        regular = _are_regular(steps)
+        if np.array_equal(order, rows) and (timed or regular):
             break
         # A stimulus may also come in even steps, but then the label is a stretch of them.
-        counts = regular and ((steps == 1).all() or not splits.is_sorted(codes[order]))
-        if (named and regular) or (
-            (named or counts) and likeness(order) > max(SURE, likeness(rows))
+        counts = regular and (np.median(steps) == 1 or not splits.is_sorted(codes[order]))
+        if (columns.is_named_for_order(name) and regular) or (
+            (timed or counts) and likeness(order) > max(SURE, likeness(rows))
         ):
             return order, name
     first, second = links.graph.nonzero()
@@ -59,27 +61,29 @@ def recorded_order(
 
 
 def _numbers(trials: Trials, name: str) -> Array:
+    """Also of times, and of numbered names such as "trial_17"; NaN where there is none."""
     column = trials.column(name)
+    if column.dtype.kind not in "biufmM" and column.nunique() >= _FEWEST_TIMED:
+        text = column.astype("string")
+        if text.str.contains(r"\d:\d\d").mean() > 0.9:
+            column = pd.to_datetime(text, format="mixed", errors="coerce", utc=True)
+        elif text.str.replace(r"\d+", "", n=1, regex=True).nunique() == 1:
+            column = pd.to_numeric(text.str.extract(r"(\d+)")[0])
     if column.dtype.kind in "mM":
-        return (column - column.min()).dt.total_seconds().to_numpy()
-    return (
-        column.to_numpy(float, na_value=np.nan)
-        if column.dtype.kind in "iuf"
-        else np.full(1, np.nan)
-    )
+        column = (column - column.min()).dt.total_seconds()
+    if column.dtype.kind not in "iuf":
+        return np.full(len(column), np.nan)
+    return column.to_numpy(float, na_value=np.nan)
 
 
-def _order_by(trials: Trials, name: str) -> Array | None:
-    """A count or a clock may start again in each session."""
-    if np.isnan(values := _numbers(trials, name)).any():
+def _order_by(trials: Trials, name: str, values: Array) -> Array | None:
+    """A count or a clock may start again in each session. A few trials without one come last."""
+    if np.isnan(values).mean() > 0.1:
         return None
-    sessions = np.zeros(len(values), int)
-    distinct = len(np.unique(values)) == len(values)
-    if not distinct or (trials.column(name).dtype.kind == "f" and (values % 1).any()):
-        sources = [
-            trials.classes(each)[0] + 1 for each in columns.source_columns(trials) if each != name
-        ]
-        sessions = splits.renumbered(sessions, *sources)
+    sessions, known = np.zeros(len(values), int), values[~np.isnan(values)]
+    if len(np.unique(known)) < len(known) or (known % 1).any():
+        sources = (each for each in columns.source_columns(trials) if each != name)
+        sessions = splits.renumbered(sessions, *(trials.classes(each)[0] + 1 for each in sources))
     order = np.lexsort([values, splits.first_rows(sessions)[sessions]])
     tied = (np.diff(values[order]) == 0) & (np.diff(sessions[order]) == 0)
     return None if tied.any() or sessions.max() + 1 > len(values) / 4 else order
