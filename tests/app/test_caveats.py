@@ -43,7 +43,8 @@ def test_a_study_says_whose_caveats_they_are_and_tests_no_confounded_files(tmp_p
         saved(tmp_path / f"m{seed}.npz", design(np.random.default_rng(seed), 0)[0])
         for seed, design in enumerate(designs)
     ]
-    command("run", files[0], "--label", "y", *QUICK, "--out", tmp_path / "one")
+    bins = "--sampling-rate", 100, "--bin-width", 0.02
+    command("run", files[0], "--label", "y", *QUICK, *bins, "--out", tmp_path / "one")
     command("batch", tmp_path / "one/recipe.toml", *files, "--out", tmp_path / "all")
     summary, printed = json.loads((tmp_path / "all/summary.json").read_bytes()), capsys.readouterr()
     own, across = (each for each in summary["caveats"] if each["kind"] == "no_test")
@@ -51,7 +52,7 @@ def test_a_study_says_whose_caveats_they_are_and_tests_no_confounded_files(tmp_p
     assert "m5.npz" in own["text"] and "m0.npz" not in own["text"]
     assert own["headline"] in summary["sentence"]
     assert own["text"] in printed.out
-    assert any(note.endswith(nw.load(files[0]).notes[0]) for note in summary["notes"])
+    assert "Every file: Samples were averaged in bins of 20 ms." in summary["notes"]
 
 
 def test_three_runs_are_compared_with_corrected_p_values():

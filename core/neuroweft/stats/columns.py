@@ -118,8 +118,10 @@ def source_column(trials: Trials) -> str | None:
 
 def is_constant_within(values: Array, groups: Array) -> bool:
     known = (values >= 0) & (groups >= 0)
-    pairs = groups[known].astype(np.int64) * (values.max() + 1) + values[known]
-    return len(np.unique(pairs)) == len(np.unique(groups[known]))
+    values, groups = values[known], groups[known]
+    last = np.zeros(groups.max(initial=0) + 1, values.dtype)
+    last[groups] = values
+    return np.array_equal(last[groups], values)
 
 
 def is_quantity(trials: Trials, name: str) -> bool:

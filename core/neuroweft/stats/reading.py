@@ -90,6 +90,7 @@ class _Reader:
         sample = take_sample(trials, settings, order)
         yield TICK
         factors = factors_of(trials, settings, sample)
+        yield TICK
         groupings = Groupings(
             factors,
             measurements_of(trials, settings, sample),
@@ -203,16 +204,18 @@ class _Reader:
         )
 
     def _with_data_evened(self, design: Design, grouping: Grouping) -> Design:
-        labellings = design.values[None, design.used]
-        free = Shuffling(np.arange(len(design.used)), np.zeros_like(design.used), "")
-        rng = np.random.default_rng(0)
-        null = design.shuffling if design.nulls else free
-        labellings = np.vstack([labellings, null.draw(labellings[0], _GAP_PERMUTATIONS, rng)])
-        if not design.classes:
-            labellings = np.array([splits.quantiles(each, 3) for each in labellings])
-        if gaps := telling_gaps(self.sketch, design.used, labellings):
+        def classes_of(values: Array) -> Array:
+            return values if design.classes else splits.quantiles(values, 3)
+
+        def permuted() -> list[Array]:
+            free = Shuffling(np.arange(len(labels)), np.zeros(len(labels), int), "")
+            null, rng = design.shuffling if design.nulls else free, np.random.default_rng(0)
+            return [classes_of(each) for each in null.draw(labels, _GAP_PERMUTATIONS, rng)]
+
+        labels = design.values[design.used]
+        if gaps := telling_gaps(self.sketch, design.used, classes_of(labels), permuted):
             design = replace(design, gaps=gaps, caveats=(*design.caveats, wording.GAPS))
-        if _scaling_follows_label(self.trials, design, grouping, labellings[0]):
+        if _scaling_follows_label(self.trials, design, grouping, classes_of(labels)):
             design = replace(design, caveats=(*design.caveats, wording.UNSCALED))
         return design
 

@@ -9,7 +9,11 @@ def renumbered(*keys: Array) -> Array:
     """0, 1, 2 … for the distinct combinations of the keys, which are whole numbers from 0."""
     combined = np.zeros(len(keys[0]), np.int64)
     for key in keys:
-        combined = np.unique(combined * (int(key.max()) + 1) + key, return_inverse=True)[1]
+        combined = combined * (int(key.max()) + 1) + key
+        if 0 <= combined.min() <= combined.max() < 8 * len(key):  # counting beats sorting
+            combined = (np.bincount(combined).astype(bool).cumsum() - 1)[combined]
+        else:
+            combined = np.unique(combined, return_inverse=True)[1]
     return combined
 
 

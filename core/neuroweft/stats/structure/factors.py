@@ -13,6 +13,8 @@ from neuroweft.stats.sample import Sample
 from neuroweft.stats.settings import DecodingSettings
 
 _MOST_LEVELS = 10
+_MOST_VALUES = 0.6
+"""Per trial, in a column that repeats."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,7 @@ class Factor:
         count = len(np.unique(self.parts[known]))
         if self.role:
             return 1 < count < len(known)
-        return 1 < count <= 0.6 * len(known) and known.mean() > 0.9
+        return 1 < count <= _MOST_VALUES * len(known) and known.mean() > 0.9
 
     @cached_property
     def crosses_label(self) -> bool:
@@ -85,6 +87,10 @@ def factors_of(trials: Trials, settings: DecodingSettings, sample: Sample) -> li
     found = []
     for name in dict.fromkeys([*named, *trials.table]):
         role = columns.role_of(name)
+        if not (role or name in named) and trials.column(name).nunique() > _MOST_VALUES * len(
+            trials
+        ):
+            continue
         if settings.subjects != "auto" and (name == settings.subjects or role == "people"):
             role = "people" if name == settings.subjects else None
         factor = Factor(

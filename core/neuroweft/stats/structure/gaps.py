@@ -1,5 +1,6 @@
 """Missing values and lengths that follow the label, and so could be read in place of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,24 +47,19 @@ class Gaps:
         return data
 
 
-def telling_gaps(sketch: Sketch, rows: Array, labellings: Array) -> Gaps | None:
-    """``labellings`` has the classes of these rows: as observed first, and then permuted."""
+def telling_gaps(
+    sketch: Sketch, rows: Array, classes: Array, permuted: Callable[[], list[Array]]
+) -> Gaps | None:
+    """``classes`` are those of these rows, and ``permuted`` draws others as the test would."""
     ends, n_bins = _ends(sketch), sketch.course.shape[1]
     missing = np.c_[sketch.missing.reshape(len(ends), -1), 1 - ends / n_bins][rows]
     if not np.ptp(missing, axis=0).any():
         return None
-    amount = missing[:, :-1].mean(axis=1) + missing[:, -1]
-    missing -= missing.mean(axis=0)
-    for values in (amount[:, None] - amount.mean(), narrowed(missing, _PERMUTED_FEATURES)):
-        observed, *null = (_between(values, splits.renumbered(each)) for each in labellings)
-        if (
-            observed > np.mean(null) + _CLEAR * np.std(null) + 1e-9
-            or observed > 0.5 * (values**2).sum() > 1e-9
-        ):
-            break
-    else:
+    amount, labellings = missing[:, :-1].mean(axis=1) + missing[:, -1], [classes, *permuted()]
+    views = amount[:, None], narrowed(missing, _PERMUTED_FEATURES)
+    if not any(_follows(each - each.mean(axis=0), labellings) for each in views):
         return None
-    classes, sets = splits.renumbered(labellings[0]), np.full(len(ends), -1)
+    classes, sets = splits.renumbered(classes), np.full(len(ends), -1)
     count = np.bincount(classes).min()
     for code in range(classes.max() + 1):
         members = np.flatnonzero(classes == code)
@@ -71,8 +67,13 @@ def telling_gaps(sketch: Sketch, rows: Array, labellings: Array) -> Gaps | None:
     return Gaps(sets, ends)
 
 
-def _between(values: Array, classes: Array) -> float:
-    return float(np.bincount(classes) @ (means_by(values, classes) ** 2).sum(axis=1))
+def _follows(values: Array, labellings: list[Array]) -> bool:
+    """Whether the first labelling explains clearly more than the others, or over half."""
+    observed, *null = (
+        np.bincount(classes) @ (means_by(values, classes) ** 2).sum(axis=1)
+        for classes in map(splits.renumbered, labellings)
+    )
+    return observed > min(np.mean(null) + _CLEAR * np.std(null), (values**2).sum() / 2) + 1e-9
 
 
 def _ends(sketch: Sketch) -> Array:
