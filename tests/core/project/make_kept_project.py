@@ -1,76 +1,100 @@
-"""Make the project that every later release must open: one for each format version.
+"""Make the project that every later release must open: ``python -m`` this module, once a format.
 
-Run ``python -m tests.core.project.make_kept_project`` when a format is about to be released, and
-never again for that format. The JSON beside it says what the project must hold.
+It holds a run of every kind. The JSON beside it is written from the objects, not by the codec.
+Only public names are used, so that any release can run this.
 """
 
+import contextlib
+import dataclasses
+import gzip
+import hashlib
 import json
+import tempfile
+import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 import neuroweft as nw
-from neuroweft.export.sheets import plain
-from neuroweft.project.saving import FORMAT_VERSION
 from neuroweft.simulate import simulate
-from neuroweft.study.compare import compare_runs
 
 KEPT = Path(__file__).parent / "kept"
+ANALYSES = (
+    *("decode", "over_time", "across_time", "controls", "module_roles", "training_size"),
+    *("bin_width", "fit", "choose_modules", "compare_models", "inspect_fit", "module_intervals"),
+    *("module_timing", "drop_channels", "reliance", "contrast", "new_groups", "subgroups"),
+    *("memorisation", "synthesis", "repair", "pooling", "dimensions"),
+)
+RECIPE = {
+    "model": {"n_spatial": 2, "n_temporal": 2, "n_starts": 1},
+    "decoding": {"label": "direction", "permutations": 19, "decoder": "lda"},
+}
 
 
-def facts(project):
-    """Enough to tell that nothing was lost. Sums of large arrays stand for the arrays."""
-    return plain(
-        {
-            "trials": [
-                float(project.trials.data.sum(dtype=float)),
-                project.trials.channels,
-                project.trials.table.to_dict("list"),
-            ],
-            "recipe": project.recipe.model_dump(),
-            "runs": [
-                {
-                    "name": run.name,
-                    "recipe": run.recipe.model_dump(),
-                    "settings": run.settings,
-                    "sentence": run.findings.sentence,
-                    "methods": run.findings.methods,
-                    "summary": run.findings.summary,
-                    "figures": [each.title for page in run.findings.pages for each in page.figures],
-                    "tables": {name: list(table) for name, table in run.findings.tables.items()},
-                    "arrays": {
-                        name: float(each.sum(dtype=float))
-                        for name, each in run.findings.arrays.items()
-                    },
-                }
-                for run in project.runs
-            ],
-        }
-    )
+def facts(value):
+    """Every value in JSON's types. An array's type, shape and digest stand for it."""
+    if isinstance(value, nw.Recipe):
+        return value.model_dump(mode="json")
+    if isinstance(value, pd.DataFrame):
+        return {name: facts(column.tolist()) for name, column in value.items()}
+    if isinstance(value, nw.Trials) or dataclasses.is_dataclass(value):
+        return facts(vars(value))
+    if isinstance(value, Mapping):
+        return {str(key): facts(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [facts(item) for item in value]
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return f"{value.dtype.str}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()[:8]}"
+    if isinstance(value, np.ndarray | np.generic):
+        return facts(value.tolist())
+    return "nan" if value != value else value
+
+
+def subject(seed):
+    shape = {"shape": (36, 5, 8), "n_spatial": 2, "n_temporal": 2, "n_classes": 2}
+    trials = simulate("emg", **shape, random_state=seed).trials
+    return trials.replace(table={**trials.table, "day": np.array([*"筋bc"])[np.arange(36) % 3]})
+
+
+def every_kind_of_run():
+    recipe, first, second = nw.Recipe.checked(RECIPE), subject(0), subject(1)
+    by_day = recipe.changed(decoding=recipe.decoding.changed(group="day"))
+    runs = []
+
+    def keep(name, recipe, result, trials, origin="analysis"):
+        runs.append(nw.record_run(name, recipe, result.findings(), trials, origin))
+
+    for name in ANALYSES:
+        each = (by_day if name == "new_groups" else recipe).changed(analysis=name)
+        keep(name, each, nw.analyse(first, each), first)
+    tca = recipe.changed(model={"kind": "tca", "n_modules": 2, "n_starts": 1})
+    keep("筋 TCA", tca, nw.analyse(first, tca), first)
+    keep("Both", recipe, nw.compare_runs([runs[0], runs[-1]]), None, "comparison")
+    keep("Applied", recipe, nw.apply_run(runs[0], second), second, "transfer")
+    gappy = first.replace(data=np.where(np.arange(36)[:, None, None] == 3, np.nan, first.data))
+    keep("With a gap", recipe, nw.analyse(gappy, recipe), gappy)
+    for name, trials in ("a.npz", first), ("b.npz", second):
+        np.savez(name, data=trials.data, direction=trials.table["direction"])
+    study = nw.run_study(recipe.changed(data={"sampling_rate": 100}), ["a.npz", "b.npz"], "study")
+    keep("Study", recipe, study, None, "study")
+    return nw.Project(second, recipe, tuple(runs))
+
+
+def write_facts(project, name):
+    text = json.dumps(facts(project), separators=(",", ":"))
+    (KEPT / f"{name}.json.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 def main():
-    recipe = nw.Recipe.checked(
-        {
-            "model": {"n_spatial": 2, "n_temporal": 2},
-            "decoding": {"label": "direction", "permutations": 19},
-        }
-    )
-    emg, spikes = (simulate(kind, shape=(40, 12, 12)).trials for kind in ("emg", "spikes"))
-    runs = [
-        nw.record_run(name, each, nw.analyse(trials, each).findings(), trials)
-        for name, each, trials in (
-            ("Spikes", recipe.changed(analysis="over_time"), spikes),
-            ("EMG", recipe, emg),
-            ("筋 TCA", recipe.changed(model={"kind": "tca", "n_modules": 3}), emg),
-        )
-    ]
-    runs.append(
-        nw.record_run("Both", recipe, compare_runs(runs[1:]).findings(), None, "comparison")
-    )
-    project = nw.Project(emg, recipe, tuple(runs))
-    KEPT.mkdir(exist_ok=True)
-    nw.save_project(project, KEPT / f"format-{FORMAT_VERSION}.neuroweft")
-    text = json.dumps(facts(project), separators=(",", ":"))
-    (KEPT / f"format-{FORMAT_VERSION}.json").write_text(text + "\n", encoding="utf-8")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        project = every_kind_of_run()
+        nw.save_project(project, "new.neuroweft")
+        with zipfile.ZipFile("new.neuroweft") as archive:
+            name = f"format-{json.loads(archive.read('project.json'))['format']}"
+        (KEPT / f"{name}.neuroweft").write_bytes(Path("new.neuroweft").read_bytes())
+        write_facts(project, name)
 
 
 if __name__ == "__main__":

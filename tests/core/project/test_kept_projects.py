@@ -1,15 +1,14 @@
+import gzip
 import json
 
 import pytest
 
 import neuroweft as nw
-from neuroweft.project.saving import FORMAT_VERSION
-from neuroweft.study.transfer import apply_run
-from tests.core.project.make_kept_project import KEPT, facts
+from tests.core.project.make_kept_project import ANALYSES, KEPT, facts
 
 
 def assert_holds(found, expected):
-    """A later release may add settings, but must keep every one that was saved."""
+    """A later release may add fields and settings, but must keep every value that was saved."""
     if isinstance(expected, dict):
         for key, value in expected.items():
             assert_holds(found[key], value)
@@ -17,13 +16,23 @@ def assert_holds(found, expected):
         for pair in zip(found, expected, strict=True):
             assert_holds(*pair)
     else:
-        assert found == (pytest.approx(expected) if isinstance(expected, float) else expected)
+        assert found == expected
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_project_of_each_format_opens_whole_and_can_be_used(version):
-    project = nw.open_project(KEPT / f"format-{version}.neuroweft")
-    assert_holds(facts(project), json.loads((KEPT / f"format-{version}.json").read_bytes()))
-    run = project.runs[1]
-    applied = apply_run(run, project.trials).findings().summary
+@pytest.mark.parametrize("path", sorted(KEPT.glob("*.neuroweft")), ids=lambda path: path.stem)
+def test_a_kept_project_opens_whole_and_can_be_used_and_saved(path, tmp_path):
+    project = nw.open_project(path)
+    expected = json.loads(gzip.decompress(path.with_suffix(".json.gz").read_bytes()))
+    assert_holds(facts(project), expected)
+    nw.save_project(project, tmp_path / "again")
+    assert_holds(facts(nw.open_project(tmp_path / "again")), expected)
+    run = next(run for run in project.runs if run.recipe.analysis == "decode")
+    applied = nw.apply_run(run, run.trials).findings().summary
     assert applied["r2_saved_modules"] == pytest.approx(run.findings.summary["fit_r2"], abs=1e-3)
+
+
+def test_the_project_of_release_0_2_0_has_every_kind_of_run():
+    runs = nw.open_project(KEPT / "format-1.neuroweft").runs
+    assert {run.versions["Neuroweft"] for run in runs} == {"0.2.0"}
+    assert {run.origin for run in runs} == {"analysis", "study", "comparison", "transfer"}
+    assert len({run.recipe.analysis for run in runs} & set(ANALYSES)) == 23
