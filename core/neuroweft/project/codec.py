@@ -1,10 +1,9 @@
 """Trials, recipes and findings as JSON and plain arrays, and back exactly. Nothing is pickled.
 
-JSON's own values stand for themselves. Any other is an object with one key, which names its type.
+JSON's own values stand for themselves. Any other is an object with one key, the tag of its type.
 """
 
 import base64
-import dataclasses
 import datetime
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -12,18 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neuroweft import findings
 from neuroweft.arrays import Array
-from neuroweft.data.trials import Trials
-from neuroweft.figures import spec
-from neuroweft.recipe import Recipe
+from neuroweft.project.migrations import FORMAT_VERSION, migrated
+from neuroweft.project.records import as_record, from_record
 
-_RECORDS = {
-    name: kind
-    for module in (spec, findings)
-    for name, kind in vars(module).items()
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind)
-}
 _MOMENTS: dict[str, Any] = {
     "Timestamp": pd.Timestamp,
     "Timedelta": pd.Timedelta,
@@ -53,17 +44,9 @@ class Encoder:
             return {"tuple": self.encode(list(value))}
         if isinstance(value, Mapping):
             return {"dict": [self.encode([key, item]) for key, item in value.items()]}
-        name = type(value).__name__
-        if name in _RECORDS:
-            return {name: self._fields(vars(value))}
-        if isinstance(value, Recipe):  # with its defaults, which later releases may change
-            return {"Recipe": self.encode(value.model_dump())}
-        if isinstance(value, Trials):
-            return {"Trials": self._fields({**vars(value), "table": dict(value.table.items())})}
-        return self._column(value) if isinstance(value, pd.Series) else _rare(value)
-
-    def _fields(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: self.encode(value) for name, value in fields.items()}
+        if record := as_record(value):
+            return {record[0]: {name: self.encode(item) for name, item in record[1].items()}}
+        return self._pandas(value)
 
     def _numpy(self, value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -82,6 +65,19 @@ class Encoder:
             return self.encode(value)
         except TypeError:  # a user's table may hold anything, and must still be saved
             return str(value)
+
+    def _pandas(self, value: Any) -> Any:
+        if isinstance(value, pd.DataFrame):
+            columns = [column for _, column in value.items()]
+            return {"data_frame": self.encode([value.index, value.columns, columns])}
+        if isinstance(value, pd.RangeIndex):
+            return {"range": self.encode([value.start, value.stop, value.step, value.name])}
+        if isinstance(value, pd.Index):
+            levels = [value.get_level_values(level).to_series() for level in range(value.nlevels)]
+            return {"index": self.encode([levels, list(value.names)])}
+        if isinstance(value, pd.Interval):
+            return {"interval": self.encode([value.left, value.right, value.closed])}
+        return self._column(value) if isinstance(value, pd.Series) else _rare(value)
 
     def _column(self, column: pd.Series) -> Any:
         if isinstance(column.dtype, pd.CategoricalDtype):
@@ -108,10 +104,10 @@ def _to_base64(content: bytes) -> str:
 
 
 class Decoder:
-    """Builds only the types named here, whatever a file asks for."""
+    """Builds only the types named here and in ``RECORDS``, whatever a file asks for."""
 
-    def __init__(self, arrays: Sequence[Array]) -> None:
-        decode = self.decode
+    def __init__(self, arrays: Sequence[Array], version: int = FORMAT_VERSION) -> None:
+        self._version, decode = version, self.decode
         self._builders: dict[str, Callable[[Any], Any]] = {
             "tuple": lambda items: tuple(decode(items)),
             "dict": lambda pairs: dict(decode(pairs)),
@@ -124,8 +120,10 @@ class Decoder:
             "moment": lambda parts: _MOMENTS[parts[0]](parts[1]),
             "bytes": base64.b64decode,
             "missing": lambda _: pd.NA,
-            "Recipe": lambda values: Recipe.checked(decode(values)),
-            "Trials": lambda fields: Trials(**self._fields(fields)),
+            "data_frame": lambda parts: _data_frame(*decode(parts)),
+            "range": lambda parts: pd.RangeIndex(*parts[:3], name=decode(parts[3])),
+            "index": lambda parts: _index(*decode(parts)),
+            "interval": lambda parts: pd.Interval(*decode(parts)),
         }
 
     def decode(self, value: Any) -> Any:
@@ -133,13 +131,22 @@ class Decoder:
             return [self.decode(item) for item in value]
         if not isinstance(value, dict):
             return value
-        ((name, content),) = value.items()
-        if name in _RECORDS:
-            return _RECORDS[name](**self._fields(content))
-        return self._builders[name](content)
+        ((tag, content),) = value.items()
+        if tag in self._builders:
+            return self._builders[tag](content)
+        fields = {name: self.decode(item) for name, item in content.items()}
+        return from_record(*migrated(tag, fields, self._version))
 
-    def _fields(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: self.decode(value) for name, value in fields.items()}
+
+def _data_frame(index: pd.Index, heads: pd.Index, columns: list[pd.Series]) -> pd.DataFrame:
+    frame = pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(index)))
+    return frame.set_axis(index).set_axis(heads, axis="columns")
+
+
+def _index(levels: list[pd.Series], names: list[Any]) -> pd.Index:
+    if len(levels) > 1:
+        return pd.MultiIndex.from_arrays(levels, names=names)
+    return pd.Index(levels[0], levels[0].dtype, name=names[0])
 
 
 def _inline(dtype: str, shape: list[int], text: str) -> Array:

@@ -14,12 +14,12 @@ from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings
 from neuroweft.project.archive import read_arrays, write_archive
+from neuroweft.project.migrations import FORMAT_VERSION, migrated
 from neuroweft.project.provenance import Setting, settings_in_words, spelled_out, versions
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task, finish
 
 SUFFIX = ".neuroweft"
-FORMAT_VERSION = 1
 
 Origin = Literal["analysis", "study", "comparison", "transfer"]
 _INDEX = "project.json"
@@ -48,7 +48,12 @@ class Run:
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """The trials and the recipe at hand, and the runs so far, which may be of earlier trials."""
+    """The trials and the recipe at hand, and the runs so far, which may be of earlier trials.
+
+    >>> import neuroweft as nw
+    >>> nw.Project(recipe=nw.Recipe(analysis="fit")).runs
+    ()
+    """
 
     trials: Trials | None = None
     recipe: Recipe = field(default_factory=Recipe)
@@ -57,27 +62,49 @@ class Project:
 
 def record_run(
     name: str,
-    recipe: Recipe,
+    recipe: Recipe | None,
     findings: Findings,
     trials: Trials | None,
     origin: Origin = "analysis",
 ) -> Run:
-    """Note a result that has just come in, with every default that it relied on spelled out."""
+    """Note a result that has just come in, with every default that it relied on spelled out.
+
+    Without a recipe, the run states no settings.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials, recipe = simulate("emg", shape=(20, 6, 10)).trials, nw.Recipe(analysis="fit")
+    >>> run = nw.record_run("First try", recipe, nw.analyse(trials, recipe).findings(), trials)
+    >>> run.settings[0]
+    ('Analysis', 'Analysis', 'Find modules')
+    """
     settings: tuple[Setting, ...] = ()
-    if origin in ("analysis", "study"):
+    if recipe is not None and origin in ("analysis", "study"):
         recipe = spelled_out(recipe)
         settings = settings_in_words(recipe)
     now = datetime.now().astimezone().isoformat(timespec="seconds")
-    return Run(name, recipe, findings, trials, origin, now, versions(), settings)
+    return Run(name, recipe or Recipe(), findings, trials, origin, now, versions(), settings)
 
 
 def save_project(project: Project, path: str | Path) -> None:
-    """Write a project. Whatever happens, the file is the old project or the new one, whole."""
+    """Write a project. Whatever happens, the file is the old project or the new one, whole.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> nw.save_project(nw.Project(simulate("emg").trials), "reaching.neuroweft")
+    """
     finish(save_task(project, path))
 
 
 def open_project(path: str | Path) -> Project:
-    """Read a project that this or any earlier release saved."""
+    """Read a project that this or any earlier release saved.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> nw.save_project(nw.Project(simulate("emg").trials), "reaching.neuroweft")
+    >>> nw.open_project("reaching.neuroweft").trials.data.shape
+    (120, 12, 100)
+    """
     return finish(open_task(path))
 
 
@@ -156,13 +183,14 @@ def _is_later(version: str) -> bool:
 def _read(archive: ZipFile, index: Mapping[str, Any]) -> Task[Project]:
     from neuroweft.project.codec import Decoder
 
-    counts = index["counts"]
-    decoder = Decoder((yield from read_arrays(archive, counts["arrays"])))
+    counts, version = index["counts"], index["format"]
+    decoder = Decoder((yield from read_arrays(archive, counts["arrays"])), version)
     parts: dict[str, list[Any]] = {"trials": [], "runs": []}
     for folder, found in parts.items():
         for number in range(counts[folder]):
             found.append(decoder.decode(json.loads(archive.read(f"{folder}/{number}.json"))))
             yield Progress(1.0, "Opening")
     trials = {None: None} | dict(enumerate(parts["trials"]))
-    runs = tuple(Run(**{**fields, "trials": trials[fields["trials"]]}) for fields in parts["runs"])
+    stored = (migrated("run", fields, version)[1] for fields in parts["runs"])
+    runs = tuple(Run(**{**fields, "trials": trials[fields["trials"]]}) for fields in stored)
     return Project(trials[index["current_trials"]], decoder.decode(index["recipe"]), runs)

@@ -1,7 +1,8 @@
 """Make the project that every later release must open: ``python -m`` this module, once a format.
 
 It holds a run of every kind. The JSON beside it is written from the objects, not by the codec.
-Only public names are used, so that any release can run this.
+Only public names are used, so that any release can run this. Add the format's fields as
+``format-N.fields.json`` with ``python -m tests.core.project.format_fields``.
 """
 
 import contextlib

@@ -74,11 +74,27 @@ def test_every_kind_of_column_keeps_its_type(tmp_path):
         "when": pd.to_datetime(["2020-01-01", None, "2021-02-03"]),
         "zoned": pd.to_datetime(["2020-01-01", None, "2021-02-03"], utc=True),
         "day": [datetime.date(2020, 1, day) for day in (1, 2, 3)],
+        "binned": pd.cut([0.1, 0.5, 0.9], 2),
         "bytes": [b"a", b"\xff", b""],
     }
     project = Project(Trials(np.full((3, 1, 2), [1, np.nan]), table=table))
     save_project(project, tmp_path / "p")
     assert_identical(open_project(tmp_path / "p"), project)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame(),
+        pd.DataFrame(index=pd.RangeIndex(2, 8, 2, name="trial")),
+        pd.DataFrame({"area": ["V1", None], 3: [0.5, 1]}, index=pd.Index(["a", "b"], name="unit")),
+        pd.DataFrame([[1, 2.5]], columns=["x", "x"], index=pd.to_datetime(["2020-01-01"])),
+        pd.DataFrame({("a", 1): [1, 2], ("a", 2): [3, 4]}, index=[["l", "r"], [1, 2]]),
+        pd.DataFrame({"depth": np.array([], np.float32)}),
+    ],
+)
+def test_any_data_frame_comes_back(frame):
+    assert_identical(Decoder([]).decode(json.loads(json.dumps(Encoder().encode(frame)))), frame)
 
 
 @given(
@@ -115,7 +131,7 @@ def test_arrays_longer_than_a_chunk_and_in_any_order_come_back(tmp_path):
     assert_identical(open_project(tmp_path / "p"), project)
 
 
-@pytest.mark.parametrize("change", [{"format": 2}, {"recipe": {"Hologram": {}}}])
+@pytest.mark.parametrize("change", [{"format": 99}, {"recipe": {"Hologram": {}}}])
 def test_a_newer_file_asks_for_an_update(saved, change):
     rewrite(
         saved,
