@@ -8,6 +8,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EARLIER = sorted((ROOT / "tests").glob("manual-*/*.md"))
+"""The examples of released manuals, as they stood. They are never edited."""
 _RUNNABLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _SAVED = re.compile(r"^```toml\n# (\S+\.toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -17,7 +19,10 @@ def text_of(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if _RUNNABLE.search(text_of(page))], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if _RUNNABLE.search(text_of(page))]
+    + [pytest.param(page, marks=pytest.mark.slow) for page in EARLIER],
+    ids=lambda page: f"{page.parent.name}/{page.name}",
 )
 def test_examples_run(page, tmp_path, monkeypatch):
     from neuroweft_app.cli.commands import run_command
