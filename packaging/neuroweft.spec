@@ -9,7 +9,8 @@ import licences
 import macos
 from places import FILES, HERE, ICONS, WORK
 
-# Our tables and MNE's stubs import modules by name, which no analysis of the source can see.
+# Our tables, and our stub and MNE's, import modules by name, which no analysis of the source can
+# see. The stubs themselves are among the data files.
 by_name = (*contents.OUR_PACKAGES, "mne")
 found = Analysis(
     [HERE / "entry.py"],

@@ -1,6 +1,6 @@
 """The names and folders that all steps of a build share."""
 
-import runpy
+import re
 import subprocess
 from pathlib import Path
 
@@ -13,7 +13,8 @@ FROZEN = WORK / "frozen"
 DIST = ROOT / "dist"
 
 ICON = ROOT / "resources" / "neuroweft_resources" / "icon.svg"
-VERSION: str = runpy.run_path(str(ROOT / "core" / "neuroweft" / "__init__.py"))["__version__"]
+_SOURCE = (ROOT / "core" / "neuroweft" / "__init__.py").read_text(encoding="utf-8")
+VERSION: str = re.findall(r'__version__ = "(.*)"', _SOURCE)[0]
 
 
 def run(*command: str | Path) -> None:

@@ -1,30 +1,127 @@
 """Trials from recordings, or from a project that holds some."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack, cast
 
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.importing import Imported, trials_task
 from neuroweft.io.mapping.recordings import Cache
-from neuroweft.io.settings import ImportSettings
+from neuroweft.io.settings import ImportSettings, Pair, Role
 from neuroweft.project.saving import SUFFIX, open_task
+from neuroweft.settings import Auto
 from neuroweft.tasks import Task, finish
 
+if TYPE_CHECKING:
+    from mne import BaseEpochs
+
 PathLike: TypeAlias = str | os.PathLike[str]
+Names: TypeAlias = str | int | Iterable[str | int]
 
 
-def load(files: PathLike | Sequence[PathLike], **choices: Any) -> Trials:
-    """Read a file, a folder or several files as trials.
+class FurtherChoices(TypedDict, total=False):
+    """The fields of ``ImportSettings`` that ``load`` does not name itself."""
 
-    Nothing is filtered, scaled or dropped unless asked for. ``choices`` are the fields of
-    ``ImportSettings``, such as ``sampling_rate``, ``time_unit``, ``window``, ``bin_width``,
-    ``events`` and ``preset``. What was guessed or found is in the result's ``notes``.
+    axes: Sequence[Role] | Auto
+    layout: Literal["auto", "continuous", "stacked", "long", "wide", "spikes"]
+    trial_column: str | None
+    channel_column: str | None
+    time_column: str | None
+    value_column: str
+    marker_column: str | None
+    start_time: float
+    table_file: PathLike | None
+    combine: Literal["auto", "trials", "channels"]
+    match_by: Names
+    cut: Literal["auto", "events", "runs", "between", "cycles", "onsets", "pieces", "whole"]
+    phases: Names
+    event_unit: Literal["auto", "s", "ms", "samples", "samples from 1"]
+    onset_threshold: float
+    piece_length: float
+    unequal: Literal["auto", "crop", "pad", "resample"]
+    points: int
+    equal_time: bool | Auto
+    kind: Literal["auto", "spikes", "emg", "eeg", "calcium", "other"]
+    quality: Names
+    neuropil: float | Auto | None
+    delta_f: bool | Auto
+    notch: float | None
+    high_pass: float | Auto | None
+    rectify: bool | Auto
+    low_pass: float | Auto | None
+    baseline: Pair | Auto | None
+    reject: float | Auto | None
+    amplitude: Literal["auto", "peak", "mvc"] | None
+    scale_within: str | None
+    mvc_files: PathLike | Iterable[PathLike]
+    channels: Names
+    trials: str
+    keep_column: str | None
+    keep_values: Names
+
+
+def load(
+    files: "PathLike | Iterable[PathLike] | BaseEpochs",
+    *,
+    variable: str = "auto",
+    labels: Names = "auto",
+    sampling_rate: float | Auto = "auto",
+    time_unit: Literal["auto", "s", "ms", "samples"] = "auto",
+    events: str = "auto",
+    window: Pair | Auto | None = "auto",
+    bin_width: float | Auto | None = "auto",
+    preset: Literal["auto", "spikes", "emg", "eeg", "calcium"] | None = "auto",
+    **choices: Unpack[FurtherChoices],
+) -> Trials:
+    """Read a file, a folder, several files, a project or MNE epochs as trials.
+
+    Nothing is filtered, scaled or dropped unless asked for. What was guessed or found is in the
+    result's ``notes``. Projects and epochs hold finished trials, and take no choices.
+
+    Parameters
+    ----------
+    variable : the variable, sheet or series with the recording
+    labels : variables or columns with one value per trial
+    sampling_rate : in Hz
+    time_unit : of the times in the file
+    events : the times that become each trial's zero
+    window : the stretch of each trial to keep, in seconds
+    bin_width : in seconds
+    preset : apply the usual preparation of this kind of recording
+    choices : the other fields of ``ImportSettings``
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import neuroweft as nw
+    >>> np.savez("day1.npz", data=np.random.default_rng(0).random((20, 4, 50)), side=[0, 1] * 10)
+    >>> nw.load("day1.npz", sampling_rate=100, bin_width=0.05).data.shape
+    (20, 4, 10)
     """
-    return finish(load_task(ImportSettings.checked({"files": files, **choices}))).trials
+    settings = ImportSettings.checked(
+        {"variable": variable, "labels": labels, "sampling_rate": sampling_rate}
+        | {"time_unit": time_unit, "events": events, "window": window, "bin_width": bin_width}
+        | {"preset": preset, **choices}
+    )
+    if hasattr(files, "get_data"):  # MNE is slow to import
+        _refuse_choices(settings, "MNE epochs. Prepare them in MNE")
+        return Trials(cast("BaseEpochs", files))
+    settings = settings.changed(files=files)
+    if _is_project(settings):
+        _refuse_choices(settings, "the trials of a project. Import the recording instead")
+    return finish(load_task(settings)).trials
+
+
+def _refuse_choices(settings: ImportSettings, source: str) -> None:
+    for name in settings.model_dump(exclude_defaults=True, exclude={"files"}):
+        raise InputError(f"The setting “{name}” does not apply to {source}, or remove it.")
+
+
+def _is_project(settings: ImportSettings) -> bool:
+    return len(settings.files) == 1 and settings.files[0].lower().endswith(SUFFIX)
 
 
 def load_task(settings: ImportSettings) -> Task[Imported]:
@@ -32,8 +129,7 @@ def load_task(settings: ImportSettings) -> Task[Imported]:
 
 
 def import_task(choices: Choices, cache: Cache) -> Task[Imported]:
-    files = choices.settings.files
-    if len(files) == 1 and files[0].lower().endswith(SUFFIX):
+    if _is_project(choices.settings):
         return _from_project(choices.settings)
     return trials_task(choices, cache)
 

@@ -7,6 +7,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from neuroweft.errors import InputError
+from neuroweft.export.source import Exportable, shown_figures
 from neuroweft.figures.spec import Figure
 from neuroweft.files import write_file
 from neuroweft.tasks import Progress, Task
@@ -23,7 +24,7 @@ _UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}
 
 
 def export_figures(
-    figures: Figure | Sequence[Figure],
+    figures: Figure | Sequence[Figure] | Exportable,
     path: str | Path,
     *,
     width_mm: float | None = None,
@@ -31,8 +32,16 @@ def export_figures(
 ) -> None:
     """Write one figure, or several as lettered panels, in the format of the path's suffix.
 
-    By default one figure is a column wide, and several are two columns wide.
+    A result, its findings or a run stands for the figures that the window shows of it. By default
+    one figure is a column wide, and several are two columns wide.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> result = nw.analyse(simulate("emg", shape=(20, 6, 10)).trials, nw.Recipe(analysis="fit"))
+    >>> nw.export_figures(result, "modules.svg", width_mm=183)
     """
+    if not isinstance(figures, Figure | Sequence):
+        figures = shown_figures(figures)
     kind = Path(path).suffix.lower().removeprefix(".")
     write_file(path, render_figures(figures, kind, width_mm=width_mm, dpi=dpi))
 

@@ -15,9 +15,9 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.export.ledger import Ledger, holds
 from neuroweft.export.sheets import Numbers, Table, figure_numbers, plain, run_numbers
+from neuroweft.export.source import Exportable, as_run
 from neuroweft.figures.spec import Figure
 from neuroweft.files import distinct, file_name, numbered, replacing, write_file
-from neuroweft.project.saving import Run
 from neuroweft.tasks import Progress, Task, finish, portion
 
 FORMATS = ("csv", "xlsx", "mat", "npz")
@@ -28,18 +28,24 @@ _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?!\d*\.?\d*([eE][+-]?\d+)?$)")
 _MESSAGE = "Writing numbers"
 
 
-def export_numbers(source: Run | Figure, path: str | Path) -> list[Path]:
+def export_numbers(source: Exportable | Figure, path: str | Path) -> list[Path]:
     """Write the numbers in the format of the path's suffix, and return the files written.
 
     A CSV file holds one table, so further ones go beside it as ``NAME-TABLE.csv``. They replace
     only what an earlier export to this path left there, and otherwise get a number.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> result = nw.analyse(simulate("emg", shape=(20, 6, 10)).trials, nw.Recipe(analysis="fit"))
+    >>> [path.name for path in nw.export_numbers(result, "numbers.xlsx")]
+    ['numbers.xlsx']
     """
     return finish(numbers_task(source, path))
 
 
-def numbers_task(source: Run | Figure, path: str | Path) -> Task[list[Path]]:
+def numbers_task(source: Exportable | Figure, path: str | Path) -> Task[list[Path]]:
     path = Path(path)
-    numbers = figure_numbers(source) if isinstance(source, Figure) else run_numbers(source)
+    numbers = figure_numbers(source) if isinstance(source, Figure) else run_numbers(as_run(source))
     yield Progress(0.0, _MESSAGE)
     match path.suffix.lower():
         case ".csv":

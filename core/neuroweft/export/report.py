@@ -7,6 +7,7 @@ from pathlib import Path
 from neuroweft.errors import InputError
 from neuroweft.export.figures import render_figures
 from neuroweft.export.report_content import Report, report_content
+from neuroweft.export.source import Exportable, as_run
 from neuroweft.files import write_file
 from neuroweft.project.saving import Run
 from neuroweft.tasks import Progress, Task, finish, portion
@@ -14,9 +15,15 @@ from neuroweft.tasks import Progress, Task, finish, portion
 FORMATS = ("html", "pdf")
 
 
-def export_report(run: Run, path: str | Path) -> None:
-    """Write the report in the format of the path's suffix."""
-    finish(report_task(run, path))
+def export_report(result: Exportable, path: str | Path) -> None:
+    """Write the report of a result, its findings or a run, as .html or .pdf.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> result = nw.analyse(simulate("emg", shape=(20, 6, 10)).trials, nw.Recipe(analysis="fit"))
+    >>> nw.export_report(result, "report.html")
+    """
+    finish(report_task(as_run(result), path))
 
 
 def report_task(run: Run, path: str | Path) -> Task[None]:

@@ -40,13 +40,23 @@ _WORK = {
 
 
 def export_script(run: Run, path: str | Path) -> list[Path]:
-    """Write the script, and beside it the trials if no file holds them. Returns what it wrote."""
+    """Write the script, and beside it the trials if no file holds them. Returns what it wrote.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials, recipe = simulate("emg", shape=(20, 6, 10)).trials, nw.Recipe(analysis="fit")
+    >>> run = nw.record_run("First try", recipe, nw.analyse(trials, recipe).findings(), trials)
+    >>> [path.name for path in nw.export_script(run, "again.py")]
+    ['again.py', 'again-trials.neuroweft']
+    """
     return finish(script_task(run, path))
 
 
 def script_task(run: Run, path: str | Path) -> Task[list[Path]]:
     if run.origin not in _WORK:
         raise InputError(f"A {run.origin} has no script. Export those of the runs that it used.")
+    if not run.settings:
+        raise InputError("This run was recorded without its recipe, so it has no script.")
     path, recipe = Path(path), run.recipe
     written = [path]
     files = recipe.data.files

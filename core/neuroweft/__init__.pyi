@@ -1,0 +1,35 @@
+from .analyses.decoding.across_time import decode_across_time as decode_across_time
+from .analyses.decoding.decode import check_design as check_design
+from .analyses.decoding.decode import decode as decode
+from .analyses.decoding.over_time import decode_over_time as decode_over_time
+from .analyses.decomposition.choose_modules import choose_modules as choose_modules
+from .analyses.probes.drop_channels import drop_channels as drop_channels
+from .analyses.registry import analyse as analyse
+from .data.trials import Trials as Trials
+from .errors import InputError as InputError
+from .export.figures import export_figures as export_figures
+from .export.numbers import export_numbers as export_numbers
+from .export.report import export_report as export_report
+from .export.script import export_script as export_script
+from .loading import load as load
+from .models.linear import ICA as ICA
+from .models.linear import PCA as PCA
+from .models.linear import FactorAnalysis as FactorAnalysis
+from .models.matching import match_modules as match_modules
+from .models.nmf import SpatialNMF as SpatialNMF
+from .models.nmf import SpatiotemporalNMF as SpatiotemporalNMF
+from .models.nmf import TemporalNMF as TemporalNMF
+from .models.slice_tca import SliceTCA as SliceTCA
+from .models.space_by_time import SpaceByTime as SpaceByTime
+from .models.tca import TCA as TCA
+from .models.time_varying import TimeVaryingSynergies as TimeVaryingSynergies
+from .project.saving import Project as Project
+from .project.saving import open_project as open_project
+from .project.saving import record_run as record_run
+from .project.saving import save_project as save_project
+from .recipe import Recipe as Recipe
+from .study.batch import run_study as run_study
+from .study.compare import compare_runs as compare_runs
+from .study.transfer import apply_run as apply_run
+
+__version__: str

@@ -1,0 +1,31 @@
+"""Whatever a user may hand to an export, as a run."""
+
+from typing import TypeAlias
+
+from neuroweft.errors import InputError
+from neuroweft.figures.spec import Figure
+from neuroweft.findings import Findings, Result
+from neuroweft.project.saving import Run, record_run
+
+Exportable: TypeAlias = Result | Findings | Run
+
+
+def as_run(source: Exportable) -> Run:
+    if isinstance(source, Run):
+        return source
+    if isinstance(source, Findings):
+        return record_run("Result", None, source, None)
+    if not callable(getattr(source, "findings", None)):
+        raise InputError(f"Export a result, its findings or a run, not a {type(source).__name__}.")
+    recipe, trials = getattr(source, "recipe", None), getattr(source, "trials", None)
+    return record_run("Result", recipe, source.findings(), trials)
+
+
+def shown_figures(source: Exportable) -> list[Figure]:
+    """Those that the window shows at first, tab after tab."""
+    figures: list[Figure] = []
+    for page in as_run(source).findings.pages:
+        figures += page.figures
+        if page.frames and page.frames.figures:
+            figures += page.frames.figures[page.frames.shown]
+    return figures
