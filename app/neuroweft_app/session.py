@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from neuroweft.analyses.registry import ANALYSES, find_analysis
+from neuroweft.analyses.registry import ANALYSES
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.project.saving import Project, Run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
 from neuroweft_app.job import Job
+from neuroweft_app.offered import obstacle, offered_analysis
 
 if TYPE_CHECKING:
     from neuroweft.stats.design import Design
@@ -152,7 +153,7 @@ def _design_task(trials: Trials, recipe: Recipe) -> Task["Design | None"]:
     yield Progress(0.0)
     from neuroweft.stats.reading import design_task
 
-    if not {"decoding", "decoding.group"} & {*find_analysis(recipe.analysis).uses}:
+    if not {"decoding", "decoding.group"} & {*offered_analysis(recipe.analysis).uses}:
         return None
     try:
         return (yield from design_task(trials, recipe.decoding, recipe.random_state))
@@ -162,10 +163,10 @@ def _design_task(trials: Trials, recipe: Recipe) -> Task["Design | None"]:
 
 def _obstacles_task(trials: Trials, recipe: Recipe) -> Task[dict[str, str]]:
     found = {}
-    for name in ANALYSES:
+    for name in dict.fromkeys([*ANALYSES, recipe.analysis]):
         yield Progress(0.0)
         asked = recipe if name == recipe.analysis else recipe.changed(analysis=name, options={})
-        found[name] = find_analysis(name).obstacle(trials, asked) or ""
+        found[name] = obstacle(trials, asked)
     return found
 
 

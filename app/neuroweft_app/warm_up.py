@@ -2,21 +2,28 @@
 
 import gc
 import threading
+from contextlib import suppress
 from importlib import import_module
 
 from neuroweft.analyses.registry import ANALYSES
+from neuroweft.errors import InputError
+from neuroweft.models.settings import MODELS
 from neuroweft.tasks import Progress, Task
 
-_MODULES = ("pandas", "neuroweft.loading", *ANALYSES.values())
 _importing = threading.Lock()
 
 
 def warm_up() -> Task[None]:
     """Whatever needs the libraries starts with this, so that no two threads import at once."""
     with _importing:
-        for done, name in enumerate(_MODULES):
-            yield Progress(done / len(_MODULES), "Loading libraries")
-            import_module(name)
+        for module in ("pandas", "neuroweft.loading"):
+            yield Progress(0.0, "Loading libraries")
+            import_module(module)
+        parts = [(table, name) for table in (ANALYSES, MODELS) for name in table]
+        for done, (table, name) in enumerate(parts):
+            yield Progress(done / len(parts), "Loading libraries")
+            with suppress(InputError):  # a broken plug-in says so where it is offered
+                table.load(name)
 
 
 def warm_up_and_freeze() -> Task[None]:

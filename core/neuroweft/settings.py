@@ -1,6 +1,6 @@
 """Validated settings that also say how to show themselves, so that each default is stated once."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
@@ -35,7 +35,7 @@ class Shown:
     advanced: bool = False
     choices: str = ""
     labels: Mapping[Any, str] = field(default_factory=dict)
-    when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    when: Mapping[str, Container[Any]] = field(default_factory=dict)
 
 
 def shown(info: FieldInfo) -> Shown | None:

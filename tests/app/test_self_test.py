@@ -15,7 +15,7 @@ def missing(*_, **__):
     raise ImportError("a hook missed me")
 
 scipy.io.savemat = missing
-library.MODELS = library.DECODER_NAMES = {}
+library.MODEL_LABELS = library.DECODER_NAMES = {}
 library.export_checks = lambda *_: ()
 main()
 """
@@ -47,7 +47,7 @@ def test_a_broken_library_fails_it_by_name(tmp_path):
 def test_every_reader_has_a_sample():
     suffixes = {name[name.rfind(".") :].lower() for name in SAMPLES}
     assert {READERS[suffix] for suffix in suffixes & set(READERS)} == set(READERS.values())
-    assert {reader.partition(".")[0] for reader in FOLDER_READERS.values()} <= set(SAMPLES)
+    assert {reader.partition(":read_")[2] for reader in FOLDER_READERS.values()} <= set(SAMPLES)
 
 
 def test_the_window_is_drawn_before_any_heavy_library_loads(tmp_path):

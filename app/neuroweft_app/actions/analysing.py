@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.analyses.registry import analysis_task, find_analysis
+from neuroweft.analyses.registry import analysis_task
 from neuroweft.data.trials import Trials
 from neuroweft.findings import Result
 from neuroweft.project.saving import Origin, Run, record_run
@@ -17,6 +17,7 @@ from neuroweft.tasks import Progress, Task
 from neuroweft_app.actions import Actions
 from neuroweft_app.dialogs.waiting import end_run
 from neuroweft_app.job import Job
+from neuroweft_app.offered import offered_analysis
 from neuroweft_app.session import Session
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class AnalysisActions(Actions):
         trials = self.session.trials
         if trials is not None and not self.job.busy and self.commit_settings():
             recipe = self.session.recipe
-            title = find_analysis(recipe.analysis).title
+            title = offered_analysis(recipe.analysis).title
             self._start(analysis_task(trials, recipe), title, recipe, trials, "analysis")
 
     def _ask_for_study(self) -> None:

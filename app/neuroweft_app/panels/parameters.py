@@ -5,13 +5,15 @@ from typing import Any
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.analyses.registry import ANALYSES, Analysis, find_analysis
+from neuroweft.analyses.registry import ANALYSES, Analysis
 from neuroweft.errors import InputError
 from neuroweft.models.settings import ModelSettings
 from neuroweft.recipe import Recipe
+from neuroweft.settings import Settings
 from neuroweft.stats.settings import DecodingSettings
 from neuroweft_app.form import SettingsForm
 from neuroweft_app.form.editors import SteadyComboBox
+from neuroweft_app.offered import offered_analysis
 from neuroweft_app.panels.design_check import DesignCheck
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import ActionButton, Fold, column, plain_label, row, scrolling
@@ -84,8 +86,10 @@ class ParametersPanel(QWidget):
         if trials is None:
             return
         self.build()
-        analysis = find_analysis(recipe.analysis)
+        analysis = offered_analysis(recipe.analysis)
         self._question.setText(analysis.question)
+        if self.analysis_box.findData(recipe.analysis) < 0:  # a plug-in that is not installed
+            self.analysis_box.addItem(analysis.title, recipe.analysis)
         self.analysis_box.setCurrentIndex(self.analysis_box.findData(recipe.analysis))
         for form in self._option_forms.values():
             form.show_only(())
@@ -93,7 +97,7 @@ class ParametersPanel(QWidget):
         for section, settings in {
             "decoding": recipe.decoding,
             "model": recipe.model,
-            "options": analysis.options.checked(recipe.options),
+            "options": _options_of(analysis, recipe),
             "recipe": recipe,
         }.items():
             form = self.forms[section]
@@ -110,12 +114,12 @@ class ParametersPanel(QWidget):
         self.forms = {section: self._add_form(kind) for section, kind in kinds.items()}
         by_tab: dict[str, list[str]] = {}
         for name in ANALYSES:
-            by_tab.setdefault(find_analysis(name).tab, []).append(name)
+            by_tab.setdefault(offered_analysis(name).tab, []).append(name)
         for names in by_tab.values():
             if self.analysis_box.count():
                 self.analysis_box.insertSeparator(self.analysis_box.count())
             for name in names:
-                self.analysis_box.addItem(find_analysis(name).title, name)
+                self.analysis_box.addItem(offered_analysis(name).title, name)
 
     def _add_form(self, kind: type[Any]) -> SettingsForm[Any]:
         form = SettingsForm(kind, fold=self.fold)
@@ -125,7 +129,7 @@ class ParametersPanel(QWidget):
 
     def _options_form(self, name: str) -> SettingsForm[Any]:
         if name not in self._option_forms:
-            form = self._option_forms[name] = self._add_form(find_analysis(name).options)
+            form = self._option_forms[name] = self._add_form(offered_analysis(name).options)
             self.fold.content.insertWidget(0, form.advanced)
         return self._option_forms[name]
 
@@ -139,6 +143,14 @@ class ParametersPanel(QWidget):
     def _show_problem(self, text: str) -> None:
         self.problem.setText(text)
         self.problem.setVisible(bool(text))
+
+
+def _options_of(analysis: Analysis, recipe: Recipe) -> Settings:
+    """A project's options may need a plug-in that is not installed; the form then starts afresh."""
+    try:
+        return analysis.options.checked(recipe.options)
+    except InputError:
+        return analysis.options()
 
 
 def _fields_used(analysis: Analysis, section: str) -> list[str] | None:

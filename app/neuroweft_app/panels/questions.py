@@ -4,8 +4,9 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
-from neuroweft.analyses.registry import Analysis, find_analysis
+from neuroweft.analyses.registry import Analysis
 from neuroweft.findings import Tab
+from neuroweft_app.offered import offered_analysis
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import column, plain_label
 
@@ -34,7 +35,7 @@ class QuestionList(QWidget):
             return
         self.setEnabled(self._session.trials is not None)
         for name, reason in self._session.obstacles.items():
-            if (analysis := find_analysis(name)).tab != self._tab:
+            if (analysis := offered_analysis(name)).tab != self._tab:
                 continue
             if name not in self.buttons:
                 button = QuestionButton(analysis)

@@ -15,7 +15,7 @@ from neuroweft.export.script import script_task
 from neuroweft.io.readers.contents import Block, Sheet, Source
 from neuroweft.io.readers.formats import read
 from neuroweft.io.readers.recording import Continuous, Spikes
-from neuroweft.models.settings import MODELS
+from neuroweft.models.settings import MODEL_LABELS
 from neuroweft.models.table import build_model
 from neuroweft.project.saving import SUFFIX, Project, Run, open_task, save_task
 from neuroweft.recipe import Recipe
@@ -53,8 +53,8 @@ def expect(holds: object, otherwise: str) -> None:
 def library_checks(folder: Path) -> Checks:
     for name in SAMPLES:
         yield f"read {name}", _read(folder / name)
-    for kind, row in MODELS.items():
-        yield f"fit {row.label}", _fit(kind)
+    for kind, label in MODEL_LABELS.items():
+        yield f"fit {label}", _fit(kind)
     for decoder, title in DECODER_NAMES.items():
         yield f"decode with {title}", _decode(decoder)
 

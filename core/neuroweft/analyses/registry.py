@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.findings import Result, Tab
+from neuroweft.plugins import Registry
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.tasks import Task, finish
@@ -26,12 +26,17 @@ _BUILT_IN = {
         *("synthesis", "repair", "pooling", "dimensions"),
     ),
 }
-ANALYSES = {
-    name: f"neuroweft.analyses.{package}.{name}"
-    for package, names in _BUILT_IN.items()
-    for name in names
-}
-"""Each analysis's name in recipes, and the module whose ``ANALYSIS`` it is."""
+ANALYSES = Registry(
+    "analysis",
+    "neuroweft.analyses",
+    {
+        name: f"neuroweft.analyses.{package}.{name}:ANALYSIS"
+        for package, names in _BUILT_IN.items()
+        for name in names
+    },
+    lambda part: isinstance(part, Analysis),
+)
+"""By their names in recipes."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +61,7 @@ class Analysis:
 
 
 def find_analysis(name: str) -> Analysis:
-    if name not in ANALYSES:
-        raise InputError(f"There is no analysis “{name}”. Choose from: {', '.join(ANALYSES)}.")
-    return import_module(ANALYSES[name]).ANALYSIS
+    return ANALYSES.load(name)
 
 
 def analysis_task(trials: Trials, recipe: Recipe) -> Task[Result]:

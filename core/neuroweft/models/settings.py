@@ -1,45 +1,36 @@
 """Which model to fit, and how."""
 
+import inspect
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, WrapValidator
 
+from neuroweft.errors import InputError
+from neuroweft.plugins import Registry
 from neuroweft.settings import Auto, Settings, Shown
 
-
-class Row(NamedTuple):
-    """A model's name in menus, its class within this package, and the settings that it takes."""
-
-    label: str
-    home: str
-    settings: tuple[str, ...]
-
-
-_FIT = ("loss", "sparseness", "smoothness", "n_starts", "tol", "max_iter")
-MODELS = {
-    "space_by_time": Row(
-        "Space-by-time", "space_by_time.SpaceByTime", ("n_spatial", "n_temporal", *_FIT)
-    ),
-    "tca": Row("TCA", "tca.TCA", ("n_modules", *_FIT)),
-    "spatial_nmf": Row("Spatial NMF (synergies)", "nmf.SpatialNMF", ("n_modules", *_FIT)),
-    "temporal_nmf": Row("Temporal NMF", "nmf.TemporalNMF", ("n_modules", *_FIT)),
-    "spatiotemporal_nmf": Row("Spatiotemporal NMF", "nmf.SpatiotemporalNMF", ("n_modules", *_FIT)),
-    "time_varying": Row(
-        "Time-varying synergies",
-        "time_varying.TimeVaryingSynergies",
-        ("n_modules", "duration", *_FIT),
-    ),
-    "slice_tca": Row(
-        "sliceTCA",
-        "slice_tca.SliceTCA",
-        ("n_spatial", "n_temporal", "n_spatiotemporal", "nonnegative", *_FIT),
-    ),
-    "pca": Row("PCA", "linear.PCA", ("n_modules",)),
-    "ica": Row("ICA", "linear.ICA", ("n_modules",)),
-    "factor_analysis": Row("Factor analysis", "linear.FactorAnalysis", ("n_modules",)),
+_BUILT_IN = {
+    "space_by_time": ("Space-by-time", "space_by_time:SpaceByTime"),
+    "tca": ("TCA", "tca:TCA"),
+    "spatial_nmf": ("Spatial NMF (synergies)", "nmf:SpatialNMF"),
+    "temporal_nmf": ("Temporal NMF", "nmf:TemporalNMF"),
+    "spatiotemporal_nmf": ("Spatiotemporal NMF", "nmf:SpatiotemporalNMF"),
+    "time_varying": ("Time-varying synergies", "time_varying:TimeVaryingSynergies"),
+    "slice_tca": ("sliceTCA", "slice_tca:SliceTCA"),
+    "pca": ("PCA", "linear:PCA"),
+    "ica": ("ICA", "linear:ICA"),
+    "factor_analysis": ("Factor analysis", "linear:FactorAnalysis"),
 }
+MODELS = Registry(
+    "model",
+    "neuroweft.models",
+    {kind: f"{__package__}.{home}" for kind, (_, home) in _BUILT_IN.items()},
+    lambda part: isinstance(part, type) and hasattr(part, "fit_task"),
+)
 
+_ADVANCED = ("nonnegative", "loss", "sparseness", "smoothness", "n_starts", "tol", "max_iter")
 N_STARTS, TOL, MAX_ITER = 5, 1e-5, 500
 POISSON_NEEDS_COUNTS = "The Poisson loss is for counts, but this data has negative values."
 
@@ -48,14 +39,36 @@ if TYPE_CHECKING:
 
     Kind = str
 else:
-    Kind = Literal[tuple(MODELS)]
+    # A model that was lent, such as a subclass in a notebook, is valid but in no menu.
+    Kind = Annotated[
+        Literal[tuple(MODELS)],
+        WrapValidator(lambda kind, check: kind if MODELS.knows(str(kind)) else check(kind)),
+    ]
+
+
+def model_label(kind: str) -> str:
+    return _BUILT_IN[kind][0] if kind in _BUILT_IN else kind.replace("_", " ")
+
+
+MODEL_LABELS = {kind: model_label(kind) for kind in MODELS}
+
+
+@dataclass(frozen=True)
+class _KindsTaking:
+    """The models with this parameter. Only the one that is asked about has to be imported."""
+
+    parameter: str
+
+    def __contains__(self, kind: Any) -> bool:
+        try:
+            return self.parameter in inspect.signature(MODELS.load(kind)).parameters
+        except InputError:
+            return False
 
 
 def _shown(name: str, title: str, help: str, unit: str = "", **labels: str) -> Shown:
-    kinds = tuple(kind for kind, row in MODELS.items() if name in row.settings)
-    return Shown(
-        title, help, unit, name in (*_FIT, "nonnegative"), labels=labels, when={"kind": kinds}
-    )
+    when = {"kind": _KindsTaking(name)}
+    return Shown(title, help, unit, name in _ADVANCED, labels=labels, when=when)
 
 
 class ModelSettings(Settings):
@@ -64,7 +77,7 @@ class ModelSettings(Settings):
         Shown(
             "Model",
             "How a trial is built from modules.",
-            labels={kind: row.label for kind, row in MODELS.items()} | {None: "No modules"},
+            labels=MODEL_LABELS | {None: "No modules"},
         ),
     ] = "space_by_time"
     n_spatial: Annotated[

@@ -1,7 +1,9 @@
 """The table of models, between settings and estimators."""
 
+import inspect
 from collections.abc import Mapping
-from importlib import import_module
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +13,11 @@ from neuroweft.models.base import Model
 from neuroweft.models.settings import MODELS, ModelSettings
 
 
-def model_class(kind: str) -> type[Model]:
-    module, name = MODELS[kind].home.split(".")
-    return getattr(import_module(f"neuroweft.models.{module}"), name)
-
-
 def build_model(settings: ModelSettings, random_state: int = 0) -> Model | None:
     """The unfitted estimator, or ``None`` for no modules."""
     if settings.kind is None:
         return None
-    model = model_class(settings.kind)()
+    model: Model = MODELS.load(settings.kind)()
     values = dict(settings) | {"random_state": random_state}
     known = {name: values[name] for name in model.get_params() if name in values}
     return model.set_params(**{k: None if v == "auto" else v for k, v in known.items()})
@@ -30,16 +27,32 @@ def settings_of(model: Model | None) -> ModelSettings:
     """The settings from which `build_model` makes this estimator, all but its seed."""
     if model is None:
         return ModelSettings(kind=None)
-    homes = {row.home: kind for kind, row in MODELS.items()}
-    home = f"{type(model).__module__.removeprefix('neuroweft.models.')}.{type(model).__name__}"
-    if home not in homes:
+    if not isinstance(model, Model):
         raise InputError(f"{model!r} is not one of Neuroweft's models, such as SpaceByTime().")
+    parameters = model.get_params(deep=False)
     values = {
         name: "auto" if value is None else value.item() if isinstance(value, np.generic) else value
-        for name, value in model.get_params().items()
-        if name != "random_state"
+        for name, value in parameters.items()
+        if name in ModelSettings.model_fields
     }
-    return ModelSettings.checked(values | {"kind": homes[home]})
+    usual = inspect.signature(type(model)).parameters
+    own = {
+        name: value
+        for name, value in parameters.items()
+        if name not in (*values, "random_state") and repr(value) != repr(usual[name].default)
+    }
+    return ModelSettings.checked(values | {"kind": _kind_of(type(model), own)})
+
+
+def _kind_of(maker: type[Model], own: Mapping[str, Any]) -> str:
+    """A class that is not installed, or parameters that no recipe holds, get a kind on loan."""
+    home = f"{maker.__module__}:{maker.__qualname__}"
+    installed = next((kind for kind in MODELS if MODELS[kind] == home), None)
+    if installed and not own:
+        return installed
+    kind = f"{home}({', '.join(f'{name}={value!r}' for name, value in own.items())})"
+    MODELS.lend(kind, partial(maker, **own))
+    return kind
 
 
 def saved_arrays(model: Model) -> dict[str, Array]:

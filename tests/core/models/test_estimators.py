@@ -60,9 +60,9 @@ def test_a_seed_gives_the_same_fit_and_saved_arrays_restore_it(kind):
 
 
 @each_model
-def test_the_table_lists_each_models_parameters(kind):
+def test_the_settings_hold_each_models_parameters(kind):
     model = build_model(ModelSettings(kind=kind))
-    assert {*MODELS[kind].settings, "random_state"} == set(model.get_params())
+    assert set(model.get_params()) - set(ModelSettings.model_fields) == {"random_state"}
     assert settings_of(model) == ModelSettings(kind=kind)
 
 

@@ -117,7 +117,7 @@ def test_a_quantity_is_predicted():
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_every_model_carries_over(kind):
-    sizes = {name: 2 for name in MODELS[kind].settings if name.startswith("n_")}
+    sizes = {name: 2 for name in MODELS.load(kind)().get_params() if name.startswith("n_")}
     recipe = nw.Recipe(analysis="fit").changed(
         model={"kind": kind, **sizes, "n_starts": 1, "max_iter": 30}
     )

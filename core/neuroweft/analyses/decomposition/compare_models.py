@@ -32,7 +32,7 @@ from neuroweft.figures.palette import colours
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
 from neuroweft.findings import Caveat, Findings, Frames, Page, headline
 from neuroweft.models.base import Model
-from neuroweft.models.settings import MODELS, Kind
+from neuroweft.models.settings import MODEL_LABELS, Kind, model_label
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.stats.design import Design
@@ -45,7 +45,7 @@ class CompareSettings(Settings):
     models: Annotated[
         tuple[Kind, ...],
         Field(min_length=1),
-        Shown("Models", "The models to compare.", labels={k: r.label for k, r in MODELS.items()}),
+        Shown("Models", "The models to compare.", labels=MODEL_LABELS),
     ] = ("space_by_time", "tca", "spatial_nmf", "temporal_nmf", "spatiotemporal_nmf")
     max_modules: Annotated[
         int, Field(ge=1, le=64), Shown("Most modules", "Each model is tried up to this many.")
@@ -181,7 +181,7 @@ def _entry(trials: Trials, recipe: Recipe, design: Design | None, most: int) -> 
         fits.append((yield from portion(hiding, index * step, (index + 1) * step)))
     if design is not None:
         decoding = yield from portion(decodability(trials, recipe, design, model, grid), 0.5, 1)
-    return Entry(MODELS[str(recipe.model.kind)].label, tuple(fits), decoding)
+    return Entry(model_label(str(recipe.model.kind)), tuple(fits), decoding)
 
 
 def _run(trials: Trials, recipe: Recipe, options: CompareSettings) -> Task[Comparison]:
@@ -189,7 +189,7 @@ def _run(trials: Trials, recipe: Recipe, options: CompareSettings) -> Task[Compa
     kinds, entries = tuple(dict.fromkeys(options.models)), []
     for index, kind in enumerate(kinds):
         own = recipe.changed(model=recipe.model.changed(kind=kind))
-        start, end, message = index / len(kinds), (index + 1) / len(kinds), MODELS[kind].label
+        start, end, message = index / len(kinds), (index + 1) / len(kinds), model_label(kind)
         entry = _entry(trials, own, design, options.max_modules)
         entries.append((yield from portion(entry, start, end, message)))
         comparison = Comparison(trials, tuple(entries), design, caveats)

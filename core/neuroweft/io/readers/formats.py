@@ -2,33 +2,43 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from neuroweft.errors import InputError
 from neuroweft.io.readers.contents import Contents
 from neuroweft.io.readers.limits import MOST_FILE_BYTES
+from neuroweft.plugins import Registry
 from neuroweft.tasks import Task
 
-READERS = {
-    ".nwb": "nwb.read_nwb",
-    ".mat": "matlab.read_mat",
-    ".npz": "numpy_files.read_npz",
-    ".npy": "numpy_files.read_npy",
-    **dict.fromkeys((".h5", ".hdf5", ".hdf"), "nwb.read_hdf5"),
-    **dict.fromkeys((".fif", ".edf", ".bdf", ".vhdr"), "eeg.read_eeg"),
-    ".set": "eeglab.read_eeglab",
-    ".c3d": "c3d.read_c3d",
-    **dict.fromkeys((".rdata", ".rda", ".rds"), "r_files.read_r"),
-    **dict.fromkeys((".csv", ".tsv", ".txt"), "text.read_text"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook.read_workbook"),
+_BY_SUFFIX = {
+    ".nwb": "nwb:read_nwb",
+    ".mat": "matlab:read_mat",
+    ".npz": "numpy_files:read_npz",
+    ".npy": "numpy_files:read_npy",
+    **dict.fromkeys((".h5", ".hdf5", ".hdf"), "nwb:read_hdf5"),
+    **dict.fromkeys((".fif", ".edf", ".bdf", ".vhdr"), "eeg:read_eeg"),
+    ".set": "eeglab:read_eeglab",
+    ".c3d": "c3d:read_c3d",
+    **dict.fromkeys((".rdata", ".rda", ".rds"), "r_files:read_r"),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "text:read_text"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook:read_workbook"),
 }
-FOLDER_READERS = {
-    "spike_times.npy": "phy.read_phy",
-    "F.npy": "suite2p.read_suite2p",
-    "plane0/F.npy": "suite2p.read_suite2p",
+_BY_CONTENT = {
+    "spike_times.npy": "phy:read_phy",
+    "F.npy": "suite2p:read_suite2p",
+    "plane0/F.npy": "suite2p:read_suite2p",
 }
+READERS = Registry(
+    "reader",
+    "neuroweft.readers",
+    {suffix: f"{__package__}.{home}" for suffix, home in _BY_SUFFIX.items()},
+)
+FOLDER_READERS = Registry(
+    "folder reader",
+    "neuroweft.folder_readers",
+    {sign: f"{__package__}.{home}" for sign, home in _BY_CONTENT.items()},
+)
 """Folders that are one recording, by a file that they hold."""
 _READ_WHOLE = (".csv", ".tsv", ".txt", ".xlsx", ".npz", ".mat", ".rdata", ".rda", ".rds")
 _NO_DATA = ("readme", "license", "licence", "changes", ".", "~$")
@@ -36,8 +46,7 @@ _NO_DATA = ("readme", "license", "licence", "changes", ".", "~$")
 
 def read(path: Path) -> Task[Contents]:
     """What a file holds. Whatever goes wrong becomes an InputError that names the file."""
-    module, _, function = _reader(path).partition(".")
-    reader = getattr(import_module(f"neuroweft.io.readers.{module}"), function)
+    reader = _reader(path)
     try:
         return (yield from reader(path))
     except InputError as error:
@@ -82,7 +91,7 @@ def recordings_in(paths: Sequence[str]) -> list[Path]:
 
 def readable_in(path: Path) -> list[Path]:
     """Every recording in and below a folder, in natural order; a file stands for itself."""
-    if not path.is_dir() or _folder_reader(path):
+    if not path.is_dir() or _folder_sign(path):
         sorted_here = path.name in ("params.py", "spike_times.npy")
         return [path.parent if sorted_here and (path.parent / "params.py").exists() else path]
     entries = sorted(path.iterdir(), key=lambda entry: natural(entry.name))
@@ -101,17 +110,19 @@ def natural(name: str) -> list[str | int]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
-def _folder_reader(folder: Path) -> str | None:
-    return next((name for sign, name in FOLDER_READERS.items() if (folder / sign).is_file()), None)
+def _folder_sign(folder: Path) -> str | None:
+    return next((sign for sign in FOLDER_READERS if (folder / sign).is_file()), None)
 
 
-def _reader(path: Path) -> str:
+def _reader(path: Path) -> Callable[[Path], Task[Contents]]:
     if not path.exists():
         raise InputError(f"There is no file {path}. Check its name and its folder.")
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path.name} is empty. Copy or export it again.")
-    if name := _folder_reader(path) if path.is_dir() else READERS.get(path.suffix.lower()):
-        return name
+    if sign := _folder_sign(path):
+        return FOLDER_READERS.load(sign)
+    if path.is_file() and path.suffix.lower() in READERS:
+        return READERS.load(path.suffix.lower())
     raise InputError(
         f"{path.name} is of no type that Neuroweft reads. It reads {', '.join(READERS)} files,"
         " and folders from phy, Kilosort and suite2p."
