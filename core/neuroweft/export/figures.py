@@ -3,7 +3,6 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
-from string import ascii_lowercase
 from typing import Any
 
 from neuroweft.errors import InputError
@@ -18,8 +17,6 @@ COLUMN_WIDTHS = {"One column": SINGLE_COLUMN, "1.5 columns": 120.0, "Two columns
 WIDTH_LIMITS = (40.0, 400.0)
 """Widths are in millimetres."""
 
-_POINTS_PER_MM = 72 / 25.4
-_BORDER = 2.0
 _UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
@@ -60,8 +57,7 @@ def render_figures(
 ) -> bytes:
     """What ``export_figures`` writes, for the clipboard or a report."""
     # Matplotlib is slow to import, and dialogs need only the constants above.
-    from neuroweft.export.figure_panel import all_text
-    from neuroweft.export.figure_text import house_style
+    from neuroweft.figures.sheet import draw_sheet
 
     figures = [figures] if isinstance(figures, Figure) else figures
     width_mm = default_width(figures) if width_mm is None else width_mm
@@ -72,28 +68,6 @@ def render_figures(
     if not WIDTH_LIMITS[0] <= width_mm <= WIDTH_LIMITS[1]:
         raise InputError("A figure's width must be from {:g} to {:g} mm.".format(*WIDTH_LIMITS))
     stream = io.BytesIO()
-    with house_style(all_text(figures)):
-        sheet = _sheet(figures, width_mm * _POINTS_PER_MM)
-        sheet.savefig(stream, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
+    sheet = draw_sheet(figures, width_mm)
+    sheet.savefig(stream, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
     return stream.getvalue()
-
-
-def _sheet(figures: Sequence[Figure], width: float) -> Any:
-    from neuroweft.export.figure_panel import GAP, Panel, new_canvas, place_row, row_height
-
-    columns = max(1, min(len(figures), int(width / 165), 2 if len(figures) == 4 else 3))
-    panel_width = (width - 2 * _BORDER - (columns - 1) * GAP) / columns
-    lettered = 1 < len(figures) <= len(ascii_lowercase)
-    canvas = new_canvas(width, width)
-    panels = [
-        Panel(canvas, figure, panel_width, ascii_lowercase[index] if lettered else "")
-        for index, figure in enumerate(figures)
-    ]
-    rows = [panels[start : start + columns] for start in range(0, len(panels), columns)]
-    height = sum(row_height(row) + GAP for row in rows) - GAP + 2 * _BORDER
-    canvas.set_size_inches(width / 72, height / 72)
-    top = _BORDER
-    for row in rows:
-        place_row(row, _BORDER, top)
-        top += row_height(row) + GAP
-    return canvas

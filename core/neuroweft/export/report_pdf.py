@@ -9,10 +9,10 @@ from typing import Any
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.patches import Rectangle
 
-from neuroweft.export.figure_panel import GAP, Panel, all_text, new_canvas, place_row, row_height
-from neuroweft.export.figure_text import BLACK, house_style, text_width, wrapped
 from neuroweft.export.report_content import Report, TextTable
 from neuroweft.figures.palette import ACCENT
+from neuroweft.figures.print_panel import GAP, Panel, all_text, new_canvas, place_row, row_height
+from neuroweft.figures.print_text import BLACK, house_style, text_width, wrapped
 from neuroweft.figures.spec import Figure
 from neuroweft.tasks import Progress, Task
 

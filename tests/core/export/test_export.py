@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from matplotlib.image import imread
 
 from neuroweft.errors import InputError
-from neuroweft.export.figure_text import house_style, text_width, wrapped
 from neuroweft.export.figures import export_figures, render_figures
 from neuroweft.figures.layout import cell_numbers
+from neuroweft.figures.print_text import house_style, text_width, wrapped
 from neuroweft.figures.spec import Axis, Bars, Figure, Image, Line, Points
 from tests.core.export.gallery import ODD_NAMES, gallery
 

@@ -11,9 +11,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
-from neuroweft.export.figure_layers import draw_layer, dress_axes, name_room
-from neuroweft.export.figure_text import TEXT_SIZE, text_width, wrapped
 from neuroweft.figures.layout import legend_layers
+from neuroweft.figures.print_layers import draw_layer, dress_axes, name_room
+from neuroweft.figures.print_text import TEXT_SIZE, text_width, wrapped
 from neuroweft.figures.spec import Figure, Image
 
 GAP = 17.0

@@ -8,9 +8,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from neuroweft.export.figure_text import BLACK, TEXT_SIZE, text_width, wrapped
 from neuroweft.figures.layout import cell_numbers, colour_limits, edges, thinned
 from neuroweft.figures.palette import INK, MUTED, SCALES
+from neuroweft.figures.print_text import BLACK, TEXT_SIZE, text_width, wrapped
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Rule, Span
 
 _LONGEST_NAME = 90.0
