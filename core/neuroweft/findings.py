@@ -3,17 +3,32 @@
 The window, the command line, projects, exports and reports know results in this form alone.
 """
 
+from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from dataclasses import dataclass, field, replace
+from html import escape
+from itertools import count
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
+
+import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.figures.spec import Figure
+from neuroweft.errors import InputError
+from neuroweft.figures.spec import Axis, Figure, Subject
+
+if TYPE_CHECKING:
+    from neuroweft.data.trials import Trials
+    from neuroweft.figures.sheet import Sheet
 
 Tab = Literal["Modules", "Decoding", "Number of modules", "Probes"]
 
 CaveatKind = Literal["precaution", "left_out", "limit", "override", "no_test"]
+Match = Literal["equal", "interpolated", "never"]
 _MOST_IN_HEADLINE = 3
+_LONGEST_REPR = 300
+FRACTION = "fraction"
+"""The unit of values from 0 to 1 that are shown in percent."""
 
 
 @dataclass(frozen=True)
@@ -44,13 +59,103 @@ def headline(sentence: str, caveats: Iterable[Caveat]) -> str:
 
 
 @dataclass(frozen=True)
+class Dimension:
+    """An axis of a measure.
+
+    coordinates : rising numbers, or the names of categories
+    match : how it lines up between recordings: at "equal" coordinates, "interpolated" between
+        them, or "never", as for neurons
+    """
+
+    name: str
+    title: str
+    coordinates: Array
+    unit: str = ""
+    match: Match = "equal"
+    log: bool = False
+    subject: Subject | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "coordinates", np.asarray(self.coordinates))
+
+    @property
+    def ordered(self) -> bool:
+        return self.coordinates.dtype.kind in "iuf"
+
+    @property
+    def axis(self) -> Axis:
+        names = () if self.ordered else tuple(map(str, self.coordinates))
+        return Axis(_labelled(self.title, self.unit), names, log=self.log, subject=self.subject)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A number, curve or matrix of a result, by which runs are compared and files averaged.
+
+    name : its key in tables, unique within the result
+    values : a number, or an array with one of ``axes`` for each of its own; NaN where unknown
+    chance : the value with nothing to find; a study tests whether its files lie above that
+    interval : (low | high, …), the ends of the 95% interval
+    by_design : what the design alone scores, such as the mean over permuted labels
+    baselines : the same quantity found in other ways, by their names in a legend
+    """
+
+    name: str
+    title: str
+    values: Array | float
+    axes: tuple[Dimension, ...] = ()
+    unit: str = ""
+    chance: float | None = None
+    interval: Array | None = None
+    by_design: Array | float | None = None
+    baselines: Mapping[str, Array | float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if np.shape(self.values) != (shape := tuple(len(each.coordinates) for each in self.axes)):
+            raise InputError(
+                f"The measure “{self.name}” has the shape {np.shape(self.values)}, but its axes "
+                f"make {shape}. Give it a Dimension for each axis of its values."
+            )
+
+    @classmethod
+    def score(cls, n_classes: int, values: Array | float, *axes: Dimension) -> Self:
+        """Of decoding so many classes, or with none, a quantity."""
+        if n_classes:
+            return cls("accuracy", "Balanced accuracy", values, axes, FRACTION, 1 / n_classes)
+        return cls("r2", "R² of held-out trials", values, axes, chance=0.0)
+
+    @property
+    def factor(self) -> int:
+        """What the values are multiplied by for ``axis``."""
+        return 100 if self.unit == FRACTION else 1
+
+    @property
+    def axis(self) -> Axis:
+        return Axis(_labelled(self.title, "%" if self.unit == FRACTION else self.unit))
+
+
+def _labelled(title: str, unit: str) -> str:
+    return f"{title} ({unit})" if unit else title
+
+
+@dataclass(frozen=True)
 class Frames:
-    """Alternative sets of figures that the user steps through, such as one for each model."""
+    """Alternative sets of figures that the user steps through, such as one for each model.
+
+    A figure's id gains its frame's number: "weights/2".
+    """
 
     name: str
     labels: tuple[str, ...]
     figures: tuple[tuple[Figure, ...], ...]
     shown: int = 0
+
+    def __post_init__(self) -> None:
+        numbered = tuple(
+            tuple(f if "/" in f.id else replace(f, id=f"{f.id or 'figure'}/{n}") for f in figures)
+            for n, figures in enumerate(self.figures, 1)
+        )
+        object.__setattr__(self, "figures", numbered)
 
 
 @dataclass(frozen=True)
@@ -60,6 +165,31 @@ class Page:
     tab: Tab
     figures: tuple[Figure, ...] = ()
     frames: Frames | None = None
+
+    @property
+    def shown(self) -> tuple[Figure, ...]:
+        frames = self.frames
+        return self.figures + (frames.figures[frames.shown] if frames and frames.figures else ())
+
+
+def _with_unique_ids(pages: tuple[Page, ...]) -> tuple[Page, ...]:
+    """Figures that lack an id, or repeat one, are numbered."""
+    taken: set[str] = set()
+
+    def unique(figure: Figure) -> Figure:
+        name = stem = figure.id or "figure"
+        if name in taken:
+            name = next(each for n in count(2) if (each := f"{stem}_{n}") not in taken)
+        taken.add(name)
+        return figure if name == figure.id else replace(figure, id=name)
+
+    def of_page(page: Page) -> Page:
+        figures, frames = tuple(map(unique, page.figures)), page.frames
+        if frames:
+            frames = replace(frames, figures=tuple(tuple(map(unique, f)) for f in frames.figures))
+        return Page(page.tab, figures, frames)
+
+    return tuple(map(of_page, pages))
 
 
 @dataclass(frozen=True)
@@ -74,6 +204,7 @@ class Findings:
     methods : sentences for a paper, true to what ran
     references : the works that ``methods`` cites
     caveats : what qualifies the result
+    measures : what can be set beside other runs and averaged over files; the headline one first
     """
 
     sentence: str = ""
@@ -85,10 +216,22 @@ class Findings:
     methods: str = ""
     references: tuple[str, ...] = ()
     caveats: tuple[Caveat, ...] = ()
+    measures: tuple[Measure, ...] = ()
 
     def __post_init__(self) -> None:
         unsaid = dict.fromkeys(each.text for each in self.caveats if each.text not in self.notes)
         object.__setattr__(self, "notes", (*self.notes, *unsaid))
+        object.__setattr__(self, "pages", _with_unique_ids(self.pages))
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        """Every figure by its id, those of all frames included."""
+        return {
+            figure.id: figure
+            for page in self.pages
+            for figures in (page.figures, *(page.frames.figures if page.frames else ()))
+            for figure in figures
+        }
 
     @property
     def caveats_first(self) -> tuple[str, ...]:
@@ -96,7 +239,61 @@ class Findings:
         return tuple(dict.fromkeys([*(each.text for each in self.caveats), *self.notes]))
 
 
-class Result(Protocol):
-    """What an analysis returns: its own typed numbers, which it can describe."""
-
+class Describable(Protocol):
     def findings(self) -> Findings: ...
+
+
+class Result:
+    """What an analysis returns: its own typed numbers, which it can describe and draw.
+
+    analysed, recipe : the trials and the `Recipe` that `analyse` was given; otherwise ``None``
+    trials : the same trials, unless the analysis makes new ones
+    """
+
+    analysed: "Trials | None"
+    trials: "Trials | None"
+    recipe: Any
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        # As class attributes, these would become the defaults of a dataclass's fields.
+        result = super().__new__(cls)
+        vars(result).update(analysed=None, trials=None, recipe=None)
+        return result
+
+    def __init_subclass__(cls) -> None:
+        # A dataclass would otherwise write a repr of its own, with every array in it.
+        cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
+
+    def findings(self) -> Findings:
+        raise NotImplementedError
+
+    def plot(self, *ids: str) -> "Sheet":
+        """A matplotlib figure of what the window shows, or of these of ``findings().figures``."""
+        return _plot(self.findings(), ids)
+
+    def __repr__(self) -> str:
+        return f"<{shorten(self.findings().sentence, _LONGEST_REPR, placeholder=' …')}>"
+
+    def _repr_html_(self) -> str:
+        found = self.findings()
+        caveats = "".join(f"<li>{escape(caveat.text)}</li>" for caveat in found.caveats)
+        view = f"<p><b>{escape(found.sentence)}</b></p><ul>{caveats}</ul>"
+        if not any(page.shown for page in found.pages):
+            return view
+        image = b64encode(_plot(found, ())._repr_png_()).decode()
+        return (
+            f'{view}<img alt="Figures" style="max-width:100%" src="data:image/png;base64,{image}">'
+        )
+
+
+def _plot(findings: Findings, ids: tuple[str, ...]) -> "Sheet":
+    from neuroweft.figures.sheet import draw_sheet  # matplotlib is slow to import
+
+    known, shown = findings.figures, [figure for page in findings.pages for figure in page.shown]
+    if not known:
+        raise InputError("This result has no figure.")
+    if unknown := [name for name in ids if name not in known]:
+        some = ", ".join(figure.id for figure in shown)
+        raise InputError(f"There is no figure “{unknown[0]}”. This result shows: {some}.")
+    figures = [known[name] for name in ids] or shown
+    return draw_sheet(figures, width_mm=110 if len(figures) == 1 else 183)

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from neuroweft.analyses.wrapped import Wrapped
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
-from neuroweft.findings import Result, Tab
 from neuroweft.plugins import Registry
+from neuroweft.findings import Describable, Findings, Result, Tab
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.tasks import Task, finish
@@ -45,7 +46,8 @@ class Analysis:
 
     title : two or three words, for menus and the list of runs
     question : what it answers, in a scientist's words
-    run : takes the trials, the recipe and an instance of ``options``
+    run : takes the trials, the recipe and an instance of ``options``. It returns a `Result`,
+        anything else with ``findings()``, or plain `Findings`.
     uses : the sections of the recipe that matter to it, or single fields such as
         "decoding.label"; the form hides the rest
     obstacle : why it cannot apply to these trials and settings, if so; quick to answer
@@ -54,7 +56,7 @@ class Analysis:
     title: str
     question: str
     tab: Tab
-    run: Callable[[Trials, Recipe, Any], Task[Result]]
+    run: Callable[[Trials, Recipe, Any], Task[Describable | Findings]]
     options: type[Settings] = Settings
     uses: tuple[str, ...] = ("model", "decoding")
     obstacle: Callable[[Trials, Recipe], str | None] = lambda trials, recipe: None
@@ -69,9 +71,21 @@ def analysis_task(trials: Trials, recipe: Recipe) -> Task[Result]:
     options = analysis.options.checked(recipe.options)
     if reason := analysis.obstacle(trials, recipe):
         raise InputError(reason)
-    return (yield from analysis.run(trials, recipe, options))
+    outcome = yield from analysis.run(trials, recipe, options)
+    result = outcome if isinstance(outcome, Result) else Wrapped(outcome)
+    own = trials if result.trials is None else result.trials
+    vars(result).update(analysed=trials, trials=own, recipe=recipe)
+    return result
 
 
-def analyse(trials: Trials, recipe: Recipe) -> Any:
-    """Run the recipe's analysis on the trials, as the window and the command line do."""
+def analyse(trials: Trials, recipe: Recipe) -> Result:
+    """Run the recipe's analysis on the trials, as the window and the command line do.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> recipe = nw.Recipe(analysis="fit", model={"kind": "pca", "n_modules": 2})
+    >>> nw.analyse(trials, recipe).findings().arrays["spatial_modules"].shape
+    (2, 8)
+    """
     return finish(analysis_task(trials, recipe))

@@ -8,7 +8,7 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points, Rule
-from neuroweft.findings import Caveat, Findings, Page
+from neuroweft.findings import Caveat, Dimension, Findings, Measure, Page, Result
 from neuroweft.stats import scores
 from neuroweft.stats.scores import Outcome
 from neuroweft.stats.significance import LEVEL, p_value, sign_flips
@@ -47,7 +47,7 @@ def too_few_to_pair(outcome: Outcome) -> tuple[Caveat, ...]:
 
 
 @dataclass(frozen=True)
-class PairedTest:
+class PairedTest(Result):
     """``outcome`` has a column for each of the two runs.
 
     corrected : the p to report in place of its own, where it is one test of several
@@ -77,16 +77,19 @@ class PairedTest:
         )
         verdict = "better than" if self.difference > 0 else "worse than"
         verdict = verdict if p <= LEVEL else "not significantly differently from"
-        key = "accuracy" if classes else "r2"
+        measure = Measure.score(
+            classes, self.outcome.score, Dimension("run", "Run", np.array(self.names))
+        )
         return Findings(
             sentence=(
                 f"{first} decodes {verdict} {second}: {p_words(p)}, "
                 f"paired over {n_units:,} {units}."
             ),
-            pages=(Page("Decoding", (self._figure(),)),),
+            pages=(Page("Decoding", (self._figure(measure),)),),
             caveats=too_few_to_pair(self.outcome),
             summary={"difference": self.difference, "p_value": p},
-            tables={"runs": {"run": np.array(self.names), key: self.outcome.score}},
+            tables={"runs": {"run": np.array(self.names), measure.name: self.outcome.score}},
+            measures=(measure,),
             methods=(
                 "The two analyses were compared on the same held-out trials by a two-sided "
                 f"permutation test that flips the sign of their difference within {units}. The "
@@ -94,9 +97,9 @@ class PairedTest:
             ),
         )
 
-    def _figure(self) -> Figure:
+    def _figure(self, measure: Measure) -> Figure:
         outcome, x = self.outcome, np.arange(2.0)
-        factor = 100 if outcome.n_classes else 1
+        factor = measure.factor
         by_fold = Outcome(
             outcome.actual, outcome.predicted, self.folds, outcome.n_classes
         ).by_unit()
@@ -104,15 +107,28 @@ class PairedTest:
         ends = outcome.interval()
         low, high = (None, None) if ends is None else factor * np.array(ends)
         layers.append(Points(x, factor * outcome.score, "All trials", palette.ACCENT, low, high))
-        layers.append(Rule(100 / outcome.n_classes if outcome.n_classes else 0, "Chance"))
-        y = Axis("Balanced accuracy (%)" if outcome.n_classes else "R² of held-out trials")
-        return Figure("Paired comparison", Axis("Run", self.names, (-0.5, 1.5)), y, tuple(layers))
+        layers.append(Rule(factor * (measure.chance or 0), "Chance"))
+        return Figure(
+            "Paired comparison",
+            Axis("Run", self.names, (-0.5, 1.5)),
+            measure.axis,
+            tuple(layers),
+            id="paired",
+        )
 
 
 def compare_runs(
     first: Findings, second: Findings, names: tuple[str, str] = ("First", "Second")
 ) -> PairedTest:
-    """Test two runs of “Decode” against each other, from their tables of predictions."""
+    """Test two runs of “Decode” against each other, from their tables of predictions.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> found = nw.decode(trials, "direction", model=None, permutations=0).findings()
+    >>> compare_runs(found, found).p_value
+    1.0
+    """
     if reason := comparison_obstacle(first, second):
         raise InputError(reason)
     one, other = first.tables["predictions"], second.tables["predictions"]

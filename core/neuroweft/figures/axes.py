@@ -2,7 +2,8 @@
 
 from neuroweft.data.trials import Trials
 from neuroweft.data.units import Unit
-from neuroweft.figures.spec import Axis
+from neuroweft.figures.spec import Axis, Subject
+from neuroweft.wording import capitalised
 
 
 def time_axis(trials: Trials, label: str = "Time") -> Axis:
@@ -11,7 +12,15 @@ def time_axis(trials: Trials, label: str = "Time") -> Axis:
 
 def channel_axis(trials: Trials) -> Axis:
     label = {"spikes": "Neuron", "calcium": "Cell", "emg": "Muscle"}.get(trials.kind, "Channel")
-    return Axis(label, names=tuple(trials.channels))
+    return Axis(label, tuple(trials.channels), subject=Subject("channel"))
+
+
+def trial_axis(names: tuple[str, ...] = ()) -> Axis:
+    return Axis("Trial", names, subject=Subject("trial"))
+
+
+def class_axis(column: str, classes: tuple[str, ...], label: str = "") -> Axis:
+    return Axis(label or capitalised(column), classes, subject=Subject("class", column=column))
 
 
 def value_label(trials: Trials, label: str = "Activity") -> str:

@@ -11,6 +11,7 @@ MUTED = "#8a8f98"
 # Okabe and Ito's palette, then two of Tol's muted colours in place of black and pale yellow.
 _DISTINCT = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#882255")
 ACCENT, CONTRAST = _DISTINCT[:2]
+PALE = _DISTINCT[4]
 
 ColourScale = Literal["sequential", "diverging"]
 SCALES: dict[ColourScale, tuple[str, ...]] = {

@@ -8,6 +8,20 @@ from neuroweft.figures.palette import INK, MUTED, ColourScale
 
 
 @dataclass(frozen=True)
+class Subject:
+    """The channel, trial or class that a layer or a whole figure shows.
+
+    name : of the channel or class, or the trial's number from 1. On an axis it is empty: there
+        each place is the one that the axis names, or the trial of that number.
+    column : the column of the trial table that a class belongs to
+    """
+
+    kind: Literal["channel", "trial", "class"]
+    name: str = ""
+    column: str | None = None
+
+
+@dataclass(frozen=True)
 class Axis:
     """``label`` includes the unit. ``names`` stand at 0, 1, 2 …, thinned out where crowded."""
 
@@ -15,6 +29,7 @@ class Axis:
     names: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
     log: bool = False
+    subject: Subject | None = None
 
 
 @dataclass(frozen=True)
@@ -24,6 +39,7 @@ class Line:
     name: str = ""
     colour: str = INK
     dashed: bool = False
+    subject: Subject | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +55,10 @@ class Band:
 
 @dataclass(frozen=True)
 class Points:
-    """Markers, with error bars from ``low`` to ``high``. A click shows the point's frame."""
+    """Markers, with error bars from ``low`` to ``high``. A click shows the point's frame.
+
+    trials : the number of each point's trial, where no axis gives it
+    """
 
     x: Array
     y: Array
@@ -48,6 +67,8 @@ class Points:
     low: Array | None = None
     high: Array | None = None
     frames: tuple[int, ...] = ()
+    subject: Subject | None = None
+    trials: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +82,7 @@ class Bars:
     low: Array | None = None
     high: Array | None = None
     width: float = 0.8
+    subject: Subject | None = None
 
 
 @dataclass(frozen=True)
@@ -104,9 +126,14 @@ Layer: TypeAlias = Line | Band | Points | Bars | Image | Rule | Span
 
 @dataclass(frozen=True)
 class Figure:
-    """One pair of axes. Titles are short and differ within a page; files are named after them."""
+    """One pair of axes. Titles are short and differ within a page; files are named after them.
+
+    id : how code finds it; unique within a result, and the same whatever the data and the wording
+    """
 
     title: str
     x: Axis
     y: Axis
     layers: tuple[Layer, ...]
+    id: str = ""
+    subject: Subject | None = None

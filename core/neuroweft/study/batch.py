@@ -35,6 +35,17 @@ def run_study(
     that has changed since, and files that the study did not write, give way only with
     ``overwrite``. Runs that were saved into its projects stay. ``scheduler`` is the address of a
     dask.distributed cluster.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> recipe = nw.Recipe(analysis="fit", model={"kind": "pca", "n_modules": 2})
+    >>> import numpy as np
+    >>> np.save("ann.npy", trials.data[:30])
+    >>> np.save("bob.npy", trials.data[30:])
+    >>> study = nw.run_study(recipe, ["ann.npy", "bob.npy"], "study")
+    >>> study.findings().summary["n_files"], study.problems
+    (2, {})
     """
     return finish(batch_task(recipe, files, folder, scheduler=scheduler, overwrite=overwrite))
 

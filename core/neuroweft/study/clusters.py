@@ -8,14 +8,14 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from neuroweft.arrays import Array
 from neuroweft.export.sheets import Table
 from neuroweft.figures.palette import ACCENT, MUTED, colours
-from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points
+from neuroweft.figures.spec import Axis, Band, Figure, Image, Layer, Line
 from neuroweft.models.matching import cosines
 from neuroweft.study.members import Aligned
+from neuroweft.study.score_figures import among_files
 
 LEAST_COSINE = 0.7
 _NEVER = 1e12
 _WEIGHT = Axis("Weight (a.u.)")
-_PALE = colours(5)[4]
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class Clusters:
                     Axis("Cluster (files)", tuple(names)),
                     source.channel_axis,
                     (image,),
+                    id="spatial_clusters",
                 ),
             )
         layers: list[Layer] = []
@@ -76,7 +77,11 @@ class Clusters:
             layers.append(Line(source.times, mean, names[label], colour))
         return (
             Figure(
-                "Temporal clusters (files), mean ± SEM", source.time_axis, _WEIGHT, tuple(layers)
+                "Temporal clusters (files), mean ± SEM",
+                source.time_axis,
+                _WEIGHT,
+                tuple(layers),
+                id="temporal_clusters",
             ),
         )
 
@@ -87,15 +92,29 @@ class Clusters:
         places = np.arange(len(mean))
         if source.kind == "spatiotemporal":
             image = _image(source.times, places, mean)
-            return (Figure(title, source.time_axis, source.channel_axis, (image,)),)
+            return (
+                Figure(
+                    title,
+                    source.time_axis,
+                    source.channel_axis,
+                    (image,),
+                    id=f"{source.kind}_cluster",
+                ),
+            )
         if source.kind == "temporal":
-            return (Figure(title, source.time_axis, _WEIGHT, _courses(source.times, inside)),)
-        spread = np.add.outer(np.linspace(-0.25, 0.25, len(inside)), places)
-        layers = (
-            Bars(places, mean, "Mean", _PALE),
-            Points(spread.ravel(), inside.ravel(), "Each file"),
-        )
-        return Figure(title, source.channel_axis, _WEIGHT, layers), *self._activations(label)
+            return (
+                Figure(
+                    title,
+                    source.time_axis,
+                    _WEIGHT,
+                    _courses(source.times, inside),
+                    id=f"{source.kind}_cluster",
+                ),
+            )
+        layers = among_files(inside)
+        return Figure(
+            title, source.channel_axis, _WEIGHT, layers, id=f"{source.kind}_cluster"
+        ), *self._activations(label)
 
     def _activations(self, label: int) -> tuple[Figure, ...]:
         """When a cluster of synergies is active, if its files share their time bins."""
@@ -108,7 +127,15 @@ class Clusters:
             course = member.activations[number]
             courses.append(sign * course / (abs(course).max() or 1))
         y, lines = Axis("Activation (share of its peak)"), _courses(source.times, np.array(courses))
-        return (Figure(f"Activation of cluster {label + 1}", source.time_axis, y, lines),)
+        return (
+            Figure(
+                f"Activation of cluster {label + 1}",
+                source.time_axis,
+                y,
+                lines,
+                id="cluster_activation",
+            ),
+        )
 
 
 def cluster_modules(source: Aligned) -> Clusters:

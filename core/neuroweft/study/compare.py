@@ -9,12 +9,13 @@ from neuroweft.decoding import paired
 from neuroweft.errors import InputError
 from neuroweft.export.sheets import Table
 from neuroweft.files import distinct
-from neuroweft.findings import Caveat, Findings, Page
+from neuroweft.findings import Caveat, Findings, Page, Result
 from neuroweft.project.saving import Run
 from neuroweft.stats.significance import holm
 from neuroweft.study.members import Member, caveats_of, combined, finished, member_of, summary_rows
 from neuroweft.study.pairs import describe_matchings, matchings
-from neuroweft.study.scores import scores_of, side_by_side
+from neuroweft.study.score_figures import side_by_side
+from neuroweft.study.scores import Scores, scores_of
 from neuroweft.wording import joined, p_words
 
 _LUCK = Caveat(
@@ -23,7 +24,7 @@ _LUCK = Caveat(
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Result):
     runs: tuple[Run, ...]
     members: tuple[Member, ...]
 
@@ -75,21 +76,37 @@ class Comparison:
         ]
 
     def _scores(self) -> Findings:
-        figures, scores = side_by_side(self.members), scores_of(self.members)
-        decoded = any("chance" in member.summary for member in self.members)
-        pages = (Page("Decoding" if decoded else "Modules", figures),) if figures else ()
-        if scores is None:
-            return Findings(pages=pages)
-        each = [
-            f"{scores.words(value)} in “{member.name}”"
-            for member, value in zip(scores.members, scores.values, strict=True)
-        ]
-        caveats = (_LUCK,) if scores.decoded and len(each) > 1 else ()
-        return Findings(f"{scores.measure} is {joined(each)}", pages, caveats=caveats)
+        """Each run's headline measure; a fit's R² gives way to anything that has a chance level."""
+        headlines = [measure for member in self.members for measure in member.measures[:1]]
+        tested = [each for each in headlines if each.chance is not None]
+        every = [each for each in scores_of(self.members, tested or headlines) if each.known]
+        numbers = [each for each in every if not each.axes]
+        figures = tuple(figure for each in every for figure in side_by_side(each))
+        several = any(len(each.members) > 1 for each in numbers)
+        return Findings(
+            "; ".join(map(_in_words, numbers)),
+            (Page("Decoding" if tested else "Modules", figures),) if figures else (),
+            caveats=(_LUCK,) if tested and several else (),
+        )
+
+
+def _in_words(scores: Scores) -> str:
+    each = zip(scores.values, scores.members, strict=True)
+    return f"{scores.noun} is " + joined([f"{scores.words(y)} in “{run.name}”" for y, run in each])
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:
-    """Set runs side by side. They may differ in their model, their settings or their trials."""
+    """Set runs side by side. They may differ in their model, their settings or their trials.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> recipe = nw.Recipe(analysis="fit", model={"kind": "pca", "n_modules": 2})
+    >>> found = nw.analyse(trials, recipe).findings()
+    >>> runs = [nw.record_run(name, recipe, found, trials) for name in ("One", "The same")]
+    >>> round(nw.compare_runs(runs).findings().summary["spatial_cosine"], 3)
+    1.0
+    """
     members = tuple(
         member_of(name, run.trials, run.findings)
         for name, run in zip(distinct(run.name for run in runs), runs, strict=True)

@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from neuroweft.analyses.decoding.balance import DIVISORS
-from neuroweft.analyses.shared.reporting import BY_DESIGN
+from neuroweft.analyses.shared.measures import has_own_channels
 from neuroweft.arrays import Array
-from neuroweft.data.trials import Kind, Trials
+from neuroweft.data.trials import Trials
 from neuroweft.export.methods import account
 from neuroweft.export.sheets import Table, plain
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Axis
-from neuroweft.findings import Caveat, Findings, Page, headline
+from neuroweft.findings import Caveat, Findings, Measure, Page, Tab, headline
 from neuroweft.stats.structure.wording import CONFOUNDING
 from neuroweft.wording import capitalised, listed
 
@@ -24,45 +24,33 @@ KINDS = ("spatial", "temporal", "spatiotemporal")
 
 
 @dataclass(frozen=True)
-class Curve:
-    """``key`` is "accuracy", or "r2" for a quantity."""
-
-    key: str
-    times: Array
-    values: Array
-
-
-@dataclass(frozen=True)
 class Member:
     """A run without its trials, so that hundreds fit in memory.
 
     activations : (module, time), the trials' mean, if its modules are spatial with free courses
-    by_design : the mean score of its permutations, for a curve at each time
+    own_channels : whether other recordings have different channels, whatever their names
+    tab : where its result is shown
     """
 
     name: str
     summary: Mapping[str, Any]
     modules: Mapping[str, Array]
     activations: Array | None
-    curve: Curve | None
-    kind: Kind
+    measures: tuple[Measure, ...]
+    own_channels: bool
+    tab: Tab
     channel_axis: Axis
     time_axis: Axis
     times: Array
-    time_unit: str
     methods: str
     references: tuple[str, ...]
     caveats: tuple[Caveat, ...]
     import_notes: tuple[str, ...]
-    by_design: Array | None
 
     @property
-    def confounded(self) -> bool:
-        """Whether its score may lie above chance by an unknown amount, with nothing to find."""
-        return any(
-            each.topic in CONFOUNDING and (each.kind == "no_test" or self.by_design is None)
-            for each in self.caveats
-        )
+    def confounds(self) -> list[Caveat]:
+        """Those caveats with which a score may lie above chance though nothing is there."""
+        return [each for each in self.caveats if each.topic in CONFOUNDING]
 
 
 @dataclass(frozen=True)
@@ -90,27 +78,21 @@ def member_of(name: str, trials: Trials, findings: Findings) -> Member:
             for kind, found in modules.items()
             if kind != "temporal" and len(found)
         }
-    curves = (
-        Curve(key, arrays["times"], arrays[key])
-        for key in ("accuracy", "r2")
-        if key in arrays and "times" in arrays and arrays[key].shape == arrays["times"].shape
-    )
     return Member(
         name=name,
         summary={"trials": len(trials), "channels": len(trials.channels)} | plain(findings.summary),
         modules={kind: found for kind, found in modules.items() if len(found)},
         activations=_mean_activations(arrays, len(trials.times)),
-        curve=next(curves, None),
-        kind=trials.kind,
+        measures=findings.measures,
+        own_channels=has_own_channels(trials),
+        tab=findings.pages[-1].tab if findings.pages else "Decoding",
         channel_axis=channel_axis(trials),
         time_axis=time_axis(trials),
         times=trials.times,
-        time_unit=trials.time_unit,
         methods=account(trials, findings),
         references=findings.references,
         caveats=findings.caveats,
         import_notes=trials.notes,
-        by_design=arrays.get(BY_DESIGN),
     )
 
 
@@ -167,7 +149,7 @@ def aligned(members: Sequence[Member], kind: str) -> Aligned | str:
         times = times[(times >= start - 1e-9) & (times <= end + 1e-9)]
         if len(times) < 2 or len({member.time_axis for member in members}) > 1:
             return f"The {kind} modules were not matched: they share no stretch of time."
-        modules = [_resampled(*pair, times) for pair in zip(modules, courses, strict=True)]
+        modules = [resampled(*pair, times) for pair in zip(modules, courses, strict=True)]
     return Aligned(
         kind,
         tuple(members),
@@ -178,8 +160,8 @@ def aligned(members: Sequence[Member], kind: str) -> Aligned | str:
     )
 
 
-def _resampled(modules: Array, times: Array, wanted: Array) -> Array:
-    return np.apply_along_axis(lambda course: np.interp(wanted, times, course), -1, modules)
+def resampled(values: Array, times: Array, wanted: Array, axis: int = -1) -> Array:
+    return np.apply_along_axis(lambda course: np.interp(wanted, times, course), axis, values)
 
 
 def unit_length(modules: Array) -> Array:
@@ -205,6 +187,7 @@ def combined(parts: Sequence[Findings]) -> Findings:
         methods=" ".join(part.methods for part in parts if part.methods),
         references=tuple(work for part in parts for work in part.references),
         caveats=tuple(dict.fromkeys(caveat for part in parts for caveat in part.caveats)),
+        measures=tuple(measure for part in parts for measure in part.measures),
     )
 
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from neuroweft.arrays import Array
 from neuroweft.export.sheets import Table
 from neuroweft.figures.palette import colours
-from neuroweft.figures.spec import Axis, Bars, Figure, Image, Layer, Line
+from neuroweft.figures.spec import Axis, Figure, Image, Line
 from neuroweft.findings import Findings, Frames, Page
-from neuroweft.models.matching import cosines
+from neuroweft.models.matching import best_pairs, cosines
 from neuroweft.study.members import KINDS, Aligned, Member, aligned
+from neuroweft.study.score_figures import grouped
 from neuroweft.wording import joined
 
 
@@ -36,9 +36,15 @@ class Matching:
     def overview(self) -> Figure:
         names, count = self.source.names, self.cosines.shape[1]
         axis = Axis(f"Module of “{names[0]}”", tuple(str(number + 1) for number in range(count)))
-        bars = _grouped(list(zip(names[1:], colours(len(names))[1:], self.cosines, strict=True)))
+        bars = grouped(list(zip(names[1:], colours(len(names))[1:], self.cosines, strict=True)))
         title = f"Matched {self.source.kind} modules"
-        return Figure(title, axis, Axis("Similarity (cosine)", limits=(0, 1)), bars)
+        return Figure(
+            title,
+            axis,
+            Axis("Similarity (cosine)", limits=(0, 1)),
+            bars,
+            id=f"matched_{self.source.kind}_modules",
+        )
 
     def figures(self, module: int) -> tuple[Figure, ...]:
         """One module of the first run with its partners."""
@@ -56,10 +62,16 @@ class Matching:
         ]
         weight = Axis("Weight (a.u.)")
         if source.kind == "spatial":
-            return (Figure(title, source.channel_axis, weight, _grouped(series)),)
+            return (
+                Figure(
+                    title, source.channel_axis, weight, grouped(series), id=f"{source.kind}_module"
+                ),
+            )
         if source.kind == "temporal":
             lines = (Line(source.times, values, name, colour) for name, colour, values in series)
-            return (Figure(title, source.time_axis, weight, tuple(lines)),)
+            return (
+                Figure(title, source.time_axis, weight, tuple(lines), id=f"{source.kind}_module"),
+            )
         rows = np.arange(len(source.channel_axis.names))
         return tuple(
             Figure(
@@ -67,8 +79,9 @@ class Matching:
                 source.time_axis,
                 source.channel_axis,
                 (Image(source.times, rows, values, weight.label),),
+                id=f"spatiotemporal_module_{run}",
             )
-            for name, _, values in series
+            for run, (name, _, values) in enumerate(series, 1)
         )
 
 
@@ -111,18 +124,7 @@ def _match(source: Aligned) -> Matching:
     similarity = np.full(partners.shape, np.nan)
     for run, modules in enumerate(others):
         signed = cosines(first, modules)
-        rows, columns = linear_sum_assignment(abs(signed), maximize=True)
-        partners[run, rows], similarity[run, rows] = columns, abs(signed[rows, columns])
+        rows, columns, best = best_pairs(abs(signed))
+        partners[run, rows], similarity[run, rows] = columns, best
         modules[columns[signed[rows, columns] < 0]] *= -1
     return Matching(source, partners, similarity)
-
-
-def _grouped(series: Sequence[tuple[str, str, Array]]) -> tuple[Layer, ...]:
-    """Bars side by side at 0, 1, 2 …, from each series' name, colour and values."""
-    width = 0.8 / len(series)
-    return tuple(
-        Bars(
-            np.arange(len(values)) + (index + 0.5) * width - 0.4, values, name, colour, width=width
-        )
-        for index, (name, colour, values) in enumerate(series)
-    )

@@ -7,6 +7,7 @@ import numpy as np
 
 from neuroweft.analyses.decoding.result_plots import result_figures
 from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.shared.measures import scored
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows, summed
 from neuroweft.data.trials import Trials
@@ -117,9 +118,10 @@ def _scored(
         methods = f"The score was tested against {len(null)} permutations of the new labels."
     return Findings(
         sentence=f"the decoder reads {design.label} at {words} ({'; '.join(details)})",
-        pages=(Page("Decoding", result_figures(design, outcome, None, null)),),
+        pages=(Page("Decoding", result_figures(design, outcome, None, null, rows[design.tested])),),
         caveats=(*(Caveat("left_out", "trials", note) for note in notes), *design.caveats),
         summary=summary,
+        measures=(scored(design, outcome),),
         methods=methods,
     )
 

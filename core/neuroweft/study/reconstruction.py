@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import subspace_angles
 
 from neuroweft.analyses.decoding.balance import DIVISORS, divided
+from neuroweft.analyses.shared.measures import fit_r2
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, slices, summed
 from neuroweft.data.trials import Trials
@@ -22,7 +23,6 @@ from neuroweft.study.pairs import Matching, describe_matchings, matchings
 from neuroweft.tasks import Progress, Task, portion
 
 _SHUFFLES = 10
-_R2 = "R² about the grand mean"
 _METHODS = (
     "With the saved modules held fixed, only the coefficients were fitted to each new trial. R² "
     "about the grand mean was compared with that of the same model fitted afresh to the new "
@@ -47,7 +47,7 @@ def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings
         summed(_moments, new.data, np.arange(len(new))), 0.1, 0.1
     )
     total = squares.sum() - sums.sum() ** 2 / counts.sum() or np.nan
-    r2 = {"Saved modules": 1 - errors.sum() / total}
+    r2 = {"saved_modules": 1 - errors.sum() / total}
 
     limits = saved.size_limits(new.data.shape)
     own = saved.resized({name: min(size, limits[name]) for name, size in saved.sizes_.items()})
@@ -57,14 +57,14 @@ def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings
     own_errors, _ = yield from portion(
         _errors_task(own, new.data, *map(np.arange, new.data.shape[1:])), 0.6, 0.7
     )
-    r2["Own modules"] = 1 - own_errors.sum() / total
+    r2["own_modules"] = 1 - own_errors.sum() / total
 
     shuffles = ""
     if saved.modules_.keys() - {"temporal"} and len(new.channels) > 2:
         shuffled = yield from portion(
             _shuffled_task(saved, shared, run.recipe.random_state), 0.7, 1
         )
-        r2["Shuffled channels"] = 1 - shuffled / total
+        r2["shuffled_channels"] = 1 - shuffled / total
         shuffles = f", and with the mean of {_SHUFFLES} shuffles of the channels"
 
     sides = [
@@ -75,15 +75,14 @@ def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings
     figures, by_channel = _figures(
         r2, new, 1 - np.array([errors, own_errors]) / np.where(squares > 0, squares, np.nan)
     )
-    others = f"{r2['Own modules']:.2f} with the new trials’ own modules"
-    others += f", {r2['Shuffled channels']:.2f} with channels shuffled" if shuffles else ""
+    others = f"{r2['own_modules']:.2f} with the new trials’ own modules"
+    others += f", {r2['shuffled_channels']:.2f} with channels shuffled" if shuffles else ""
     fit = Findings(
-        sentence=f"the saved modules give R² = {r2['Saved modules']:.2f} ({others})",
+        sentence=f"the saved modules give R² = {r2['saved_modules']:.2f} ({others})",
         pages=(Page("Modules", figures),),
         notes=(*remarks, *notes),
-        summary={
-            f"r2_{name.lower().replace(' ', '_')}": float(value) for name, value in r2.items()
-        },
+        summary={f"r2_{name}": float(value) for name, value in r2.items()},
+        measures=(replace(fit_r2(r2["saved_modules"]), name="r2_saved_modules"),),
         tables={"channels": by_channel},
         arrays={"coefficients": coefficients},
         methods=" ".join([_METHODS.format(shuffles), *remarks]),
@@ -151,11 +150,18 @@ def _figures(
     figures = (
         Figure(
             "Reconstruction",
-            Axis("Reconstructed from", tuple(r2)),
-            Axis(_R2, limits=(min(0, *r2.values()), 1)),
+            Axis("Reconstructed from", tuple(name.replace("_", " ").capitalize() for name in r2)),
+            replace(fit_r2(0).axis, limits=(min(0, *r2.values()), 1)),
             bars,
+            id="reconstruction",
         ),
-        Figure("Reconstruction by channel", channel_axis(new), Axis("VAF about zero"), layers),
+        Figure(
+            "Reconstruction by channel",
+            channel_axis(new),
+            Axis("VAF about zero"),
+            layers,
+            id="reconstruction_by_channel",
+        ),
     )
     return figures, {
         "channel": np.array(new.channels),
@@ -182,6 +188,7 @@ def _angles(matched: list[Matching]) -> Findings:
         Axis("Angle number"),
         Axis("Angle (degrees)", limits=(0, 90)),
         tuple(layers),
+        id="angles",
     )
     return Findings(
         pages=(Page("Modules", (figure,)),),

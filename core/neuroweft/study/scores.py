@@ -1,139 +1,138 @@
-"""Several runs' scores and curves side by side, and their test across a study's files."""
+"""One measure of several runs on the axes that they share, and its test across them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.special import stdtrit
 
+from neuroweft.analyses.shared.factors import mean_and_spread
 from neuroweft.arrays import Array
-from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED, colours
-from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points, Rule
-from neuroweft.stats.significance import sign_flips
-from neuroweft.stats.structure.wording import CONFOUNDING
-from neuroweft.study.members import Member
-from neuroweft.wording import percent
+from neuroweft.findings import FRACTION, Dimension, Measure
+from neuroweft.stats.significance import find_clusters, p_value, sign_flips
+from neuroweft.study.members import Member, resampled
+from neuroweft.wording import joined, percent
 
-_MOST_FLIPS = 9999
+_MOST_FLIPS, _MOST_FLIPPED_VALUES = 9999, 20_000_000
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One measure of the members that have it.
+    """``measures`` has that of each member, as it declared it; ``axes`` are what all share."""
 
-    values : (member,) or, for curves at ``times``, (member, time)
-    """
-
-    key: str
     members: tuple[Member, ...]
-    values: Array
-    times: Array | None = None
+    measures: tuple[Measure, ...]
+    axes: tuple[Dimension, ...]
 
-    @property
+    @cached_property
+    def values(self) -> Array:
+        """(member, …)"""
+        return np.array([self._on_axes(each, each.values) for each in self.measures])
+
+    @cached_property
     def chance(self) -> Array:
-        """NaN for the R² of a fit, which has none."""
-        return self.column("chance")
+        return np.array([each.chance for each in self.measures], float)
+
+    @cached_property
+    def mean(self) -> Measure:
+        """With Student's interval over the members that have a value at each point."""
+        (mean, spread), count = mean_and_spread(self.values), (~np.isnan(self.values)).sum(axis=0)
+        margin = stdtrit(count - 1, 0.975) * spread / np.sqrt(np.maximum(count, 1))
+        first = self.measures[0]
+        chance = None if np.isnan(self.chance).any() else float(self.chance.mean())
+        interval = np.array([mean - margin, mean + margin]) if len(self.members) > 1 else None
+        return Measure(first.name, first.title, mean, self.axes, first.unit, chance, interval)
 
     @property
-    def decoded(self) -> bool:
-        return not np.isnan(self.chance).any()
+    def continuous(self) -> bool:
+        """Whether its points have neighbours, as on a curve, and so can form clusters."""
+        return bool(self.axes) and all(axis.ordered for axis in self.axes)
 
     @property
-    def factor(self) -> int:
-        return 100 if self.key == "accuracy" else 1
+    def known(self) -> bool:
+        return bool(np.isfinite(self.values).any())
 
     @property
-    def measure(self) -> str:
-        return "balanced accuracy" if self.key == "accuracy" else "R²"
+    def noun(self) -> str:
+        """The measure's title within a sentence, where “R²” and “AUC” keep their capitals."""
+        title = self.mean.title
+        return title[0].lower() + title[1:] if title[1:2].islower() else title
 
     @property
-    def axis(self) -> Axis:
-        if self.key == "accuracy":
-            return Axis("Balanced accuracy (%)")
-        return Axis("R² of held-out trials" if self.decoded else "R² about the grand mean")
+    def title(self) -> str:
+        names = joined([axis.name.replace("_", " ") for axis in self.axes])
+        return f"{self.measures[0].title} by {names}" if names else self.measures[0].title
 
-    def column(self, key: str) -> Array:
-        return np.array([member.summary.get(key) for member in self.members], dtype=float)
+    @property
+    def confounded(self) -> bool:
+        """Whether some value may lie above chance by an unknown amount, with nothing to find."""
+        return any(
+            caveat.kind == "no_test" or measure.by_design is None
+            for member, measure in zip(self.members, self.measures, strict=True)
+            for caveat in member.confounds
+        )
 
     def words(self, value: float) -> str:
-        return f"{percent(value)}%" if self.key == "accuracy" else f"{value:.2f}"
+        if (unit := self.mean.unit) == FRACTION:
+            return f"{percent(value)}%"
+        return f"{value:.3g} {unit}".strip() if unit or abs(value) >= 1 else f"{value:.2f}"
 
-    def against_chance(self) -> tuple[Array, Array]:
-        """The mean lead over chance, and the same with the members' signs flipped: (flip, …)."""
-        floors = [self._floor(*each) for each in zip(self.members, self.chance, strict=True)]
-        leads = np.array([each - floor for each, floor in zip(self.values, floors, strict=True)])
-        leads = leads.reshape(self.values.shape)
-        flips = sign_flips(len(leads), _MOST_FLIPS, np.random.default_rng(0))
-        return leads.mean(axis=0), flips @ leads / len(leads)
+    def against_chance(self) -> tuple[Array, int]:
+        """Each point's p, corrected for the others, and the number of sign flips behind it."""
+        leads = np.nan_to_num(self.values - list(map(self._floor, self.members, self.measures)))
+        most = int(np.clip(_MOST_FLIPPED_VALUES // leads[0].size, 199, _MOST_FLIPS))
+        flips = sign_flips(len(leads), most, np.random.default_rng(0))
+        lead, null = leads.mean(axis=0), np.tensordot(flips, leads, 1) / len(leads)
+        if self.continuous:
+            return find_clusters(lead, null).p_of_points, len(flips)
+        largest = null.reshape(len(flips), -1).max(axis=1)
+        return np.reshape([p_value(each, largest) for each in lead.flat], lead.shape), len(flips)
 
-    def _floor(self, member: Member, chance: float) -> Array | float:
+    def _floor(self, member: Member, measure: Measure) -> Array:
         """What the member would score with nothing to find: a trend may lift that above chance."""
-        usual = member.by_design
-        if usual is None or not any(each.topic in CONFOUNDING for each in member.caveats):
+        chance = np.full(self.values.shape[1:], measure.chance)
+        if measure.by_design is None or not member.confounds:
             return chance
-        if member.curve is not None and self.times is not None:
-            usual = usual[np.isin(member.curve.times.round(9), self.times)]
-        return np.maximum(usual, chance)
+        return np.maximum(self._on_axes(measure, measure.by_design), chance)
 
-    def figure(self, heading: str) -> Figure:
-        """A bar for each member."""
-        x, chance = np.arange(len(self.members)), self.factor * self.chance
-        low, high, plain = (
-            self.factor * self.column(key)
-            for key in ("interval_low", "interval_high", f"{self.key}_without_modules")
-        )
-        layers: list[Layer] = [Bars(x, self.factor * self.values, "", ACCENT, low, high)]
-        if not np.isnan(plain).all():
-            layers.append(Points(x + 0.22, plain, "Without modules", CONTRAST))
-        if self.decoded:
-            layers.append(
-                Points(x - 0.22, chance, "Chance", MUTED)
-                if np.ptp(chance)
-                else Rule(chance[0], "Chance")
-            )
-        title = f"Decoding by {heading.lower()}" if self.decoded else f"Fit by {heading.lower()}"
-        title += "" if np.isnan(low).all() else ", with 95% interval"
-        names = Axis(heading, tuple(member.name for member in self.members))
-        return Figure(title, names, self.axis, tuple(layers))
-
-    def curve_figure(self, title: str, layers: Sequence[Layer]) -> Figure:
-        chance = Rule(
-            self.factor * float(self.chance.mean()),
-            "Mean chance" if np.ptp(self.chance) else "Chance",
-        )
-        time = Axis(f"End of the window ({self.members[0].time_unit})")
-        return Figure(title, time, self.axis, (*layers, chance))
+    def _on_axes(self, measure: Measure, values: Array | float) -> Array:
+        array = np.broadcast_to(np.asarray(values, float), np.shape(measure.values))
+        for index, (own, shared) in enumerate(zip(measure.axes, self.axes, strict=True)):
+            if own.match == "interpolated":
+                array = resampled(array, own.coordinates, shared.coordinates, index)
+            else:
+                places = {key: place for place, key in enumerate(_keys(own).tolist())}
+                array = array.take([places[key] for key in shared.coordinates.tolist()], index)
+        return array
 
 
-def scores_of(members: Sequence[Member]) -> Scores | None:
-    """The headline measure: of decoding where any member decoded whole trials, else of the fit."""
-    whole = [member for member in members if member.curve is None]
-    decoded = [member for member in whole if "chance" in member.summary]
-    for key in ("accuracy", "r2"):
-        if having := tuple(each for each in decoded or whole if each.summary.get(key) is not None):
-            return Scores(key, having, np.array([each.summary[key] for each in having]))
-    return None
+def scores_of(members: Sequence[Member], wanted: Sequence[Measure]) -> list[Scores]:
+    """One for each kind of the wanted measures, from all members that have it."""
+    found = []
+    for kind in dict.fromkeys(map(_kind, wanted)):
+        having = [(each, own) for each in members for own in each.measures if _kind(own) == kind]
+        owners, measures = zip(*having, strict=True)
+        axes = zip(*(measure.axes for measure in measures), strict=True)
+        found.append(Scores(owners, measures, tuple(map(_shared, axes))))
+    return found
 
 
-def curves_of(members: Sequence[Member]) -> Scores | None:
-    """The curves at the times that all have. Interpolating would borrow from later times."""
-    having = [(member, member.curve) for member in members if member.curve is not None]
-    having = [(member, curve) for member, curve in having if curve.key == having[0][1].key]
-    if not having or not len(
-        times := reduce(np.intersect1d, (c.times.round(9) for _, c in having))
-    ):
-        return None
-    values = [curve.values[np.isin(curve.times.round(9), times)] for _, curve in having]
-    return Scores(having[0][1].key, tuple(member for member, _ in having), np.array(values), times)
+def _kind(measure: Measure) -> tuple[object, ...]:
+    axes = ((axis.name, axis.unit, axis.ordered) for axis in measure.axes)
+    return measure.name, measure.title, measure.unit, *axes
 
 
-def side_by_side(members: Sequence[Member]) -> tuple[Figure, ...]:
-    figures = [] if (scores := scores_of(members)) is None else [scores.figure("Run")]
-    if (curves := curves_of(members)) is not None:
-        lines = [
-            Line(member.curve.times, curves.factor * member.curve.values, member.name, colour)
-            for member, colour in zip(members, colours(len(members)), strict=True)
-            if member.curve is not None and member.curve.key == curves.key
-        ]
-        figures.append(curves.curve_figure("Decoding over time", lines))
-    return tuple(figures)
+def _keys(axis: Dimension) -> Array:
+    return axis.coordinates.round(9) if axis.ordered else axis.coordinates
+
+
+def _shared(axes: Sequence[Dimension]) -> Dimension:
+    """Those of the first one's coordinates that all have, which may be none."""
+    first, keys = axes[0], _keys(axes[0])
+    for other in map(_keys, axes[1:]):
+        if first.match == "interpolated":
+            keys = keys[(keys >= other.min()) & (keys <= other.max())]
+        else:
+            keys = keys[np.isin(keys, other) & (first.match == "equal")]
+    return replace(first, coordinates=keys)

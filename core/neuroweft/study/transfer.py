@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
-from neuroweft.findings import Findings
+from neuroweft.findings import Findings, Result
 from neuroweft.project.saving import Run
 from neuroweft.study.members import combined, finished
 from neuroweft.study.overlap import overlap_task
@@ -14,7 +14,7 @@ from neuroweft.tasks import Progress, Task, finish, portion
 
 
 @dataclass(frozen=True)
-class Transfer:
+class Transfer(Result):
     parts: tuple[Findings, ...]
 
     def findings(self) -> Findings:
@@ -22,7 +22,18 @@ class Transfer:
 
 
 def apply_run(run: Run, trials: Trials) -> Transfer:
-    """Reconstruct and decode new trials with what a run learned. Channels are matched by name."""
+    """Reconstruct and decode new trials with what a run learned. Channels are matched by name.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> recipe = nw.Recipe(analysis="fit", model={"kind": "pca", "n_modules": 2})
+    >>> old, new = trials.take(range(30)), trials.take(range(30, 60))
+    >>> run = nw.record_run("Before", recipe, nw.analyse(old, recipe).findings(), old)
+    >>> summary = nw.apply_run(run, new).findings().summary
+    >>> summary["r2_saved_modules"] > summary["r2_shuffled_channels"]
+    True
+    """
     return finish(transfer_task(run, trials))
 
 

@@ -1,11 +1,10 @@
 """Does the code last? Train at one time and test at every other."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from neuroweft.analyses.arguments import run_call
+from neuroweft.analyses.arguments import Columns, Decoder, Label, Modules, Scaling, Values, run_call
 from neuroweft.analyses.decoding.timed import Timed, WindowOptions, run_windows
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
@@ -13,9 +12,10 @@ from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import obstacle
 from neuroweft.errors import InputError
 from neuroweft.figures import palette
-from neuroweft.figures.spec import Axis, Figure, Image, Line
-from neuroweft.findings import Findings
+from neuroweft.figures.spec import Figure, Image, Line
+from neuroweft.findings import Dimension, Findings
 from neuroweft.recipe import Recipe
+from neuroweft.settings import Auto
 from neuroweft.stats.scores import Outcome
 from neuroweft.tasks import Task
 from neuroweft.wording import capitalised, p_words
@@ -58,19 +58,29 @@ class TimeMatrix(Timed):
         summary = {**common.summary, f"peak_{key}": float(self.accuracy.diagonal().max())}
         return replace(common, summary=summary, arrays=arrays)
 
+    def _axes(self) -> tuple[Dimension, ...]:
+        return (
+            Dimension("training_time", "Training time", self.times, self.time_unit),
+            Dimension("test_time", "Test time", self.times, self.time_unit),
+        )
+
     def figures(self) -> tuple[Figure, ...]:
         design, unit, times = self.design, self.time_unit, self.times
         values, chance = plots.drawn(design, self.accuracy), float(plots.drawn(design, self.chance))
         limits = (chance, max(float(values.max()), chance + float(plots.drawn(design, 0.1))))
-        images = {"Across time": values}
+        images = {("matrix", "Across time"): values}
         if self.significant.any():
-            images["Significant clusters"] = np.where(self.significant, values, np.nan)
-        x, y = Axis(f"Test time ({unit})"), Axis(f"Training time ({unit})")
+            images["clusters", "Significant clusters"] = np.where(self.significant, values, np.nan)
+        y, x = (each.axis for each in self._axes())
         figures = [
             Figure(
-                title, x, y, (Image(times, times, shown, plots.score_label(design), limits=limits),)
+                title,
+                x,
+                y,
+                (Image(times, times, shown, plots.score_axis(design).label, limits=limits),),
+                id=name,
             )
-            for title, shown in images.items()
+            for (name, title), shown in images.items()
         ]
         peak = int(self.accuracy.diagonal().argmax())
         layers = plots.score_curve(
@@ -82,16 +92,49 @@ class TimeMatrix(Timed):
         if self.baseline is not None:
             plain = plots.drawn(design, self.baseline.score.diagonal())
             layers.append(Line(times, plain, "Same time, without modules", dashed=True))
-        return (*figures, plots.score_figure("Two cuts through the matrix", x, design, layers))
+        return (
+            *figures,
+            plots.score_figure("Two cuts through the matrix", x, design, layers, id="cuts"),
+        )
 
 
 def _diagonal(outcome: Outcome) -> Outcome:
     return replace(outcome, predicted=outcome.predicted.diagonal(axis1=1, axis2=2))
 
 
-def decode_across_time(trials: Trials, label: str | None = None, **settings: Any) -> TimeMatrix:
-    """The train-time × test-time matrix. Takes all that `decode` takes, ``width`` and ``step``."""
-    return run_call("across_time", trials, {"label": label, **settings}, WindowOptions)
+def decode_across_time(
+    trials: Trials,
+    label: Label = None,
+    *,
+    width: int | Auto = "auto",
+    step: int | Auto = "auto",
+    model: Modules = "auto",
+    decoder: Decoder = "auto",
+    shrinkage: float | Auto = "auto",
+    smoothing: float | Auto = "auto",
+    scaling: Scaling = "auto",
+    group: str | None = "auto",
+    folds: int | Auto = "auto",
+    permutations: int = 199,
+    random_state: int | None = None,
+    stimulus: Columns = (),
+    subjects: str | None = "auto",
+    order: str | None = "auto",
+    confounds: Columns = (),
+    across: str | None = None,
+    train_on: Values = (),
+    test_on: Values = (),
+) -> TimeMatrix:
+    """The train-time × test-time matrix. Takes all that `decode` takes, ``width`` and ``step``.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> matrix = nw.decode_across_time(trials, "direction", width=3, model=None, permutations=0)
+    >>> matrix.accuracy.shape
+    (8, 8)
+    """
+    return run_call("across_time", locals())
 
 
 def matrix_task(trials: Trials, recipe: Recipe, options: WindowOptions) -> Task[TimeMatrix]:

@@ -8,13 +8,13 @@ import numpy as np
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
+from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.reporting import Account, chance_words
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import obstacle, plan_for
-from neuroweft.figures.spec import Axis
-from neuroweft.findings import Findings
+from neuroweft.findings import Dimension, Findings
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.tasks import Task
@@ -23,7 +23,7 @@ from neuroweft.wording import capitalised
 _POINTS = 8
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class BinWidths(sweep.Sweep):
     widths: Array
     time_unit: str
@@ -40,10 +40,15 @@ class BinWidths(sweep.Sweep):
             "The whole procedure was repeated with neighbouring bins averaged into wider ones."
         )
         layers = plots.score_curve(design, self.widths, self.outcome)
-        axis = Axis(f"Bin width ({unit})", log=True)
-        figure = plots.score_figure("Accuracy against bin width", axis, design, layers)
+        widths = Dimension("bin_width", "Bin width", self.widths, unit, "interpolated", log=True)
+        figure = plots.score_figure(
+            "Accuracy against bin width", widths.axis, design, layers, id="bin_widths"
+        )
         table = "bin_widths", {"bin_width": self.widths}
-        return self._findings(f"{sentence} ({chance_words(design)}).", methods, [figure], table)
+        sentence += f" ({chance_words(design)})."
+        return self._findings(
+            sentence, methods, [figure], table, score_by(design, self.outcome, widths)
+        )
 
 
 def bin_width_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[BinWidths]:

@@ -9,14 +9,14 @@ import numpy as np
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
+from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.chunks import TICK, by_rows
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.paired import paired_difference
 from neuroweft.decoding.plan import obstacle, plan_for
-from neuroweft.figures.spec import Axis
-from neuroweft.findings import Findings
+from neuroweft.findings import Dimension, Findings
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.stats import splits
@@ -86,7 +86,7 @@ CONTROLS = {
 }
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Controls(sweep.Sweep):
     """The first of ``names`` is the data as it is."""
 
@@ -110,11 +110,18 @@ class Controls(sweep.Sweep):
         described = [f"{CONTROLS[name].words} ({name.lower()})" for _, name in others]
         methods = f"The whole procedure was repeated on the same folds with {'; '.join(described)}."
         bars = plots.score_bars(design, self.outcome)
+        controls = Dimension("control", "Data", np.array(self.names))
         figure = plots.score_figure(
-            "Where is the information?", Axis("Data", self.names), design, bars
+            "Where is the information?", controls.axis, design, bars, id="controls"
         )
         columns = {"control": np.array(self.names), "p_against_intact": self.p_values}
-        found = self._findings(sentence, methods, [figure], ("controls", columns))
+        found = self._findings(
+            sentence,
+            methods,
+            [figure],
+            ("controls", columns),
+            score_by(design, self.outcome, controls),
+        )
         scores = {
             f"{key}_{name.lower().replace(' ', '_')}": float(score)
             for name, score in zip(self.names, self.accuracy, strict=True)

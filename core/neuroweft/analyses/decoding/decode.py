@@ -3,11 +3,19 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from neuroweft.analyses.arguments import recipe_of, run_call
+from neuroweft.analyses.arguments import (
+    Columns,
+    Decoder,
+    Label,
+    Modules,
+    Scaling,
+    Values,
+    prepare_call,
+    run_call,
+)
 from neuroweft.analyses.decoding.balance import Balance, balance_task
 from neuroweft.analyses.decoding.exploration import explore, explored_sizes
 from neuroweft.analyses.decoding.result import Choice, Decoding, Exploration, with_exploration
@@ -27,7 +35,7 @@ from neuroweft.findings import Findings
 from neuroweft.models.base import Model
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
-from neuroweft.settings import Settings
+from neuroweft.settings import Auto, Settings
 from neuroweft.stats.design import Design
 from neuroweft.stats.reading import make_design
 from neuroweft.tasks import Progress, Task, portion
@@ -35,7 +43,27 @@ from neuroweft.tasks import Progress, Task, portion
 _PREVIEW_VALUES = 3_000_000
 
 
-def decode(trials: Trials, label: str | None = None, **settings: Any) -> Decoding:
+def decode(
+    trials: Trials,
+    label: Label = None,
+    *,
+    model: Modules = "auto",
+    decoder: Decoder = "auto",
+    shrinkage: float | Auto = "auto",
+    smoothing: float | Auto = "auto",
+    scaling: Scaling = "auto",
+    group: str | None = "auto",
+    folds: int | Auto = "auto",
+    permutations: int = 199,
+    random_state: int | None = None,
+    stimulus: Columns = (),
+    subjects: str | None = "auto",
+    order: str | None = "auto",
+    confounds: Columns = (),
+    across: str | None = None,
+    train_on: Values = (),
+    test_on: Values = (),
+) -> Decoding:
     """How well ``label`` can be read from held-out trials. Defaults are those of the window.
 
     A value that is given is used as given. What is left on "auto" is searched within the
@@ -43,25 +71,60 @@ def decode(trials: Trials, label: str | None = None, **settings: Any) -> Decodin
 
     Parameters
     ----------
+    label : a column of the table, or one value for each trial
     model : an estimator such as ``SpaceByTime(8, 3)``, or ``None`` for no modules
     decoder : "lda", "poisson", "correlation", "logistic", "svm" or "ridge"
     shrinkage : from 0 to 1
     smoothing : a Gaussian's standard deviation in seconds; 0 for none
     scaling : "root", "log", "rate", "standard", or ``None`` for the values as they are
     group : a column whose values are held out whole, or ``None``
-    folds, permutations, random_state : 0 permutations for no test
+    folds, permutations, random_state : 0 permutations for no test; no seed means the model's
     stimulus : columns that the design check must not take for people or sessions
     subjects : the column of people or animals, or ``None``
     order : the column that counts or times the trials, or ``None`` if they were interleaved
     confounds : columns to regress out
     across, train_on, test_on : a column, and its values to train on and to test on
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> result = nw.decode(trials, "direction", model=nw.SpaceByTime(3, 2), permutations=19)
+    >>> result.accuracy > result.chance, result.p_value
+    (True, 0.05)
     """
-    return run_call("decode", trials, {"label": label, **settings})
+    return run_call("decode", locals())
 
 
-def check_design(trials: Trials, label: str | None = None, **settings: Any) -> Design:
-    """What could fake a result, and what `decode` would do about it with the same arguments."""
-    recipe = recipe_of("decode", trials, {"label": label, **settings})
+def check_design(
+    trials: Trials,
+    label: Label = None,
+    *,
+    model: Modules = "auto",
+    decoder: Decoder = "auto",
+    shrinkage: float | Auto = "auto",
+    smoothing: float | Auto = "auto",
+    scaling: Scaling = "auto",
+    group: str | None = "auto",
+    folds: int | Auto = "auto",
+    permutations: int = 199,
+    random_state: int | None = None,
+    stimulus: Columns = (),
+    subjects: str | None = "auto",
+    order: str | None = "auto",
+    confounds: Columns = (),
+    across: str | None = None,
+    train_on: Values = (),
+    test_on: Values = (),
+) -> Design:
+    """What could fake a result, and what `decode` would do about it with the same arguments.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> nw.check_design(trials, "direction").verdict
+    'passed'
+    """
+    trials, recipe = prepare_call("decode", locals())
     return make_design(trials, recipe.decoding, recipe.random_state)
 
 
@@ -176,7 +239,7 @@ def _result(plan: Plan, tested: list[Tested]) -> Decoding:
     index, shrinkage = (int(each.item()) for each in _pooled(tested).choose(plan))
     chosen, note = plan.candidates[index], ""
     if plan.searches:
-        note = f"Over all folds, Auto favoured {reporting.choice_words(plan, index, shrinkage)}."
+        note = f"{reporting.choice_words(plan, index, shrinkage)}."
         if len({plan.candidates[each.candidates[0]].sizes for each in tested} | {chosen.sizes}) > 1:
             note += " Each fold used its own choice, and their module numbers differed."
     summary = {

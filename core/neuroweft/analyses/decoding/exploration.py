@@ -77,4 +77,4 @@ def exploration_figure(
         layers.append(Points(x[at], y[at], name, colour))
     names = tuple("All" if np.isinf(tick) else str(int(tick)) for tick in ticks)
     axis = Axis(module_noun(along).capitalize(), names)
-    return score_figure("Module numbers (exploration)", axis, design, layers)
+    return score_figure("Module numbers (exploration)", axis, design, layers, id="exploration")

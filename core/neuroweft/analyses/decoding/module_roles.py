@@ -10,6 +10,7 @@ from neuroweft.analyses.decoding.balance import Balance, balance_task
 from neuroweft.analyses.decoding.decode import compact_candidate, fit_for_display
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
+from neuroweft.analyses.shared.measures import by_module, score_by, scored
 from neuroweft.analyses.shared.reporting import Account, chance_words
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
@@ -29,7 +30,7 @@ from neuroweft.tasks import Task, portion
 from neuroweft.wording import capitalised
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class ModuleRoles(sweep.Sweep):
     """The conditions are all modules, each of ``modules`` alone, and all but each.
 
@@ -68,7 +69,13 @@ class ModuleRoles(sweep.Sweep):
             "used": np.repeat(["together", "alone", "left out"], [1, count, count]),
         }
         figures = [self._figure(kind) for kind in dict(self.modules)]
-        found = self._findings(sentence, methods, figures, ("module_roles", columns))
+        design, modules = self.design, by_module(names)
+        measures = (
+            scored(design, self.outcome),
+            replace(score_by(design, self.alone, modules, "alone"), title="Score alone"),
+            replace(score_by(design, self.without, modules, "without"), title="Score of the rest"),
+        )
+        found = self._findings(sentence, methods, figures, ("module_roles", columns), *measures)
         shown = self.description
         return replace(
             found,
@@ -95,7 +102,9 @@ class ModuleRoles(sweep.Sweep):
             )
         )
         axis = Axis(f"{kind.capitalize()} module", tuple(str(n + 1) for n in range(len(rows))))
-        return plots.score_figure(f"Which {kind} modules matter", axis, self.design, layers)
+        return plots.score_figure(
+            f"Which {kind} modules matter", axis, self.design, layers, id=f"{kind}_roles"
+        )
 
 
 def module_roles_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[ModuleRoles]:

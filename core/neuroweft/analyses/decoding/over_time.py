@@ -2,22 +2,23 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
-from neuroweft.analyses.arguments import run_call
+from neuroweft.analyses.arguments import Columns, Decoder, Label, Modules, Scaling, Values, run_call
 from neuroweft.analyses.decoding.timed import Timed, WindowOptions, run_windows
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
+from neuroweft.analyses.shared.measures import window_ends
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import obstacle
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Span
-from neuroweft.findings import Findings
+from neuroweft.findings import Dimension, Findings
 from neuroweft.recipe import Recipe
-from neuroweft.settings import Shown
+from neuroweft.settings import Auto, Shown
 from neuroweft.stats import scores
 from neuroweft.stats.significance import LEVEL
 from neuroweft.tasks import Task
@@ -116,6 +117,9 @@ class Curve(Timed):
             arrays=arrays,
         )
 
+    def _axes(self) -> tuple[Dimension, ...]:
+        return (window_ends(self.times, self.time_unit),)
+
     def figures(self) -> tuple[Figure, ...]:
         half = np.diff(self.times).min() / 2 if len(self.times) > 1 else 0.0
         layers: list[Layer] = [
@@ -128,22 +132,52 @@ class Curve(Timed):
         layers += plots.score_curve(
             self.design, self.times, self.outcome, "With modules" * bool(self.baseline)
         )
-        axis = Axis(f"End of the window ({self.time_unit})")
-        curve = plots.score_figure("Decoding over time", axis, self.design, layers)
+        axis = self._axes()[0].axis
+        curve = plots.score_figure("Decoding over time", axis, self.design, layers, id="curve")
         if not np.ptp(self.n_trials):
             return (curve,)
         count = Axis("Trials", limits=(0, 1.05 * self.n_trials.max()))
         line = Line(self.times, self.n_trials, colour=palette.MUTED)
-        return curve, Figure("Trials that reach each time", axis, count, (line,))
+        return curve, Figure("Trials that reach each time", axis, count, (line,), id="trial_counts")
 
 
-def decode_over_time(trials: Trials, label: str | None = None, **settings: Any) -> Curve:
+def decode_over_time(
+    trials: Trials,
+    label: Label = None,
+    *,
+    width: int | Auto = "auto",
+    step: int | Auto = "auto",
+    window: Literal["sliding", "growing"] = "sliding",
+    model: Modules = "auto",
+    decoder: Decoder = "auto",
+    shrinkage: float | Auto = "auto",
+    smoothing: float | Auto = "auto",
+    scaling: Scaling = "auto",
+    group: str | None = "auto",
+    folds: int | Auto = "auto",
+    permutations: int = 199,
+    random_state: int | None = None,
+    stimulus: Columns = (),
+    subjects: str | None = "auto",
+    order: str | None = "auto",
+    confounds: Columns = (),
+    across: str | None = None,
+    train_on: Values = (),
+    test_on: Values = (),
+) -> Curve:
     """Accuracy at each time, from nothing after that time. Takes all that `decode` takes, and:
 
     width, step : of the windows, in bins
     window : "sliding" or "growing"
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> curve = nw.decode_over_time(trials, "direction", width=3, model=None, permutations=0)
+    >>> curve.accuracy.shape
+    (8,)
     """
-    return run_call("over_time", trials, {"label": label, **settings}, CurveOptions)
+    return run_call("over_time", locals())
 
 
 def curve_task(trials: Trials, recipe: Recipe, options: CurveOptions) -> Task[Curve]:

@@ -10,11 +10,12 @@ import numpy as np
 from neuroweft.analyses.decoding import result_plots
 from neuroweft.analyses.decoding.exploration import exploration_figure, exploration_table
 from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.shared.measures import WITHOUT_MODULES, by_class, scored
 from neuroweft.analyses.shared.methods import cited, permutation_methods
 from neuroweft.analyses.shared.reporting import score_key, score_words
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Sizes
-from neuroweft.findings import Findings, Page, headline
+from neuroweft.findings import FRACTION, Findings, Measure, Page, headline
 from neuroweft.models.base import Model
 from neuroweft.stats import scores
 from neuroweft.stats.design import Design
@@ -25,12 +26,15 @@ from neuroweft.wording import capitalised, p_words
 
 @dataclass(frozen=True)
 class Choice:
-    """What the search favours over all folds, and a sentence that says so."""
+    """What the search favours over all folds, and the end of a sentence that says so."""
 
     sizes: Sizes
     words: str
-    note: str
+    favoured: str
     summary: dict[str, Any]
+
+    def note(self, who: str) -> str:
+        return self.favoured and f"Over all folds, {who} favoured {self.favoured}"
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,6 @@ class Decoding(reporting.Scored):
     model: Model | None = None
     modules: Findings = field(default_factory=Findings)
     null: Array | None = None
-
-    def __repr__(self) -> str:
-        return f"<{self.sentence}>"
 
     @property
     def accuracy(self) -> float:
@@ -98,7 +99,7 @@ class Decoding(reporting.Scored):
 
     @property
     def recall(self) -> Array:
-        return self.confusion.diagonal() / self.confusion.sum(axis=1)
+        return self.confusion.diagonal() / np.maximum(self.confusion.sum(axis=1), 1)
 
     @cached_property
     def auc(self) -> float | None:
@@ -132,8 +133,10 @@ class Decoding(reporting.Scored):
 
     def findings(self) -> Findings:
         design, modules = self.design, self.modules
-        figures = result_plots.result_figures(design, self.outcome, self.baseline, self.null)
-        methods = [self.account.methods, self.choice.note.replace("Auto", "the search")]
+        figures = result_plots.result_figures(
+            design, self.outcome, self.baseline, self.null, design.tested
+        )
+        methods = [self.account.methods, self.choice.note("the search")]
         if self.null is not None:
             methods.append(permutation_methods(self.design, len(self.null)))
         if self.model is not None:
@@ -153,8 +156,21 @@ class Decoding(reporting.Scored):
             methods=" ".join(filter(None, methods)),
             references=(*cited(" ".join(methods)), *modules.references),
             caveats=modules.caveats,
+            measures=self._measures(),
         )
         return reporting.with_design(design, found)
+
+    def _measures(self) -> tuple[Measure, ...]:
+        design = self.design
+        score = replace(
+            scored(design, self.outcome),
+            by_design=None if self.null is None else self.null.mean(),
+            baselines={WITHOUT_MODULES: self.accuracy_without_modules},
+        )
+        if not design.classes:
+            return (score,)
+        classes = by_class("class", design.label, design.classes)
+        return score, Measure("recall", "Recall", self.recall, (classes,), FRACTION)
 
     def _marked(self) -> dict[str, Sizes]:
         chosen = self.choice.sizes
@@ -163,7 +179,7 @@ class Decoding(reporting.Scored):
         return {"Chosen": chosen, "Shown above": tuple(self.model.sizes_.items())}
 
     def _notes(self) -> list[str]:
-        notes = [self.choice.note, self._shown_words()]
+        notes = [self.choice.note("Auto"), self._shown_words()]
         if self.auc is not None:
             notes.append(f"AUC {self.auc:.2f}; information {self.information:.2f} bits.")
         return notes

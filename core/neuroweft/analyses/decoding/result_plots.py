@@ -7,22 +7,25 @@ import numpy as np
 from neuroweft.analyses.shared import plots
 from neuroweft.arrays import Array
 from neuroweft.figures import palette
+from neuroweft.figures.axes import class_axis
 from neuroweft.figures.spec import Axis, Bars, Figure, Image, Layer, Line, Points, Rule
 from neuroweft.stats import scores
 from neuroweft.stats.design import Design
 from neuroweft.stats.scores import Outcome
-from neuroweft.wording import capitalised
 
 
 def result_figures(
-    design: Design, outcome: Outcome, baseline: Outcome | None, null: Array | None
+    design: Design, outcome: Outcome, baseline: Outcome | None, null: Array | None, rows: Array
 ) -> tuple[Figure, ...]:
-    figures = _by_class(design, outcome) if design.classes else [_scatter(design, outcome)]
+    """``rows`` are the trials of ``outcome``."""
+    figures = _by_class(design, outcome) if design.classes else [_scatter(design, outcome, rows)]
     if baseline is not None:
         both = replace(outcome, predicted=np.hstack([outcome.predicted, baseline.predicted]))
         axis = Axis("Features", ("Modules", "No modules"))
         bars = plots.score_bars(design, both)
-        figures.append(plots.score_figure("With and without modules", axis, design, bars))
+        figures.append(
+            plots.score_figure("With and without modules", axis, design, bars, id="without_modules")
+        )
     if design.group is not None:
         figures.append(_by_group(design, outcome))
     if null is not None:
@@ -36,28 +39,35 @@ def _by_class(design: Design, outcome: Outcome) -> list[Figure]:
     places = np.arange(len(counts))
     image = Image(places, places, shares, "Trials of the class (%)", limits=(0, 100))
     predicted, actual = (
-        Axis(f"{w} {design.label}", design.classes) for w in ("Predicted", "Actual")
+        class_axis(design.label, design.classes, f"{w} {design.label}")
+        for w in ("Predicted", "Actual")
     )
     bars: list[Layer] = [
         Bars(places[[at]], shares.diagonal()[[at]], colour=colour)
         for at, colour in enumerate(design.colours)
     ]
     chance = Rule(100 * design.chance, "Chance", colour=palette.INK)
-    classes = Axis(capitalised(design.label), design.classes)
+    classes = class_axis(design.label, design.classes)
     return [
-        Figure("Confusion matrix", predicted, actual, (image,)),
-        Figure("Recall by class", classes, Axis("Recall (%)", limits=(0, 100)), (*bars, chance)),
+        Figure("Confusion matrix", predicted, actual, (image,), id="confusion"),
+        Figure(
+            "Recall by class",
+            classes,
+            Axis("Recall (%)", limits=(0, 100)),
+            (*bars, chance),
+            id="recall",
+        ),
     ]
 
 
-def _scatter(design: Design, outcome: Outcome) -> Figure:
+def _scatter(design: Design, outcome: Outcome, rows: Array) -> Figure:
     ends = np.array([outcome.actual.min(), outcome.actual.max()])
     layers = (
-        Points(outcome.actual, outcome.predicted[:, 0], colour=palette.ACCENT),
+        Points(outcome.actual, outcome.predicted[:, 0], colour=palette.ACCENT, trials=rows + 1),
         Line(ends, ends, "Perfect", palette.MUTED, dashed=True),
     )
     x, y = Axis(f"Actual {design.label}"), Axis(f"Predicted {design.label}")
-    return Figure("Held-out predictions", x, y, layers)
+    return Figure("Held-out predictions", x, y, layers, id="predictions")
 
 
 def _by_group(design: Design, outcome: Outcome) -> Figure:
@@ -65,7 +75,7 @@ def _by_group(design: Design, outcome: Outcome) -> Figure:
     y = plots.drawn(design, outcome.by_unit()[:, 0])
     bars = Bars(np.arange(len(y)), y, colour=palette.ACCENT)
     return plots.score_figure(
-        "Each held-out group", Axis(capitalised(str(design.group)), names), design, [bars]
+        "Each held-out group", class_axis(str(design.group), names), design, [bars], id="groups"
     )
 
 
@@ -83,4 +93,10 @@ def _null(design: Design, observed: float, null: Array) -> Figure:
         Bars(centres, counts, "Labels permuted", palette.MUTED, width=width),
         Rule(observed, "Observed", "x", palette.ACCENT),
     )
-    return Figure("Permutation test", Axis(plots.score_label(design)), Axis("Permutations"), layers)
+    return Figure(
+        "Permutation test",
+        plots.score_axis(design),
+        Axis("Permutations"),
+        layers,
+        id="permutations",
+    )

@@ -13,7 +13,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.plan import Plan, make_plan
 from neuroweft.figures.spec import Figure
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Findings, Measure, Page
 from neuroweft.parallel import gather
 from neuroweft.stats.folds import Fold
 from neuroweft.stats.scores import Outcome
@@ -34,16 +34,10 @@ def uses(*hidden: str) -> tuple[str, ...]:
 class Sweep(reporting.Scored):
     """``outcome`` has held-out predictions, (trial, condition)."""
 
-    def __repr__(self) -> str:
-        return f"<{self.findings().sentence}>"
-
     @property
     def accuracy(self) -> Array:
         """For each condition: balanced, as a fraction; R² for a quantity."""
         return self.outcome.score
-
-    def findings(self) -> Findings:
-        raise NotImplementedError
 
     def _words(self, condition: int) -> str:
         return reporting.score_words(self.design, self.accuracy[condition])
@@ -54,6 +48,7 @@ class Sweep(reporting.Scored):
         methods: str,
         figures: Sequence[Figure],
         table: tuple[str, dict[str, Array]],
+        *measures: Measure,
     ) -> Findings:
         name, columns = table
         found = Findings(
@@ -63,6 +58,7 @@ class Sweep(reporting.Scored):
             tables={name: columns | reporting.score_columns(self.design, self.outcome)},
             methods=f"{self.account.methods} {methods}",
             references=cited(self.account.methods),
+            measures=measures,
         )
         return reporting.with_design(self.design, found)
 

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.shared.measures import WITHOUT_MODULES, scored
 from neuroweft.analyses.shared.methods import cited, permutation_methods
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
@@ -19,7 +20,7 @@ from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.windows import Windows
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
-from neuroweft.findings import Caveat, Findings, Page, headline
+from neuroweft.findings import Caveat, Dimension, Findings, Page, headline
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.stats.scores import Outcome
@@ -78,9 +79,6 @@ class Timed(reporting.Scored):
     baseline: Outcome | None = None
     null: Array | None = None
 
-    def __repr__(self) -> str:
-        return f"<{self.sentence}>"
-
     @property
     def accuracy(self) -> Array:
         """Balanced, as a fraction; R² for a quantity."""
@@ -120,6 +118,9 @@ class Timed(reporting.Scored):
     def _statement(self) -> str:
         raise NotImplementedError
 
+    def _axes(self) -> tuple[Dimension, ...]:
+        raise NotImplementedError
+
     def figures(self) -> tuple[Figure, ...]:
         raise NotImplementedError
 
@@ -138,8 +139,14 @@ class Timed(reporting.Scored):
                 "neighbouring points over their 95th percentiles (Maris and Oostenveld, 2007).",
             ]
         summary = {f"peak_{key}": float(self.accuracy.max()), "p_value": self.p_value}
+        measure = replace(
+            scored(self.design, self.outcome, *self._axes()),
+            by_design=None if self.null is None else self.null.mean(axis=0),
+            baselines={WITHOUT_MODULES: self.accuracy_without_modules},
+        )
         return replace(
             self.glance(),
+            measures=(measure,),
             summary=summary | reporting.design_summary(self.design),
             methods=" ".join(methods),
             references=cited(" ".join(methods)),
@@ -168,9 +175,9 @@ def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T])
             replace(account, design=design), outcome, so_far, trials.time_unit, words, outputs
         )
 
-    scored = 0.4 if plan.permutes else 1.0
+    share = 0.4 if plan.permutes else 1.0
     compared = any(candidate.sizes for candidate in plan.candidates)
-    middle = scored * (0.65 if compared else 1)
+    middle = share * (0.65 if compared else 1)
     way = shared_scatter if shared_scatter.applies(plan) else validation
     folds = way.run_folds(plan, lambda done: result_of(done).glance())
     tested = yield from portion(folds, 0, middle)
@@ -178,13 +185,13 @@ def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T])
     if compared:
         candidates = candidates_for(trials, None, plan.settings, windows)
         folds = validation.run_folds(replace(plan, model=None, candidates=candidates))
-        plain = yield from portion(folds, middle, scored, "Decoding without modules")
+        plain = yield from portion(folds, middle, share, "Decoding without modules")
         result = replace(result, baseline=validation.outcome_of(plan.design, plain))
-    yield Progress(scored, "Scored", result.glance)
+    yield Progress(share, "Scored", result.glance)
     if not plan.permutes:
         return result
     return replace(
-        result, null=(yield from portion(validation.null_scores(plan, tested), scored, 1))
+        result, null=(yield from portion(validation.null_scores(plan, tested), share, 1))
     )
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
+from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.reporting import Account, chance_words
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import Plan, obstacle, plan_for
-from neuroweft.figures.spec import Axis
-from neuroweft.findings import Findings
+from neuroweft.findings import Dimension, Findings
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.stats.design import Design
@@ -24,7 +24,7 @@ from neuroweft.wording import capitalised
 _POINTS = 7
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class LearningCurve(sweep.Sweep):
     """``sizes`` are the numbers of training trials, averaged over the folds."""
 
@@ -42,9 +42,14 @@ class LearningCurve(sweep.Sweep):
             "trials, with the classes in proportion and the same test trials."
         )
         layers = plots.score_curve(design, self.sizes, self.outcome)
-        figure = plots.score_figure("Learning curve", Axis("Training trials"), design, layers)
+        sizes = Dimension("training_trials", "Training trials", self.sizes, match="interpolated")
+        figure = plots.score_figure(
+            "Learning curve", sizes.axis, design, layers, id="learning_curve"
+        )
         table = "learning_curve", {"training_trials": self.sizes}
-        return self._findings(sentence, methods, [figure], table)
+        return self._findings(
+            sentence, methods, [figure], table, score_by(design, self.outcome, sizes)
+        )
 
 
 def training_size_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[LearningCurve]:

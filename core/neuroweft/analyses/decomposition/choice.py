@@ -12,13 +12,14 @@ from neuroweft.analyses.decomposition.decodability import Decodability
 from neuroweft.analyses.decomposition.growing_fits import Rung
 from neuroweft.analyses.decomposition.quality import HELD_OUT_METHODS, MEASURES, held_out_axis
 from neuroweft.analyses.shared.factors import ModelView
+from neuroweft.analyses.shared.measures import fit_r2
 from neuroweft.analyses.shared.plots import drawn, score_curve, score_figure
 from neuroweft.analyses.shared.reporting import score_columns
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
-from neuroweft.findings import Caveat, Findings, Frames, Page, headline
+from neuroweft.findings import Caveat, Dimension, Findings, Frames, Measure, Page, Result, headline
 from neuroweft.models.base import Model
 from neuroweft.wording import p_words
 
@@ -26,7 +27,7 @@ _SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
-class Choice:
+class Choice(Result):
     """Every array has one value for each of ``models``, which go from few modules to many.
 
     shuffled_p : how often shuffled channels have as much in common; ``None`` for a single channel
@@ -113,8 +114,16 @@ class Choice:
             for rule, index in self.picks.items()
         }
         verdict = {"better_than_shuffled": self.better_than_shuffled, "shuffled_p": self.shuffled_p}
+        totals = Dimension(
+            "modules", "Modules", np.array([sum(m.sizes_.values()) for m in self.models])
+        )
         return replace(
             self.described,
+            measures=(
+                Measure("n_modules", "Number of modules", self.n_modules),
+                *self.described.measures,
+                replace(fit_r2(0), name="r2_by_modules", values=self.r2, axes=(totals,)),
+            ),
             sentence=self._sentence(),
             pages=(*self.described.pages, self._page(True)),
             caveats=(*self.caveats(), *self.of_design, *self.described.caveats),
@@ -224,23 +233,37 @@ class Choice:
             *mark("knee", self.r2),
             *mark("threshold", getattr(self, self.options.measure), "#cc79a7"),
         )
-        figures = [Figure("Variance explained", axis, Axis("Share explained"), explained)]
+        figures = [
+            Figure("Variance explained", axis, Axis("Share explained"), explained, id="explained")
+        ]
         if "held_out" in self.picks:
             layers = (*curve(self.held_out_error), *mark("held_out", self.held_out_error))
             figures.append(
-                Figure("Held-out error", axis, held_out_axis(self.held_out_error), layers)
+                Figure(
+                    "Held-out error",
+                    axis,
+                    held_out_axis(self.held_out_error),
+                    layers,
+                    id="held_out_error",
+                )
             )
         if not np.isnan(self.stability).any():
             layers = (
                 *curve(self.stability, "Other starts"),
                 chance("chance_similarity", "Shuffled"),
             )
-            figures.append(Figure("Stability", axis, Axis("Cosine with the best start"), layers))
+            figures.append(
+                Figure(
+                    "Stability", axis, Axis("Cosine with the best start"), layers, id="stability"
+                )
+            )
         if self.decoding is not None:
             design, each = self.decoding.design, self.decoding.each
             y = drawn(design, each.score)
             layers = (*score_curve(design, x, each), *curve(y), *mark("decoding", y))
-            figures.append(score_figure("Decoding (exploration)", axis, design, layers))
+            figures.append(
+                score_figure("Decoding (exploration)", axis, design, layers, id="decoding")
+            )
         views = (ModelView(model, self.trials, model.coefficients_) for model in self.models)
         models = Frames(
             "Model",

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
+from neuroweft.analyses.arguments import Columns, Decoder, Label, Scaling, Values, run_call
 from neuroweft.analyses.decomposition.chance import shuffled, shuffled_p
 from neuroweft.analyses.decomposition.choice import Choice
 from neuroweft.analyses.decomposition.choice_settings import ChoiceSettings, Rule
@@ -15,7 +16,7 @@ from neuroweft.analyses.decomposition.fit import model_of, needs_model
 from neuroweft.analyses.decomposition.group_choices import GroupChoices
 from neuroweft.analyses.decomposition.growing_fits import Ladder, Rung, measure_rung
 from neuroweft.analyses.decomposition.related import related_trials
-from neuroweft.analyses.registry import Analysis, analyse
+from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.describe import describe_model
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import obstacle as decoding_obstacle
@@ -23,7 +24,6 @@ from neuroweft.errors import InputError
 from neuroweft.findings import Caveat, Findings
 from neuroweft.models.base import Model
 from neuroweft.models.settings import ModelSettings
-from neuroweft.models.table import settings_of
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto
@@ -39,33 +39,45 @@ def choose_modules(
     max_modules: int | Auto = "auto",
     rule: Rule | Auto = "auto",
     *,
-    label: str | None = None,
+    label: Label = None,
+    per: str | None = None,
+    measure: Literal["r2", "vaf"] = "r2",
+    threshold: float = 0.9,
+    channel_threshold: float | None = None,
+    decoder: Decoder = "auto",
+    shrinkage: float | Auto = "auto",
+    smoothing: float | Auto = "auto",
+    scaling: Scaling = "auto",
+    group: str | None = "auto",
+    folds: int | Auto = "auto",
+    permutations: int = 199,
     random_state: int | None = None,
-    **options: Any,
-) -> Any:
+    stimulus: Columns = (),
+    subjects: str | None = "auto",
+    order: str | None = "auto",
+    confounds: Columns = (),
+    across: str | None = None,
+    train_on: Values = (),
+    test_on: Values = (),
+) -> Choice | GroupChoices:
     """Fit ``model`` (space-by-time by default) with ever more modules, and choose by a rule.
 
     Parameters
     ----------
     rule : "held_out", "knee", "threshold", or "decoding" of ``label``
-    options : ``measure``, ``threshold`` and ``channel_threshold`` for the threshold; ``per``, a
-        column for each of whose values to choose separately; or any setting of decoding
+    measure, threshold, channel_threshold : for the threshold rule
+    per : a column for each of whose values to choose separately, which gives `GroupChoices`
 
-    Returns a `Choice`, or `GroupChoices` with ``per``.
+    The other arguments are those of `decode`.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> choice = nw.choose_modules(trials, nw.PCA(), 4, "threshold", threshold=0.1)
+    >>> choice.n_modules, len(choice.r2)
+    (1, 4)
     """
-    if not isinstance(trials, Trials):
-        raise InputError("The first argument must be Trials: neuroweft.Trials(data).")
-    own = {name: options.pop(name) for name in options.keys() & ChoiceSettings.model_fields}
-    recipe = {
-        "analysis": "choose_modules",
-        "random_state": getattr(model, "random_state", 0) or 0
-        if random_state is None
-        else random_state,
-        "model": {} if model is None else settings_of(model),
-        "decoding": {"label": label, **options},
-        "options": {"rule": rule, "max_modules": max_modules, **own},
-    }
-    return analyse(trials, Recipe.checked(recipe))
+    return run_call("choose_modules", {**locals(), "model": "auto" if model is None else model})
 
 
 def _run(trials: Trials, recipe: Recipe, options: ChoiceSettings) -> Task[Choice | GroupChoices]:

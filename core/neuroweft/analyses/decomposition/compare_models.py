@@ -25,12 +25,13 @@ from neuroweft.analyses.decomposition.rules import first_within_one_error
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import reporting
 from neuroweft.analyses.shared.factors import ModelView
+from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.plots import drawn, score_figure
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.palette import colours
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
-from neuroweft.findings import Caveat, Findings, Frames, Page, headline
+from neuroweft.findings import Caveat, Dimension, Findings, Frames, Measure, Page, Result, headline
 from neuroweft.models.base import Model
 from neuroweft.models.settings import MODEL_LABELS, Kind, model_label
 from neuroweft.recipe import Recipe
@@ -70,7 +71,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Result):
     trials: Trials
     entries: tuple[Entry, ...]
     design: Design | None
@@ -104,12 +105,16 @@ class Comparison:
             "parameters": np.array([fit.model.n_parameters_ for fit in fits]),
             "held_out_error": np.array([fit.error for fit in fits]),
         }
+        models = Dimension("model", "Model", np.array([entry.name for entry in self.entries]))
+        lowest = np.array([entry.held_out_error.min() for entry in self.entries])
+        measures = [Measure("held_out_error", "Lowest held-out error", lowest, (models,))]
         if (design := self.design) is not None:
             decoded = {e.name: e.decoding for e in self.entries if e.decoding is not None}
             key = reporting.score_key(design)
             nested = np.array([each.nested.score.item() for each in decoded.values()])
             columns[key] = np.concatenate([each.each.score for each in decoded.values()])
             tables["nested_decoding"] = {"model": np.array(list(decoded)), key: nested}
+            measures.append(score_by(design, nested, models))
             scores = ", ".join(
                 f"{name} {reporting.score_words(design, score)}"
                 for name, score in zip(decoded, nested, strict=True)
@@ -124,6 +129,7 @@ class Comparison:
             tables={"models": columns} | tables,
             methods=methods,
             references=tuple(dict.fromkeys(fit.model.reference for fit in fits)),
+            measures=tuple(measures),
         )
 
     def _page(self) -> Page:
@@ -135,11 +141,16 @@ class Comparison:
                 x,
                 held_out_axis(np.array([fit.error for fit in self._fits])),
                 errors,
+                id="held_out_error",
             )
         ]
         if (design := self.design) is not None:
             scores = [drawn(design, e.decoding.each.score) for e in self.entries if e.decoding]
-            figures.append(score_figure("Decoding (exploration)", x, design, self._curves(scores)))
+            figures.append(
+                score_figure(
+                    "Decoding (exploration)", x, design, self._curves(scores), id="decoding"
+                )
+            )
         models = [fit.model for fit in self._fits]
         frames = Frames(
             "Model",

@@ -7,7 +7,7 @@ from neuroweft.analyses.shared.describe import describe_model
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
-from neuroweft.findings import Findings
+from neuroweft.findings import Findings, Result
 from neuroweft.models.base import Model
 from neuroweft.models.table import build_model
 from neuroweft.recipe import Recipe
@@ -18,7 +18,7 @@ _NO_MODEL = "This analysis is about modules. Choose a model."
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(Result):
     """A fitted ``model``, and the (trial, feature) ``coefficients`` of its trials."""
 
     model: Model

@@ -9,15 +9,17 @@ from neuroweft.analyses.decomposition.choice import Choice
 from neuroweft.analyses.decomposition.choice_settings import RULES
 from neuroweft.analyses.shared.describe import model_caveats
 from neuroweft.analyses.shared.factors import ModelView
+from neuroweft.analyses.shared.measures import by_class, fit_r2
 from neuroweft.arrays import Array
+from neuroweft.figures.axes import class_axis
 from neuroweft.figures.palette import ACCENT, MUTED
 from neuroweft.figures.spec import Axis, Bars, Figure, Line, Points
-from neuroweft.findings import Caveat, Findings, Frames, Page
+from neuroweft.findings import Caveat, Findings, Frames, Measure, Page, Result
 from neuroweft.wording import capitalised, listed
 
 
 @dataclass(frozen=True)
-class GroupChoices:
+class GroupChoices(Result):
     """``choices`` has a `Choice` for each value of ``column``."""
 
     column: str
@@ -37,6 +39,7 @@ class GroupChoices:
         chosen |= {name: np.array([each.sizes[name] for each in choices]) for name in first.sizes}
         chosen["r2"] = r2
         chosen["shuffled_p"] = np.array([choice.shuffled_p for choice in choices], float)
+        groups = by_class("group", self.column, list(self.choices))
         better = [choice.better_than_shuffled for choice in choices]
         return Findings(
             f"{span} modules by {RULES[first.rule].lower()} (median {np.median(numbers):g}) for "
@@ -61,6 +64,11 @@ class GroupChoices:
             methods=f"{first.model.method.format(modules='modules')} This was done separately for "
             f"each value of “{self.column}”. {first.methods()}",
             references=(first.model.reference,),
+            measures=(
+                Measure("median_modules", "Median number of modules", float(np.median(numbers))),
+                replace(fit_r2(float(r2.mean())), name="mean_r2"),
+                Measure("n_modules", "Number of modules", np.array(numbers), (groups,)),
+            ),
         )
 
     def _verdict(self) -> str:
@@ -101,12 +109,15 @@ class GroupChoices:
         bars = (Bars(x, numbers, colour=ACCENT), Points(x, numbers, frames=frames))
         chosen = Points(numbers, r2, "Chosen", ACCENT, frames=frames)
         overview = (
-            Figure("Chosen number", Axis(capitalised(self.column), names), Axis("Modules"), bars),
+            Figure(
+                "Chosen number", class_axis(self.column, names), Axis("Modules"), bars, id="chosen"
+            ),
             Figure(
                 "Variance explained",
                 Axis("Modules"),
                 Axis("R² (about the mean)"),
                 (*curves, chosen),
+                id="explained",
             ),
         )
         return Page(

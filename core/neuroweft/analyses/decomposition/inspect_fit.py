@@ -12,15 +12,16 @@ from neuroweft.analyses.decomposition.fit import Fit, fit_task, model_of, needs_
 from neuroweft.analyses.decomposition.quality import Residuals, residuals
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.factors import MOST_LINES, ModelView, mean_and_spread
+from neuroweft.analyses.shared.measures import by_channel
 from neuroweft.analyses.shared.trial_plots import activity_figure
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
-from neuroweft.figures.axes import channel_axis, value_label
+from neuroweft.figures.axes import channel_axis, trial_axis, value_label
 from neuroweft.figures.layout import thinned
 from neuroweft.figures.palette import ACCENT, CONTRAST, colours
-from neuroweft.figures.spec import Axis, Bars, Figure, Image, Layer, Line, Points
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.figures.spec import Axis, Bars, Figure, Image, Layer, Line, Points, Subject
+from neuroweft.findings import Findings, Frames, Measure, Page, Result
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Task, portion
@@ -39,7 +40,7 @@ class InspectSettings(Settings):
 
 
 @dataclass(frozen=True)
-class Inspection:
+class Inspection(Result):
     """Outliers are indices, from 0. ``asked`` is a trial that the user wants to see."""
 
     fit: Fit
@@ -112,6 +113,10 @@ class Inspection:
                 "outlying_trials": len(self.outlying_trials),
                 "outlying_channels": len(self.outlying_channels),
             },
+            measures=(
+                *described.measures,
+                Measure("r2_by_channel", "R²", self.channel_r2, (by_channel(trials),)),
+            ),
             tables={**tables, **described.tables},
             methods=f"{described.methods} Trials and channels were marked as outliers if the "
             f"logarithm of their error was over {_OUTLIER_SPREADS} robust standard deviations "
@@ -139,8 +144,12 @@ class Inspection:
         both = np.stack([trials.data[index], fitted])
         low, high = min(float(np.nanmin(both)), 0.0), float(np.nanmax(np.abs(both))) or 1.0
         figures = []
-        for values, title in zip(both, ("Trial", "Reconstruction of trial"), strict=True):
-            figure = activity_figure(trials, values, f"{title} {index + 1}")
+        titles = {"trial": "Trial", "reconstruction": "Reconstruction of trial"}
+        subject = Subject("trial", str(index + 1))
+        for values, (name, title) in zip(both, titles.items(), strict=True):
+            figure = activity_figure(
+                trials, values, f"{title} {index + 1}", id=name, subject=subject
+            )
             (image,) = figure.layers
             assert isinstance(image, Image)
             if low < 0:
@@ -155,7 +164,9 @@ class Inspection:
         layers: list[Layer] = [Bars(np.arange(len(r2)), r2, colour=ACCENT)]
         layers += [Points(out, r2[out], "Outlier", CONTRAST)] * bool(len(out))
         y = Axis("R² (about the channel's mean)")
-        return Figure("Fit by channel", channel_axis(self.view.trials), y, tuple(layers))
+        return Figure(
+            "Fit by channel", channel_axis(self.view.trials), y, tuple(layers), id="fit_by_channel"
+        )
 
     def _trial_figure(self, shown: list[int]) -> Figure:
         error, out, at = self.trial_error, self.outlying_trials, np.array(shown)
@@ -165,7 +176,7 @@ class Inspection:
             *[Points(out + 1, error[out], "Outlier", CONTRAST)] * bool(len(out)),
         ]
         y = Axis(value_label(self.view.trials, "RMS error"))
-        return Figure("Fit by trial", Axis("Trial"), y, tuple(layers))
+        return Figure("Fit by trial", trial_axis(), y, tuple(layers), id="fit_by_trial")
 
     def _drift_figure(self) -> Figure:
         names, values = tuple(self.amplitudes), np.array(list(self.amplitudes.values()))
@@ -176,9 +187,9 @@ class Inspection:
         title = "Coefficients over trials" + f" (means of {width})" * (width > 1)
         if len(names) > MOST_LINES:
             image = Image(x, np.arange(len(names)), smooth, "Coefficient (z-score)", "diverging")
-            return Figure(title, Axis("Trial"), Axis("Module", names), (image,))
+            return Figure(title, trial_axis(), Axis("Module", names), (image,), id="drift")
         lines = map(Line, [x] * len(names), smooth, names, colours(len(names)))
-        return Figure(title, Axis("Trial"), Axis("Coefficient (z-score)"), tuple(lines))
+        return Figure(title, trial_axis(), Axis("Coefficient (z-score)"), tuple(lines), id="drift")
 
 
 def _unusually_high(errors: Array) -> Array:

@@ -18,7 +18,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Figure, Image
-from neuroweft.findings import Caveat, CaveatKind, Findings, Frames, Page, headline
+from neuroweft.findings import Caveat, CaveatKind, Findings, Frames, Measure, Page, Result, headline
 from neuroweft.models.base import Model
 from neuroweft.models.data import row_blocks
 from neuroweft.models.matching import match_fits
@@ -53,7 +53,7 @@ class IntervalSettings(Settings):
 
 
 @dataclass(frozen=True)
-class Intervals:
+class Intervals(Result):
     """``draws`` has each resample's matched modules and their mean cosine with the fit's."""
 
     fit: Fit
@@ -118,6 +118,10 @@ class Intervals:
                 "resampled_by": self.drawn.column,
             },
             tables={**described.tables, **tables},
+            measures=(
+                Measure("resampled_similarity", "Cosine with resamples", self.similarity),
+                *described.measures,
+            ),
             arrays={**described.arrays, **{f"{k}_intervals": b for k, b in self.bounds.items()}},
             methods=f"{described.methods} Each of {count} bootstrap resamples of the {units} was "
             "fitted from new random starts, and matched to the modules of all trials by the "
@@ -131,14 +135,20 @@ class Intervals:
         low, high = self.bounds[kind][:, rows]
         if kind != "spatiotemporal":
             draw = weights_figure if kind == "spatial" else courses_figure
-            figure = draw(title, trials, modules, names, (low, high))
+            figure = draw(title, trials, modules, names, (low, high), id=f"{kind}_modules")
             drawn = not isinstance(figure.layers[0], Image)
             return replace(figure, title=title + " (95% interval)" * drawn)
         width: Array = (high - low)[0]
         image = Image(
             trials.times[: width.shape[1]], np.arange(len(width)), width, "Width (weight)"
         )
-        return Figure(f"95% interval of {title}", time_axis(trials), channel_axis(trials), (image,))
+        return Figure(
+            f"95% interval of {title}",
+            time_axis(trials),
+            channel_axis(trials),
+            (image,),
+            id=f"{kind}_modules",
+        )
 
 
 def _resample(

@@ -8,12 +8,13 @@ import numpy as np
 from neuroweft.analyses.decomposition.fit import Fit, fit_task, model_of, needs_model
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.factors import MOST_LINES, ModelView, mean_and_spread
+from neuroweft.analyses.shared.measures import by_module
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import time_axis
 from neuroweft.figures.palette import ACCENT, colours
-from neuroweft.figures.spec import Axis, Figure, Points
-from neuroweft.findings import Findings, Page
+from neuroweft.figures.spec import Axis, Figure, Points, Subject
+from neuroweft.findings import Findings, Measure, Page, Result
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Task
@@ -30,7 +31,7 @@ class TimingSettings(Settings):
 
 
 @dataclass(frozen=True)
-class Timing:
+class Timing(Result):
     """``centre`` of activity and ``width`` at half maximum are (trial, module), in units of time.
 
     They have a single row if the modules' time courses are the same in all trials.
@@ -75,6 +76,12 @@ class Timing:
                 *["A dash stands for a module with a flat time course."] * int(flat),
             ),
             pages=(Page("Modules", figures),),
+            measures=(
+                Measure("width", "Width of modules", mean_and_spread(width)[0], unit=unit),
+                Measure("centre_by_module", "Centre", centre, (by_module(self.names),), unit),
+                Measure("width_by_module", "Width", width, (by_module(self.names),), unit),
+                *described.measures,
+            ),
             tables={**tables, **described.tables},
             methods=f"{described.methods} The centre of activity is the {mean} of time, weighted "
             "by a module's time course. The width at half maximum is the total time that it spends "
@@ -101,11 +108,16 @@ class Timing:
         for index, (name, colour, part) in enumerate(groups):
             mean, spread = summarise(part)
             x = np.arange(len(mean)) + 0.6 * ((index + 0.5) / len(groups) - 0.5)
-            layers.append(Points(x, mean, name, colour, mean - spread, mean + spread))
+            subject = Subject("class", name, self.view.label) if name else None
+            layers.append(Points(x, mean, name, colour, mean - spread, mean + spread, (), subject))
         title = "Centre of activity" if centres else "Width at half maximum"
         y = time_axis(self.view.trials, "Centre" if centres else "Width")
         return Figure(
-            title + " ± SD" * (len(values) > 1), Axis("Module", self.names), y, tuple(layers)
+            title + " ± SD" * (len(values) > 1),
+            Axis("Module", self.names),
+            y,
+            tuple(layers),
+            id="centres" if centres else "widths",
         )
 
 
@@ -141,7 +153,7 @@ def _round_the_cycle(times: Array, weights: Array | float, trials: Trials) -> Ar
 def _run(trials: Trials, recipe: Recipe, options: TimingSettings) -> Task[Timing]:
     fit = yield from fit_task(trials, model_of(recipe), recipe.decoding.label)
     view = ModelView(fit.model, trials, fit.coefficients, recipe.decoding.label)
-    cyclic = "cycle" in trials.time_unit if options.cyclic == "auto" else options.cyclic
+    cyclic = trials.time_unit == "% of cycle" if options.cyclic == "auto" else options.cyclic
     names, centres, widths = list[str](), [], []
     for name, axes in fit.model.structure_.axes.items():
         if "t" in axes:

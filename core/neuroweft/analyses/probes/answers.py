@@ -7,28 +7,19 @@ import numpy as np
 from scipy.special import stdtrit
 
 from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.shared.measures import scored
 from neuroweft.analyses.shared.methods import cited
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import channel_axis, time_axis, value_label
 from neuroweft.figures.spec import Figure, Image
-from neuroweft.findings import Findings
+from neuroweft.findings import Findings, Measure
 from neuroweft.stats.splits import renumbered
 from neuroweft.wording import capitalised
 
 
-class Answer:
-    """The result of any probe."""
-
-    def findings(self) -> Findings:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return f"<{self.findings().sentence}>"
-
-
-@dataclass(frozen=True, repr=False)
-class Probe(Answer, reporting.Scored):
+@dataclass(frozen=True)
+class Probe(reporting.Scored):
     """``outcome`` has the unaltered decoder's held-out predictions, (trial, 1)."""
 
     @property
@@ -57,6 +48,10 @@ class Probe(Answer, reporting.Scored):
     def _own_findings(self) -> Findings:
         raise NotImplementedError
 
+    @property
+    def _score(self) -> Measure:
+        return scored(self.design, self.outcome)
+
     def _words(self, score: Array | float) -> str:
         return reporting.score_words(self.design, score)
 
@@ -69,7 +64,7 @@ class Probe(Answer, reporting.Scored):
     def _undecodable(self, consequence: str) -> str:
         return (
             f"{capitalised(self.design.label)} is not decoded clearly above chance, at "
-            f"{self._score_words}, so {consequence}."
+            f"{self._score_words}, so {consequence}"
         )
 
 
@@ -101,13 +96,13 @@ def as_arrays(trials: Trials, name: str) -> dict[str, Array]:
     return arrays | {"times": trials.times} if trials.time_unit == "s" else arrays
 
 
-def same_scale(trials: Trials, pictures: Mapping[str, Array]) -> list[Figure]:
-    """A figure for each (channel, time) array, by title, all with the same colours."""
+def same_scale(trials: Trials, pictures: Mapping[tuple[str, str], Array]) -> list[Figure]:
+    """A figure for each (channel, time) array, by id and title, all with the same colours."""
     values = np.stack(list(pictures.values()))
     limits = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
     rows, scale = np.arange(len(trials.channels)), value_label(trials)
     axes = time_axis(trials), channel_axis(trials)
     return [
-        Figure(title, *axes, (Image(trials.times, rows, each, scale, limits=limits),))
-        for title, each in pictures.items()
+        Figure(title, *axes, (Image(trials.times, rows, each, scale, limits=limits),), id=name)
+        for (name, title), each in pictures.items()
     ]

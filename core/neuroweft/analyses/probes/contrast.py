@@ -11,6 +11,7 @@ from neuroweft.analyses.probes.answers import Probe, channel_noun
 from neuroweft.analyses.probes.fitting import fit_modules, probe_plan
 from neuroweft.analyses.probes.obstacles import classes_obstacle, modules_obstacle
 from neuroweft.analyses.registry import Analysis
+from neuroweft.analyses.shared.measures import by_channel
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
@@ -21,7 +22,7 @@ from neuroweft.errors import InputError
 from neuroweft.figures.axes import channel_axis, time_axis, value_label
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Figure, Image, Line, Points, Rule
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import Dimension, Findings, Frames, Measure, Page
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
@@ -61,13 +62,12 @@ class Options(Settings):
     ] = None
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Contrast(Probe):
     """Two ``steps`` cover the distance from the first class's mean to the second's.
 
     activity : (step, channel, time)
     probability : of the second class, at each step
-    trials : one of them, for its axes
     """
 
     classes: tuple[str, str]
@@ -117,21 +117,30 @@ class Contrast(Probe):
         )
         frames = tuple(
             (
-                Figure("The decoder’s answer", x, y, (*curve, Rule(step, "Shown", "x", CONTRAST))),
+                Figure(
+                    "The decoder’s answer",
+                    x,
+                    y,
+                    (*curve, Rule(step, "Shown", "x", CONTRAST)),
+                    id="answer",
+                ),
                 Figure(
                     f"{moved}, moved",
                     *axes,
                     (Image(trials.times, rows, values, value_label(trials), limits=limits),),
+                    id="moved",
                 ),
             )
             for step, values in zip(steps.tolist(), self.activity, strict=True)
         )
         labels = tuple(f"{step:g}" for step in steps)
         change = Image(trials.times, rows, self.change, value_label(trials, "Change"), "diverging")
-        figure = Figure(f"From “{first}” to “{second}”", *axes, (change,))
+        figure = Figure(f"From “{first}” to “{second}”", *axes, (change,), id="change")
         return Page("Probes", (figure,), Frames("Step", labels, frames, len(steps) // 2))
 
     def _own_findings(self) -> Findings:
+        trials = self.trials
+        times = Dimension("time", "Time", trials.times, trials.time_unit)
         return Findings(
             sentence=self._sentence(),
             pages=(self._page(),),
@@ -143,6 +152,10 @@ class Contrast(Probe):
             summary={"accuracy": self.accuracy, "from": self.classes[0], "to": self.classes[1]},
             tables={"steps": {"step": self.steps, "probability": self.probability}},
             arrays={"change": self.change, "moved_activity": self.activity},
+            measures=(
+                self._score,
+                Measure("change", "Change", self.change, (by_channel(trials), times), trials.unit),
+            ),
             methods=(
                 f"The features were the coefficients of {self.modules}, fitted to the training "
                 f"trials of {listed(self.classes)}. For display, modules and decoder were refitted "
@@ -189,7 +202,7 @@ def contrast_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Cont
         _STEPS,
         model.inverse_transform(path).astype(np.float32),
         trained.probabilities(path[..., None])[:, codes[1]],
-        trials.take([0]),
+        trials,
         options,
         model.counted(model.sizes_),
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from neuroweft.analyses.probes.answers import Answer, channel_noun
+from neuroweft.analyses.probes.answers import channel_noun
 from neuroweft.analyses.probes.covariance import Covariances, SampleOptions, covariances, varying
 from neuroweft.analyses.probes.independence import independent_samples, noise_ratio, spectrum
 from neuroweft.analyses.registry import Analysis
@@ -15,7 +15,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Line, Points, Rule
-from neuroweft.findings import Caveat, Findings, Page, headline
+from neuroweft.findings import Caveat, Findings, Measure, Page, Result, headline
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task, portion
@@ -29,8 +29,8 @@ _LEAST_NOISE = 1e-4
 _LEAST_GAIN = 0.002
 
 
-@dataclass(frozen=True, repr=False)
-class Dimensions(Answer):
+@dataclass(frozen=True)
+class Dimensions(Result):
     """``likelihoods`` is (fold, number of factors from 0), per held-out sample.
 
     correlations : (channel, channel), of all trials
@@ -106,6 +106,10 @@ class Dimensions(Answer):
                 "factors": {"factors": factors, "log_likelihood_gain": gains.mean(axis=0)},
                 "principal_axes": {"axis": axes, "variance_over_noise": self.variances},
             },
+            measures=(
+                Measure("n_dimensions", "Number of dimensions", count),
+                Measure("n_above_noise", "Number above the noise edge", self.n_above_noise),
+            ),
             methods=(
                 f"Each trial gave {counted(len(self.spectrum), 'sample')} of the channels, one per "
                 "time window. Factor analysis was fitted with growing numbers of factors and "
@@ -137,7 +141,9 @@ class Dimensions(Answer):
             Rule(self.n_dimensions, "Chosen", "x", CONTRAST),
         )
         across = Axis("Factors", tuple(map(str, x)))
-        return Figure("Factor analysis", across, Axis("Held-out gain (nats per sample)"), layers)
+        return Figure(
+            "Factor analysis", across, Axis("Held-out gain (nats per sample)"), layers, id="factors"
+        )
 
     def _axis_figure(self) -> Figure:
         x, y = (
@@ -150,7 +156,13 @@ class Dimensions(Answer):
             Points(x[count:], y[count:], "Noise", MUTED),
             Rule(self.noise_edge, "Noise edge", colour=CONTRAST),
         )
-        return Figure("PCA", Axis("Principal axis"), Axis("Variance over noise", log=True), layers)
+        return Figure(
+            "PCA",
+            Axis("Principal axis"),
+            Axis("Variance over noise", log=True),
+            layers,
+            id="principal_axes",
+        )
 
 
 def _standard_error(values: Array) -> Array:

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from neuroweft.analyses.arguments import run_call
+from neuroweft.analyses.arguments import Columns, Decoder, Label, Modules, Scaling, Values, run_call
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe, channel_noun
 from neuroweft.analyses.probes.covariance import Covariances, SampleOptions, covariances
 from neuroweft.analyses.probes.fitting import by_fold, probe_plan, without_modules
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
+from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
@@ -24,9 +25,9 @@ from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.readout import Batch, Readout
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Rule
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Dimension, Findings, Measure, Page
 from neuroweft.recipe import Recipe
-from neuroweft.settings import Shown
+from neuroweft.settings import Auto, Shown
 from neuroweft.stats.folds import Fold
 from neuroweft.stats.scores import predictions
 from neuroweft.tasks import Task, portion
@@ -45,15 +46,43 @@ class Options(SampleOptions):
     ] = 10
 
 
-def drop_channels(trials: Trials, label: str | None = None, **settings: Any) -> "ChannelCurve":
+def drop_channels(
+    trials: Trials,
+    label: Label = None,
+    *,
+    draws: int = 10,
+    windows: int | Auto = "auto",
+    model: Modules = "auto",
+    decoder: Decoder = "auto",
+    shrinkage: float | Auto = "auto",
+    smoothing: float | Auto = "auto",
+    scaling: Scaling = "auto",
+    group: str | None = "auto",
+    folds: int | Auto = "auto",
+    permutations: int = 199,
+    random_state: int | None = None,
+    stimulus: Columns = (),
+    subjects: str | None = "auto",
+    order: str | None = "auto",
+    confounds: Columns = (),
+    across: str | None = None,
+    train_on: Values = (),
+    test_on: Values = (),
+) -> "ChannelCurve":
     """Accuracy, and the R² of the omitted channels, against the number of channels.
 
     Takes the settings of `neuroweft.decode`, ``draws`` (subsets of each size) and ``windows``.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(60, 8, 10)).trials
+    >>> nw.drop_channels(trials, "direction", draws=2).sizes.tolist()
+    [1, 2, 3, 4, 5, 6, 7]
     """
-    return run_call("drop_channels", trials, {"label": label, **settings}, Options)
+    return run_call("drop_channels", locals())
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class ChannelCurve(Probe):
     """``refitted`` and ``silenced`` are scores (size, subset); other arrays are by size."""
 
@@ -95,12 +124,17 @@ class ChannelCurve(Probe):
     def n_clones(self) -> int:
         return self.n_channels // self.clone_size if self.clone_size else 0
 
+    @property
+    def _kept(self) -> Dimension:
+        title = f"{self.noun.capitalize()}s kept"
+        return Dimension("channels", title, self.sizes, match="interpolated", log=True)
+
     def _first(self, good: Array) -> int:
         return int(self.sizes[good].min(initial=self.n_channels))
 
     def _sentence(self) -> str:
         if (enough := self.enough) is None:
-            first = self._undecodable(f"no number of {self.noun}s is enough")[:-1]
+            first = self._undecodable(f"no number of {self.noun}s is enough")
         elif enough == self.n_channels:
             first = (
                 f"Accuracy still grows from {self._words(self.accuracy[-1])} with "
@@ -123,7 +157,7 @@ class ChannelCurve(Probe):
 
     def _figures(self) -> tuple[Figure, ...]:
         design, sizes = self.design, self.sizes
-        x = Axis(f"{self.noun.capitalize()}s kept", log=True)
+        x = self._kept.axis
         layers: list[Layer] = []
         for name, scores, colour in (
             ("Decoder refitted", self.refitted, ACCENT),
@@ -138,7 +172,7 @@ class ChannelCurve(Probe):
         middle = len(sizes) // 2
         slope = error[middle] * np.sqrt(sizes[middle] / sizes)
         return (
-            plots.score_figure("Accuracy of subsets", x, design, [*layers, whole]),
+            plots.score_figure("Accuracy of subsets", x, design, [*layers, whole], id="subsets"),
             Figure(
                 "Error of subsets",
                 x,
@@ -147,18 +181,21 @@ class ChannelCurve(Probe):
                     *_curve(sizes, error, "Decoder refitted"),
                     Line(sizes, slope, "Slope −1/2", MUTED, dashed=True),
                 ),
+                id="error",
             ),
             Figure(
                 f"Predicting the omitted {self.noun}s",
                 x,
                 Axis("Held-out R² (about each mean)"),
                 (*_curve(sizes, self.r2), Rule(0)),
+                id="omitted",
             ),
             Figure(
                 "What they still share",
                 x,
                 Axis("Mean |correlation| of residuals"),
                 (*_curve(sizes, self.residual_correlation), Rule(0)),
+                id="residuals",
             ),
         )
 
@@ -188,6 +225,11 @@ class ChannelCurve(Probe):
                     "residual_correlation": self.residual_correlation,
                 }
             },
+            measures=(
+                self._score,
+                score_by(self.design, self.accuracy, self._kept),
+                Measure("r2_of_omitted", "R² of the omitted", self.r2, (self._kept,)),
+            ),
             methods=(
                 f"For each size, {self.refitted.shape[1]} random subsets of channels were decoded "
                 "with the fold's smoothing, scaling and shrinkage, both by a refitted decoder and "

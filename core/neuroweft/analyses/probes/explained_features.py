@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neuroweft.analyses.probes.answers import channel_noun
 from neuroweft.analyses.probes.fitting import fit_modules
 from neuroweft.analyses.shared.describe import describe_model
+from neuroweft.analyses.shared.measures import by_channel, by_module
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.trained import Trained, plan_features
-from neuroweft.findings import Page
+from neuroweft.findings import Dimension, Page
 from neuroweft.tasks import Task
 
 _MOST_WINDOWS = 10
@@ -22,15 +22,22 @@ _MOST_WINDOWS = 10
 class Parts:
     """``owners`` gives the part of each of a decoder's values, as (1, time or 1, channel or 1)."""
 
-    noun: str
-    names: tuple[str, ...]
+    dimension: Dimension
     owners: Callable[[Trained], Array]
     pages: tuple[Page, ...] = ()
+
+    @property
+    def noun(self) -> str:
+        return self.dimension.title.lower()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.dimension.axis.names
 
 
 def channels(trials: Trials) -> Parts:
     owners = np.arange(len(trials.channels))[None, None]
-    return Parts(channel_noun(trials), tuple(trials.channels), lambda _: owners)
+    return Parts(by_channel(trials), lambda _: owners)
 
 
 def time_windows(trials: Trials) -> Parts:
@@ -44,7 +51,7 @@ def time_windows(trials: Trials) -> Parts:
         return (of_bins if weights is None else of_bins[weights[0].argmax(axis=1)])[None, :, None]
 
     names = tuple(f"{start:.4g} to {end:.4g} {trials.time_unit}" for start, end in edges)
-    return Parts("time window", names, owners)
+    return Parts(Dimension("time_window", "Time window", np.array(names)), owners)
 
 
 def module_parts(plan: Plan) -> Task[tuple[Plan, Parts]]:
@@ -65,5 +72,5 @@ def module_parts(plan: Plan) -> Task[tuple[Plan, Parts]]:
     )
     design = replace(plan.design, folds=(fold,), split=f"{plan.design.split} {note}")
     shown = describe_model(model, trials.take(fold.train), design.label)
-    parts = Parts("module", names, lambda _: owners.reshape(1, 1, -1), shown.pages)
+    parts = Parts(by_module(names), lambda _: owners.reshape(1, 1, -1), shown.pages)
     return (yield from plan_features(replace(plan, design=design), coefficients)), parts

@@ -23,7 +23,7 @@ from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.trained import train
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
 from neuroweft.figures.spec import Axis, Bars, Figure, Line
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Findings, Measure, Page
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.stats.folds import Fold
@@ -34,7 +34,7 @@ _LEAST_AUC = 0.55
 _LEVELS = np.linspace(0, 1, 101)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Memorisation(Probe):
     """The log-odds of a trial's true class fall as its loss rises, and never round to zero.
 
@@ -81,15 +81,22 @@ class Memorisation(Probe):
         bars = Bars(np.arange(len(scores)), heights, colour=ACCENT, width=0.6)
         return (
             Figure(
-                "Confidence", Axis("Log-odds of the true class"), Axis("Trials below (%)"), odds
+                "Confidence",
+                Axis("Log-odds of the true class"),
+                Axis("Trials below (%)"),
+                odds,
+                id="confidence",
             ),
             Figure(
                 "A threshold on the loss",
                 Axis("Held-out trials taken for training (%)"),
                 Axis("Training trials recognised (%)"),
                 roc,
+                id="roc",
             ),
-            plots.score_figure("Accuracy", Axis("Trials", tuple(scores)), self.design, [bars]),
+            plots.score_figure(
+                "Accuracy", Axis("Trials", tuple(scores)), self.design, [bars], id="accuracy"
+            ),
         )
 
     def _own_findings(self) -> Findings:
@@ -121,6 +128,10 @@ class Memorisation(Probe):
                 "accuracy": self.accuracy,
                 "unseen_group_accuracy": self.unseen_accuracy,
             },
+            measures=(
+                Measure("auc", "AUC", self.auc, chance=0.5, interval=self.auc_interval),
+                replace(self._score, baselines={"Training trials": self.training_accuracy}),
+            ),
             methods=(
                 "Within each fold, the cross-entropy of training trials was compared with that of "
                 f"held-out trials by the area under the ROC curve (AUC). {criterion}"

@@ -13,6 +13,7 @@ from neuroweft.analyses.probes.fitting import by_fold, predict_with_added, probe
 from neuroweft.analyses.probes.obstacles import across_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
+from neuroweft.analyses.shared.measures import by_class, score_by
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows
@@ -20,6 +21,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.paired import paired_difference, too_few_to_pair
 from neuroweft.decoding.plan import Plan, obstacle
+from neuroweft.figures.axes import class_axis
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
 from neuroweft.findings import Findings, Page
@@ -49,7 +51,7 @@ class Options(Settings):
     ] = True
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class NewGroups(Probe):
     """``both`` has the predictions without and, if it was tried, with restyled copies.
 
@@ -75,7 +77,7 @@ class NewGroups(Probe):
     def _sentence(self) -> str:
         group, label = self.design.group, self.design.label
         if not self.decodable:
-            first = self._undecodable(f"it may not work on another “{group}”")[:-1]
+            first = self._undecodable(f"it may not work on another “{group}”")
         else:
             first = f"On a held-out “{group}”, {label} is decoded at {self._score_words}"
         if self.sources:
@@ -94,7 +96,7 @@ class NewGroups(Probe):
 
     def _figures(self) -> tuple[Figure, ...]:
         design, x, scores = self.design, np.arange(len(self.groups)), self.both.by_unit().T
-        tested = Axis(f"Tested on {design.group}", self.groups)
+        tested = class_axis(str(design.group), self.groups, f"Tested on {design.group}")
         width, styles = 0.8 / len(scores), (("As recorded", ACCENT), ("With restyling", CONTRAST))
         bars = [
             Bars(x - 0.4 + (i + 0.5) * width, plots.drawn(design, y), *styles[i], width=width)
@@ -102,11 +104,13 @@ class NewGroups(Probe):
         ]
         matrix = plots.drawn(design, np.vstack([*self.matrix, scores[0]]))
         limits = (100 * design.chance, 100) if design.classes else None
-        image = Image(x, np.arange(len(matrix)), matrix, plots.score_label(design), limits=limits)
+        image = Image(
+            x, np.arange(len(matrix)), matrix, plots.score_axis(design).label, limits=limits
+        )
         trained = Axis("Trained on", (*self.sources, "The rest"))
         return (
-            Figure(f"From one {design.group} to another", tested, trained, (image,)),
-            plots.score_figure("Trained on the rest", tested, design, bars),
+            Figure(f"From one {design.group} to another", tested, trained, (image,), id="matrix"),
+            plots.score_figure("Trained on the rest", tested, design, bars, id="groups"),
         )
 
     def _own_findings(self) -> Findings:
@@ -125,12 +129,14 @@ class NewGroups(Probe):
                 "zero. The two decoders had the same scaling, and were compared by flipping the "
                 "sign of their difference within held-out groups."
             )
+        groups = by_class("group", str(self.design.group), self.groups)
         return Findings(
             sentence=capitalised(self._sentence()),
             pages=(Page("Probes", self._figures()),),
             caveats=() if self.accuracy_augmented is None else too_few_to_pair(self.both),
             summary={key: self.accuracy, f"{key}_with_restyling": self.accuracy_augmented},
             tables={"groups": {"tested_on": np.array(self.groups), **columns}},
+            measures=(self._score, score_by(self.design, scores[0], groups)),
             methods=methods.strip(),
             references=("Uncertainty Modeling for Out-of-Distribution Generalization.",),
         )

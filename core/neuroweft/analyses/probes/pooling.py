@@ -13,6 +13,7 @@ from neuroweft.analyses.probes.answers import Probe
 from neuroweft.analyses.probes.fitting import by_fold, probe_plan, without_modules
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
+from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows
@@ -26,8 +27,8 @@ from neuroweft.decoding.search import Judge
 from neuroweft.decoding.trained import decode_features
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import CONTRAST
-from neuroweft.figures.spec import Axis, Points
-from neuroweft.findings import Findings, Page
+from neuroweft.figures.spec import Points
+from neuroweft.findings import Dimension, Findings, Page
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
@@ -61,7 +62,7 @@ def pool(values: Array, p: float, q: float) -> Array:
     return extreme * sums ** (1 / p) * np.maximum((~np.isnan(values)).sum(axis=-1), 1.0) ** -q
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Pooling(Probe):
     """``outcome`` is with each fold's ``learned`` (p, q); ``curve`` has a column per exponent."""
 
@@ -95,7 +96,7 @@ class Pooling(Probe):
 
     def _sentence(self) -> str:
         if (matters := self.matters) is None:
-            return self._undecodable("no pooling over time stands out")
+            return self._undecodable("no pooling over time stands out") + "."
         if (self.learned == 1).all():
             return f"Every fold learned to pool by the mean, which gives {self._score_words}."
         verdict = {"mean": "No pooling clearly beats the mean", "other": "The mean can be bettered"}
@@ -111,8 +112,9 @@ class Pooling(Probe):
         at = np.isin(self.exponents, self.learned[:, 0])
         learned = Points(places[at], plots.drawn(design, self.accuracy[at]), "Learned", CONTRAST)
         layers = [*plots.score_curve(design, places, self.curve), learned]
+        exponents = Dimension("exponent", "Exponent p", np.array(names))
         figure = plots.score_figure(
-            "Accuracy by pooling", Axis("Exponent p", names), design, layers
+            "Accuracy by pooling", exponents.axis, design, layers, id="exponents"
         )
         criterion = (
             "A pooling beats the mean if a paired test over the held-out units gives p ≤ 0.05. "
@@ -137,6 +139,7 @@ class Pooling(Probe):
                 "exponents": {"p": self.exponents} | reporting.score_columns(design, self.curve),
                 "learned_by_fold": {"p": self.learned[:, 0], "q": self.learned[:, 1]},
             },
+            measures=(self._score, score_by(design, self.curve, exponents)),
             methods=(
                 f"Each channel was pooled in {counted(self.n_windows, 'time window')} as "
                 "n^(−q) (Σ|v|^p)^(1/p), positive and negative parts apart. Within each training "

@@ -24,9 +24,10 @@ from neuroweft.decoding import validation
 from neuroweft.decoding.features import spaced
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.trained import Trained, train
+from neuroweft.figures.axes import class_axis, trial_axis
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import FRACTION, Findings, Frames, Measure, Page
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.stats.folds import Fold
@@ -57,7 +58,7 @@ class Options(Settings):
     ] = 0.9
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Reliance(Probe):
     """Rows are those of ``outcome``, and a trial's mask keeps the parts that score above a half.
 
@@ -89,7 +90,7 @@ class Reliance(Probe):
 
     def _sentence(self) -> str:
         if not self.decodable:
-            return self._undecodable("there is no reliance to explain")
+            return self._undecodable("there is no reliance to explain") + "."
         noun, count = self.parts.noun, len(self.parts.names)
         middle = (self.importance.min() + self.importance.max()) / 2
         leaders = self.ranking[: min(int((self.importance > middle).sum()), 5)]
@@ -105,29 +106,37 @@ class Reliance(Probe):
 
     def _page(self) -> Page:
         design, parts, actual = self.design, self.parts, self.outcome.actual
-        x, axis = np.arange(len(parts.names)), Axis(capitalised(parts.noun), parts.names)
+        x, axis = np.arange(len(parts.names)), parts.dimension.axis
         present = np.unique(actual)
         names = tuple(design.classes[code] for code in present)
 
-        def picture(title: str, y: Axis, scores: Array) -> Figure:
+        def picture(name: str, title: str, y: Axis, scores: Array) -> Figure:
             image = Image(x, np.arange(len(scores)), scores, "Score", limits=(0, 1))
-            return Figure(title, axis, y, (image,))
+            return Figure(title, axis, y, (image,), id=name)
 
-        def bars(title: str, y: Axis, heights: Array, colour: str) -> Figure:
-            return Figure(title, axis, y, (Bars(x, heights, colour=colour),))
+        def bars(name: str, title: str, y: Axis, heights: Array, colour: str) -> Figure:
+            return Figure(title, axis, y, (Bars(x, heights, colour=colour),), id=name)
 
         def trials_of(code: int, name: str) -> tuple[Figure]:
             rows = np.flatnonzero(actual == code)
             rows = rows[np.argsort(design.tested[rows])]
-            y = Axis("Trial", tuple(map(str, design.tested[rows] + 1)))
-            return (picture(f"Trials of “{name}”", y, self.scores[rows]),)
+            y = trial_axis(tuple(map(str, design.tested[rows] + 1)))
+            return (picture("trials", f"Trials of “{name}”", y, self.scores[rows]),)
 
         means = np.array([self.scores[actual == code].mean(axis=0) for code in present])
         lost = 100 * self.permutation_importance
         figures = (
-            bars("Explainer", Axis("Mean score", limits=(0, 1)), self.importance, ACCENT),
-            bars("Permutation importance", Axis("Probability lost (points)"), lost, CONTRAST),
-            picture("By class", Axis(capitalised(design.label), names), means),
+            bars(
+                "explainer", "Explainer", Axis("Mean score", limits=(0, 1)), self.importance, ACCENT
+            ),
+            bars(
+                "permutation",
+                "Permutation importance",
+                Axis("Probability lost (points)"),
+                lost,
+                CONTRAST,
+            ),
+            picture("classes", "By class", class_axis(design.label, names), means),
         )
         frames = tuple(map(trials_of, present, names))
         return Page("Probes", figures, Frames(capitalised(design.label), names, frames))
@@ -159,6 +168,17 @@ class Reliance(Probe):
                 "scores_by_trial": self.scores,
                 "trial_numbers": self.design.tested[: len(self.scores)] + 1,
             },
+            measures=(
+                Measure("importance", "Importance", self.importance, (self.parts.dimension,)),
+                Measure(
+                    "agreement",
+                    "Share of choices preserved",
+                    self.agreement,
+                    unit=FRACTION,
+                    baselines={"Random masks": self.random_agreement},
+                ),
+                self._score,
+            ),
             methods=(
                 f"In each fold, a network with {HIDDEN} hidden units was trained by REINFORCE to "
                 f"replace as many {self.parts.noun}s as possible by their training mean while the "

@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field
 
 from neuroweft.analyses.probes.answers import (
-    Answer,
     as_arrays,
     channel_noun,
     mean_with_interval,
@@ -23,7 +22,7 @@ from neuroweft.decoding.features import spaced
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT
 from neuroweft.figures.spec import Axis, Bars, Figure
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import FRACTION, Findings, Frames, Measure, Page, Result
 from neuroweft.models.base import Model
 from neuroweft.models.table import build_model
 from neuroweft.recipe import Recipe
@@ -105,8 +104,8 @@ class Mender:
         return whole
 
 
-@dataclass(frozen=True, repr=False)
-class Repair(Answer):
+@dataclass(frozen=True)
+class Repair(Result):
     """``trials`` are all of them, with a column "repaired".
 
     errors : (test trial, by the mean | by the memory), the squared error in hidden channels
@@ -137,12 +136,12 @@ class Repair(Answer):
         value, low, high = 100 * (1 - np.c_[np.zeros(3), self.gain])
         bars = Bars(np.arange(2), value, "", ACCENT, high, low, 0.6)
         axes = Axis("Filled in by", ("Mean trial", "Memory")), Axis("Squared error (%)")
-        titles = "Damaged", "Repaired", "As recorded"
+        titles = ("damaged", "Damaged"), ("repaired", "Repaired"), ("recorded", "As recorded")
         frames = tuple(
             tuple(same_scale(self.trials, dict(zip(titles, each, strict=False))))
             for each in self.shown.values()
         )
-        figure = Figure("Hidden channels", *axes, (bars,))
+        figure = Figure("Hidden channels", *axes, (bars,), id="error")
         return Page("Probes", (figure,), Frames("Trial", tuple(self.shown), frames))
 
     def findings(self) -> Findings:
@@ -167,6 +166,9 @@ class Repair(Answer):
             notes=(test, export) if count else (test,),
             summary={"n_repaired": count, "gain": float(gain), "helps": self.helps},
             arrays=as_arrays(self.trials, "repaired_trials") if count else {},
+            measures=(
+                Measure("gain", "Error avoided", gain, (), FRACTION, 0.0, np.array([low, high])),
+            ),
             methods=(
                 f"Gaps were filled by {_ROUNDS} rounds of encoding, reading {self.memory}, and "
                 f"reconstructing, with the recorded values restored each time. {test}"

@@ -15,6 +15,7 @@ from neuroweft.analyses.probes.fitting import by_fold, probe_plan
 from neuroweft.analyses.probes.obstacles import classes_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
+from neuroweft.analyses.shared.measures import by_class, score_by
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
@@ -23,6 +24,7 @@ from neuroweft.decoding.features import Features
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.trained import decode_features
 from neuroweft.errors import InputError
+from neuroweft.figures.axes import class_axis
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Points, Rule
 from neuroweft.findings import Findings, Page
@@ -71,7 +73,7 @@ class Options(Settings):
     ] = False
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Subgroups(Probe):
     """``members`` numbers the subgroup of each row of ``outcome``, or is -1.
 
@@ -154,7 +156,7 @@ class Subgroups(Probe):
         )
 
     def _figures(self) -> tuple[Figure, ...]:
-        x, axis = np.arange(len(self.names)), Axis(capitalised(self.column), self.names)
+        x, axis = np.arange(len(self.names)), class_axis(self.column, self.names)
         axis = replace(axis, limits=(-0.6, len(x) - 0.4))
 
         def bars(measure: str) -> Bars:
@@ -171,15 +173,22 @@ class Subgroups(Probe):
         distances = points("Within", "Within class"), points("Between", "Between", CONTRAST)
         recall = Axis(f"Recall@{self.options.neighbours} (%)")
         return (
-            plots.score_figure("Accuracy", axis, self.design, [bars("Accuracy")]),
-            Figure("Nearest neighbours", axis, recall, (bars("Recall"),)),
-            Figure("Distances", axis, Axis("Mean distance"), distances),
-            Figure("Unevenness", axis, Axis("Divergence from flat"), (points("Unevenness"),)),
+            plots.score_figure("Accuracy", axis, self.design, [bars("Accuracy")], id="accuracy"),
+            Figure("Nearest neighbours", axis, recall, (bars("Recall"),), id="neighbours"),
+            Figure("Distances", axis, Axis("Mean distance"), distances, id="distances"),
+            Figure(
+                "Unevenness",
+                axis,
+                Axis("Divergence from flat"),
+                (points("Unevenness"),),
+                id="unevenness",
+            ),
             Figure(
                 "Largest gaps",
                 Axis("Measure", MEASURES, (-0.6, len(MEASURES) - 0.4)),
                 Axis("Gap (% of highest)"),
                 gaps,
+                id="gaps",
             ),
         )
 
@@ -196,12 +205,15 @@ class Subgroups(Probe):
             for name, rows in self.measures.items()
             for suffix, row in zip(("", "_low", "_high"), rows, strict=True)
         }
+        subgroups = by_class("subgroup", self.column, self.names)
+        accuracy = score_by(self.design, self.accuracy, subgroups)
         return Findings(
             sentence=self._sentence(),
             pages=(Page("Probes", self._figures()),),
             notes=(criterion, "Gaps are between the extremes, which overstates them if many."),
             summary={"subgroup": self.column, "flagged": self.flagged, "p_value": self.test[1]},
             tables={"subgroups": {"subgroup": np.array(self.names), **columns}},
+            measures=(replace(accuracy, interval=self.measures["Accuracy"][1:]), self._score),
             methods=(
                 f"Held-out trials were compared by “{self.column}”.{removal * self.options.remove} "
                 f"{criterion} Recall and distances to the training trials, and the divergence of "

@@ -19,6 +19,7 @@ from neuroweft.analyses.probes.kernel_transfer import transfer
 from neuroweft.analyses.probes.obstacles import across_obstacle, classes_obstacle, modules_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
+from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, slices
@@ -29,7 +30,7 @@ from neuroweft.decoding.plan import Plan
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Figure, Points
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import Dimension, Findings, Frames, Measure, Page
 from neuroweft.models.base import Model
 from neuroweft.models.table import build_model
 from neuroweft.parallel import gather
@@ -73,7 +74,7 @@ class Sample:
         return float(np.median(cdist(made, self.real).min(axis=1)) / usual) if usual else 0.0
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Synthesis(Probe):
     """``both`` has real trials' predictions, after training on real and on synthetic ones."""
 
@@ -97,17 +98,27 @@ class Synthesis(Probe):
             Points(old[0], old[1], "Real", ACCENT),
             Points(new[0], new[1], "Synthetic", CONTRAST),
         )
+        pictures = {("real", "A real trial"): sample.example, ("made", "A synthetic trial"): made}
         return (
-            Figure("Coefficients", Axis("Principal axis 1"), Axis("Principal axis 2"), clouds),
-            *same_scale(self.trials, {"A real trial": sample.example, "A synthetic trial": made}),
+            Figure(
+                "Coefficients",
+                Axis("Principal axis 1"),
+                Axis("Principal axis 2"),
+                clouds,
+                id="coefficients",
+            ),
+            *same_scale(self.trials, pictures),
         )
 
     def _own_findings(self) -> Findings:
         design, trials = self.design, self.trials
         firsts = np.cumsum([0, *(len(each.synthetic) for each in self.samples[:-1])])
         frames = tuple(map(self._frame, self.samples, trials.data[firsts]))
-        axis, bars = Axis("Trained on", ("Real", "Synthetic")), plots.score_bars(design, self.both)
-        figure = plots.score_figure("Decoding real trials", axis, design, bars)
+        source = Dimension("source", "Trained on", np.array(["Real", "Synthetic"]))
+        bars = plots.score_bars(design, self.both)
+        figure = plots.score_figure(
+            "Decoding real trials", source.axis, design, bars, id="accuracy"
+        )
         faithful = "" if 0.7 <= self.variance_ratio <= 1.3 else ", which is no faithful copy"
         return Findings(
             sentence=(
@@ -129,6 +140,11 @@ class Synthesis(Probe):
                 "accuracy_from_synthetic": self.accuracy_from_synthetic,
             },
             arrays=as_arrays(trials, "synthetic_trials"),
+            measures=(
+                score_by(design, self.both, source),
+                Measure("variance_ratio", "Variance ratio", self.variance_ratio),
+                Measure("novelty", "Novelty", self.novelty),
+            ),
             methods=(
                 f"For each class, coefficients of {self.modules} were drawn through a kernel "
                 "transfer operator, given back the local spread of their nearest trials, and "

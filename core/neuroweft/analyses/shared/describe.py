@@ -3,6 +3,7 @@
 import numpy as np
 
 from neuroweft.analyses.shared.factors import ModelView
+from neuroweft.analyses.shared.measures import fit_r2
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.palette import ACCENT
@@ -39,6 +40,7 @@ def describe_model(
         methods=model_methods(model),
         references=(model.reference,),
         caveats=model_caveats(model, trials),
+        measures=(fit_r2(model.r2_),),
     )
 
 
@@ -94,7 +96,7 @@ def _error_figures(model: Model) -> tuple[Figure, ...]:
     name = "Root of relative deviance" if model.loss == "poisson" else "Relative error"
     name += " with penalties" * bool(model.sparseness or model.smoothness)
     line = Line(np.arange(1, len(model.errors_) + 1), model.errors_, colour=ACCENT)
-    return (Figure("Error of the fit", Axis("Iteration"), Axis(name), (line,)),)
+    return (Figure("Error of the fit", Axis("Iteration"), Axis(name), (line,), id="fit_error"),)
 
 
 def _module_tables(view: ModelView) -> dict[str, dict[str, Array]]:

@@ -8,14 +8,13 @@ import numpy as np
 from neuroweft.analyses.shared.trial_plots import MOST_CLASSES
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
-from neuroweft.figures.axes import channel_axis, time_axis, value_label
+from neuroweft.figures.axes import channel_axis, class_axis, time_axis, trial_axis, value_label
 from neuroweft.figures.layout import thinned
 from neuroweft.figures.palette import ACCENT, ColourScale, colours
-from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points
+from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Subject
 from neuroweft.findings import Frames
 from neuroweft.models.base import Model
 from neuroweft.models.structure import Factors
-from neuroweft.wording import capitalised
 
 MOST_LINES = 8
 _MOST_BARS = 100
@@ -59,10 +58,6 @@ class ModelView:
             parts[name] = part
         return parts
 
-    @property
-    def _label_title(self) -> str:
-        return capitalised(str(self.label))
-
     def module_names(self, name: str) -> tuple[str, ...]:
         """For the modules of a factor; "S2·T1" is spatial module 2 with temporal module 1."""
         structure = self.model.structure_
@@ -103,14 +98,20 @@ class ModelView:
         modules, names = self.model.modules_[kind], self.module_names(kind)
         title, trials = f"{kind.capitalize()} modules", self.trials
         if kind == "spatial":
-            return weights_figure(title, trials, modules, names)
+            return weights_figure(title, trials, modules, names, id=f"{kind}_modules")
         if kind == "temporal":
-            return courses_figure(title, trials, modules, names)
+            return courses_figure(title, trials, modules, names, id=f"{kind}_modules")
         parted = np.pad(modules, ((0, 0), (0, 0), (1, 1)), constant_values=np.nan)
         values = np.hstack(list(parted))
         x = (np.arange(values.shape[1]) + 0.5) / parted.shape[2] - 0.5
         image = Image(x, np.arange(len(values)), values, WEIGHT, _scale(values))
-        return Figure(title, Axis("Module, each over time", names), channel_axis(trials), (image,))
+        return Figure(
+            title,
+            Axis("Module, each over time", names),
+            channel_axis(trials),
+            (image,),
+            id=f"{kind}_modules",
+        )
 
     def _coefficients(self, name: str) -> Figure:
         values, names, trials = self.coefficients[name], self.module_names(name), self.trials
@@ -119,20 +120,26 @@ class ModelView:
             title = "Mean activation" + " ± SD" * (len(values) > 1 and len(names) <= MOST_LINES)
             bounds = (mean - spread, mean + spread)
             return courses_figure(
-                title, trials, mean, names, bounds, value_label(trials, "Activation")
+                title, trials, mean, names, bounds, value_label(trials, "Activation"), id=name
             )
         if values.ndim == 3:
-            return weights_figure("Mean channel weights", trials, values.mean(axis=0), names)
+            return weights_figure(
+                "Mean channel weights", trials, values.mean(axis=0), names, id=name
+            )
         modules, unit = Axis("Module", names), value_label(trials, "Coefficient")
         (codes, classes), x = self.classes, np.arange(len(names))
         if not classes:
             rows = np.array(thinned(len(values), _MOST_ROWS))
             image = Image(rows + 1, x, values[rows].T, unit, _scale(values))
-            return Figure("Coefficients by trial", Axis("Trial"), modules, (image,))
+            return Figure("Coefficients by trial", trial_axis(), modules, (image,), id=name)
         means = np.array([values[codes == code].mean(axis=0) for code in range(len(classes))])
         image = Image(np.arange(len(classes)), x, means.T, unit, _scale(means))
         return Figure(
-            "Mean coefficients by class", Axis(self._label_title, classes), modules, (image,)
+            "Mean coefficients by class",
+            class_axis(str(self.label), classes),
+            modules,
+            (image,),
+            id=name,
         )
 
     def _single(self, name: str, index: int, module: str) -> Figure:
@@ -140,29 +147,34 @@ class ModelView:
         if name in self.model.modules_:
             pattern = self.model.modules_[name][index]
             if name == "spatial":
-                return weights_figure(f"Weights of {module}", trials, pattern[None], ("",))
+                return weights_figure(f"Weights of {module}", trials, pattern[None], ("",), id=name)
             if name == "temporal":
-                return courses_figure(f"Time course of {module}", trials, pattern[None], ("",))
+                return courses_figure(
+                    f"Time course of {module}", trials, pattern[None], ("",), id=name
+                )
             times, x = trials.times[: pattern.shape[1]], time_axis(trials)
             if "delays" in self.coefficients:
                 times, x = times - times[0], time_axis(trials, "Time from its onset")
             image = Image(times, np.arange(len(pattern)), pattern, WEIGHT, _scale(pattern))
-            return Figure(f"Pattern of {module}", x, channel_axis(trials), (image,))
+            return Figure(f"Pattern of {module}", x, channel_axis(trials), (image,), id=name)
         values, (codes, classes) = self.coefficients[name][:, index], self.classes
         if values.ndim == 1:
             word = "Delay" if name == "delays" else "Amplitude"
             y = time_axis(trials, word) if name == "delays" else Axis(value_label(trials, word))
-            return Figure(f"{word} of {module}", Axis("Trial"), y, self.trial_points(values))
+            return Figure(
+                f"{word} of {module}", trial_axis(), y, self.trial_points(values), id=name
+            )
         groups = [mean_and_spread(values[codes == code]) for code in range(len(classes) or 1)]
         mean, spread = np.swapaxes(groups, 0, 1)
         names, suffix = classes or ("",), f" by {self.label}" * bool(classes)
+        column = self.label if classes else None
         if "c" in axes:
             title = f"Mean weights of {module}{suffix}"
-            return weights_figure(title, trials, mean, names, rows=self._label_title)
+            return weights_figure(title, trials, mean, names, column=column, id=name)
         title = f"Activation of {module}{suffix or ' ± SD' * (len(values) > 1)}"
         bounds = None if classes else (mean - spread, mean + spread)
         y_label = value_label(trials, "Activation")
-        return courses_figure(title, trials, mean, names, bounds, y_label, self._label_title)
+        return courses_figure(title, trials, mean, names, bounds, y_label, column, id=name)
 
     def trial_points(self, values: Array) -> tuple[Layer, ...]:
         """A value for each trial in their order, coloured by class."""
@@ -170,8 +182,14 @@ class ModelView:
         if not classes:
             return (Points(x, values, colour=ACCENT),)
         return tuple(
-            Points(x[codes == code], values[codes == code], classes[code], colour)
-            for code, colour in enumerate(colours(len(classes)))
+            Points(
+                x[codes == code],
+                values[codes == code],
+                name,
+                colour,
+                subject=_class(name, self.label),
+            )
+            for code, (name, colour) in enumerate(zip(classes, colours(len(classes)), strict=True))
         )
 
 
@@ -181,19 +199,32 @@ def weights_figure(
     weights: Array,
     names: tuple[str, ...],
     bounds: tuple[Array, Array] | None = None,
-    rows: str = "Module",
+    column: str | None = None,
+    *,
+    id: str,
 ) -> Figure:
     """(row, channel) as bars by channel name, or as an image where they would be too many."""
     x, count = np.arange(weights.shape[1]), len(weights)
     if count > 1 and (weights.size > _MOST_BARS or count > MOST_LINES):
         image = Image(x, np.arange(count), weights, WEIGHT, _scale(weights))
-        return Figure(title, channel_axis(trials), Axis(rows, names), (image,))
+        return Figure(title, channel_axis(trials), _row_axis(names, column), (image,), id=id)
     width, bars = 0.8 / count, []
     for row, colour in enumerate(colours(count)):
         low, high = (None, None) if bounds is None else (bounds[0][row], bounds[1][row])
         places = x + (row - (count - 1) / 2) * width
-        bars.append(Bars(places, weights[row], names[row], colour, low, high, width))
-    return Figure(title, channel_axis(trials), Axis(WEIGHT), tuple(bars))
+        bars.append(
+            Bars(
+                places,
+                weights[row],
+                names[row],
+                colour,
+                low,
+                high,
+                width,
+                _class(names[row], column),
+            )
+        )
+    return Figure(title, channel_axis(trials), Axis(WEIGHT), tuple(bars), id=id)
 
 
 def courses_figure(
@@ -203,18 +234,31 @@ def courses_figure(
     names: tuple[str, ...],
     bounds: tuple[Array, Array] | None = None,
     y_label: str = WEIGHT,
-    rows: str = "Module",
+    column: str | None = None,
+    *,
+    id: str,
 ) -> Figure:
     """(row, time) as lines, or as an image where they would be too many."""
     if len(courses) > MOST_LINES:
         image = Image(trials.times, np.arange(len(courses)), courses, y_label, _scale(courses))
-        return Figure(title, time_axis(trials), Axis(rows, names), (image,))
+        return Figure(title, time_axis(trials), _row_axis(names, column), (image,), id=id)
     layers: list[Layer] = []
     for row, colour in enumerate(colours(len(courses))):
         if bounds is not None:
             layers.append(Band(trials.times, bounds[0][row], bounds[1][row], colour=colour))
-        layers.append(Line(trials.times, courses[row], names[row], colour))
-    return Figure(title, time_axis(trials), Axis(y_label), tuple(layers))
+        layers.append(
+            Line(trials.times, courses[row], names[row], colour, subject=_class(names[row], column))
+        )
+    return Figure(title, time_axis(trials), Axis(y_label), tuple(layers), id=id)
+
+
+def _row_axis(names: tuple[str, ...], column: str | None) -> Axis:
+    """Rows are modules, or the classes of a column."""
+    return Axis("Module", names) if column is None else class_axis(column, names)
+
+
+def _class(name: str, column: str | None) -> Subject | None:
+    return None if column is None else Subject("class", name, column)
 
 
 def mean_and_spread(values: Array) -> tuple[Array, Array]:

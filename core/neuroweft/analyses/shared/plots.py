@@ -7,24 +7,25 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Layer, Line, Points, Rule
+from neuroweft.findings import Measure
 from neuroweft.stats.design import Design
 from neuroweft.stats.scores import Outcome
 
 
 def drawn(design: Design, scores: Array | float) -> Array:
-    return np.asarray(scores) * (100 if design.classes else 1)
+    return np.asarray(scores) * Measure.score(len(design.classes), 0).factor
 
 
-def score_label(design: Design) -> str:
-    return "Balanced accuracy (%)" if design.classes else "R² of held-out trials"
+def score_axis(design: Design) -> Axis:
+    return Measure.score(len(design.classes), 0).axis
 
 
-def score_figure(title: str, x: Axis, design: Design, layers: Sequence[Layer]) -> Figure:
+def score_figure(title: str, x: Axis, design: Design, layers: Sequence[Layer], id: str) -> Figure:
     """Layers in the units of `drawn`, over the chance line."""
     over_bars = any(isinstance(layer, Bars) for layer in layers)
     colour = palette.INK if over_bars else palette.MUTED
     chance = Rule(float(drawn(design, design.chance)), "Chance", colour=colour)
-    return Figure(title, x, Axis(score_label(design)), (*layers, chance))
+    return Figure(title, x, score_axis(design), (*layers, chance), id)
 
 
 def score_curve(

@@ -8,7 +8,7 @@ from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.scaling import SCALINGS
-from neuroweft.findings import Findings, headline
+from neuroweft.findings import Findings, Measure, Result, headline
 from neuroweft.models.base import Model
 from neuroweft.stats.design import Design
 from neuroweft.stats.scores import Outcome
@@ -32,7 +32,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Scored:
+class Scored(Result):
     """What every decoding result starts from: held-out predictions, and how they came about."""
 
     account: Account
@@ -48,7 +48,7 @@ class Scored:
 
 
 def score_key(design: Design) -> str:
-    return "accuracy" if design.classes else "r2"
+    return Measure.score(len(design.classes), 0).name
 
 
 def score_words(design: Design, score: Array | float) -> str:
@@ -71,7 +71,7 @@ def chance_words(design: Design) -> str:
 
 def with_design(design: Design, findings: Findings) -> Findings:
     """Every analysis that splits trials passes its findings through here."""
-    all_clear = [ALL_CLEAR] * (design.check == ALL_CLEAR)
+    all_clear = [ALL_CLEAR] * all(each.kind == "left_out" for each in design.caveats)
     return replace(
         findings,
         sentence=headline(findings.sentence, design.caveats),

@@ -9,7 +9,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.data.units import Unit, customary_unit
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.palette import ColourScale, colours
-from neuroweft.figures.spec import Axis, Band, Figure, Image, Layer, Line
+from neuroweft.figures.spec import Axis, Band, Figure, Image, Layer, Line, Subject
 from neuroweft.tasks import Progress, Task
 
 MOST_CLASSES = 200
@@ -26,6 +26,9 @@ class Averages:
     names: tuple[str, ...]
     means: Array
     errors: Array
+
+    def subject(self, index: int) -> Subject | None:
+        return Subject("class", self.names[index], self.label) if self.label else None
 
 
 def class_averages(trials: Trials, label: str | None) -> Task[Averages]:
@@ -52,14 +55,22 @@ def class_averages(trials: Trials, label: str | None) -> Task[Averages]:
     return Averages(label, names, means, errors)
 
 
-def activity_figure(trials: Trials, values: Array, title: str, unit: Unit | None = None) -> Figure:
+def activity_figure(
+    trials: Trials,
+    values: Array,
+    title: str,
+    unit: Unit | None = None,
+    *,
+    id: str,
+    subject: Subject | None = None,
+) -> Figure:
     """A (channel, time) array as an image, by default in the data's unit."""
     unit = unit or Unit(trials.unit)
     scale: ColourScale = "diverging" if (values < 0).any() else "sequential"
     image = Image(
         trials.times, np.arange(len(values)), values * unit.factor, unit.label("Activity"), scale
     )
-    return Figure(title, time_axis(trials), channel_axis(trials), (image,))
+    return Figure(title, time_axis(trials), channel_axis(trials), (image,), id, subject)
 
 
 def trial_figure(trials: Trials, index: int, label: str | None = None) -> Figure:
@@ -67,12 +78,22 @@ def trial_figure(trials: Trials, index: int, label: str | None = None) -> Figure
     if label is not None:
         codes, names = trials.classes(label)
         title += f" ({label}: {names[codes[index]] if codes[index] >= 0 else 'missing'})"
-    return activity_figure(trials, trials.data[index], title, _unit(trials))
+    return activity_figure(
+        trials,
+        trials.data[index],
+        title,
+        _unit(trials),
+        id="trial",
+        subject=Subject("trial", str(index + 1)),
+    )
 
 
 def class_figure(trials: Trials, averages: Averages, index: int) -> Figure:
     which = f"{averages.label}: {averages.names[index]}" if averages.label else "all trials"
-    return activity_figure(trials, averages.means[index], f"Average ({which})", _unit(trials))
+    title, subject = f"Average ({which})", averages.subject(index)
+    return activity_figure(
+        trials, averages.means[index], title, _unit(trials), id="average", subject=subject
+    )
 
 
 def time_course_figure(trials: Trials, averages: Averages, channel: int | None = None) -> Figure:
@@ -93,9 +114,25 @@ def time_course_figure(trials: Trials, averages: Averages, channel: int | None =
             layers.append(
                 Band(trials.times, courses[index] - error, courses[index] + error, "", colour)
             )
-        layers.append(Line(trials.times, courses[index], averages.names[index], colour))
+        layers.append(
+            Line(
+                trials.times,
+                courses[index],
+                averages.names[index],
+                colour,
+                subject=averages.subject(index),
+            )
+        )
     title += f", by {averages.label}" if averages.label else ""
-    return Figure(title, time_axis(trials), Axis(unit.label("Activity")), tuple(layers))
+    subject = None if channel is None else Subject("channel", trials.channels[channel])
+    return Figure(
+        title,
+        time_axis(trials),
+        Axis(unit.label("Activity")),
+        tuple(layers),
+        "time_course",
+        subject,
+    )
 
 
 def _unit(trials: Trials) -> Unit:

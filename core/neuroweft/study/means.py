@@ -1,0 +1,166 @@
+"""What a study says of each measure that its files declare: its mean, and its test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neuroweft.analyses.shared.methods import cited
+from neuroweft.arrays import Array
+from neuroweft.export.sheets import Table
+from neuroweft.findings import Caveat, Findings
+from neuroweft.stats.significance import LEVEL
+from neuroweft.study.members import Member, combined, summary_rows
+from neuroweft.study.score_figures import mean_page
+from neuroweft.study.scores import Scores, scores_of
+from neuroweft.wording import joined, p_words
+
+_MOST_SAID = 6
+
+
+def describe_means(members: Sequence[Member]) -> Findings:
+    """The first measure that the files share gives the sentence and the summary."""
+    every = scores_of(members, [measure for member in members for measure in member.measures])
+    unshared = tuple(
+        f"{each.title} was not averaged, since the files have no value of it in common."
+        for each in every
+        if not each.known
+    )
+    means = [_Mean.of(each) for each in every if each.known]
+    parts = [mean.findings(headline=mean is means[0]) for mean in means]
+    numbers = {each.scores.mean.name: each.row() for each in means if not each.scores.axes}
+    found = combined(parts)
+    return replace(
+        found,
+        notes=(*found.notes, *unshared),
+        tables={"means": summary_rows("measure", numbers), **found.tables}
+        if numbers
+        else found.tables,
+        methods=" ".join(dict.fromkeys(part.methods for part in parts if part.methods)),
+    )
+
+
+@dataclass(frozen=True)
+class _Mean:
+    """``p`` is by point, or ``None`` if there is no test."""
+
+    scores: Scores
+    doubts: tuple[Caveat, ...]
+    p: Array | None = None
+    n_flips: int = 0
+
+    @classmethod
+    def of(cls, scores: Scores) -> "_Mean":
+        doubts = _doubts(scores)
+        testable = any(caveat.kind != "no_test" for caveat in doubts)
+        return cls(scores, doubts, *scores.against_chance()) if testable else cls(scores, doubts)
+
+    @property
+    def p_value(self) -> float | None:
+        return None if self.p is None else float(self.p.min())
+
+    def findings(self, headline: bool) -> Findings:
+        scores, mean, methods = self.scores, self.scores.mean, self._methods()
+        significant = np.zeros(np.shape(mean.values), bool) if self.p is None else self.p <= LEVEL
+        curve = headline and scores.continuous and len(scores.axes) == 1
+        table, array = (
+            ("mean_curve", "curves") if curve else (f"mean_{mean.name}", f"{mean.name}_by_file")
+        )
+        found = Findings(
+            pages=(mean_page(scores, significant, scores.members[0].tab),),
+            summary={} if scores.axes else {mean.name: float(mean.values)},
+            tables={table: self._table()} if scores.axes else {},
+            arrays={array: scores.values} if scores.axes else {},
+            methods=methods,
+            references=cited(methods),
+            caveats=self.doubts,
+            measures=(mean,),
+        )
+        if not headline:
+            return found
+        summary: dict[str, object] = {**found.summary}
+        if scores.continuous:
+            summary[f"peak_{mean.name}"] = float(np.nanmax(mean.values))
+            summary |= {f"peak_{a.name}": at for a, at in zip(mean.axes, self._peak(), strict=True)}
+        if mean.chance is not None:
+            summary |= {"chance": mean.chance, "p_value": self.p_value}
+        return replace(found, sentence=self._sentence(), summary=summary)
+
+    def row(self) -> dict[str, object]:
+        """Of a single number."""
+        mean = self.scores.mean
+        low, high = (None, None) if mean.interval is None else mean.interval.tolist()
+        ends = {"mean": float(mean.values), "interval_low": low, "interval_high": high}
+        return {**ends, "chance": mean.chance, "p_value": self.p_value}
+
+    def _table(self) -> Table:
+        mean = self.scores.mean
+        places = np.meshgrid(*(axis.coordinates for axis in mean.axes), indexing="ij")
+        columns = {axis.name: each for axis, each in zip(mean.axes, places, strict=True)}
+        columns[f"mean_{mean.name}"] = np.asarray(mean.values)
+        if mean.interval is not None:
+            columns |= {"interval_low": mean.interval[0], "interval_high": mean.interval[1]}
+        if self.p is not None:
+            columns["cluster_p" if self.scores.continuous else "corrected_p"] = self.p
+        return {name: column.ravel() for name, column in columns.items()}
+
+    def _peak(self) -> list[float | str]:
+        mean = self.scores.mean
+        at = np.unravel_index(np.nanargmax(mean.values), np.shape(mean.values))
+        return [axis.coordinates[i].item() for axis, i in zip(mean.axes, at, strict=True)]
+
+    def _sentence(self) -> str:
+        scores, mean, words, details = self.scores, self.scores.mean, self.scores.words, []
+        values = np.asarray(mean.values)
+        if not mean.axes:
+            statement = f"mean {scores.noun} {words(float(values))}"
+            details = [
+                f"range {words(np.nanmin(scores.values))} to {words(np.nanmax(scores.values))}"
+            ]
+        elif values.ndim == 1 and not scores.continuous and len(values) <= _MOST_SAID:
+            each = zip(values, mean.axes[0].coordinates, strict=True)
+            statement = f"mean {scores.noun} {joined([f'{words(y)} for “{x}”' for y, x in each])}"
+        else:
+            places = [
+                f"{axis.name.replace('_', ' ')} "
+                + (f"{at:.4g} {axis.unit}".strip() if axis.ordered else f"“{at}”")
+                for axis, at in zip(mean.axes, self._peak(), strict=True)
+            ]
+            statement = (
+                f"mean {scores.noun} peaks at {words(np.nanmax(values))}, for {joined(places)}"
+            )
+        if mean.chance is not None:
+            details.append(f"chance {words(mean.chance)}")
+        if self.p_value is not None:
+            which = "cluster " if scores.continuous else "smallest " * bool(mean.axes)
+            details.append(f"{which}{p_words(self.p_value)} across files")
+        return f"{statement} ({', '.join(details)})" if details else statement
+
+    def _methods(self) -> str:
+        if self.p is None:
+            return ""
+        over = joined([axis.name.replace("_", " ") for axis in self.scores.axes])
+        how = "the largest lead under each flip"
+        how = "cluster mass (Maris and Oostenveld, 2007)" if self.scores.continuous else how
+        return (
+            f"The mean {self.scores.noun} was tested across files by flipping the sign of each "
+            "file's lead over chance, or over what its design alone gave (one-sided, "
+            f"{self.n_flips} flips){f', corrected over {over} by {how}' * bool(over)}."
+        )
+
+
+def _doubts(scores: Scores) -> tuple[Caveat, ...]:
+    """Why the files' scores cannot be tested against chance, or what such a test shows."""
+    if scores.mean.chance is None:
+        return ()
+    if 0.5 ** len(scores.members) > LEVEL:
+        text = f"With fewer than five files, a test across them cannot give a p below {LEVEL}."
+        return (Caveat("no_test", "files", text, "No p-value across files: that takes five."),)
+    if scores.confounded:
+        text = "In some files the design alone could give the label away, so no test spans them."
+        return (Caveat("no_test", "files", text, "No p-value across files."),)
+    text = (
+        "The test across files counts each as an independent subject. "
+        "It shows that some carry information, not that all do."
+    )
+    return (Caveat("limit", "files", text),)
