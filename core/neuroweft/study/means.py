@@ -8,7 +8,7 @@ import numpy as np
 from neuroweft.analyses.shared.methods import cited
 from neuroweft.arrays import Array
 from neuroweft.export.sheets import Table
-from neuroweft.findings import Caveat, Findings
+from neuroweft.findings import Caveat, Dimension, Findings
 from neuroweft.stats.significance import LEVEL
 from neuroweft.study.members import Member, combined, summary_rows
 from neuroweft.study.score_figures import mean_page
@@ -22,7 +22,7 @@ def describe_means(members: Sequence[Member]) -> Findings:
     """The first measure that the files share gives the sentence and the summary."""
     every = scores_of(members, [measure for member in members for measure in member.measures])
     unshared = tuple(
-        f"{each.title} was not averaged, since the files have no value of it in common."
+        f"{each.title} was not averaged, since it does not line up between the files."
         for each in every
         if not each.known
     )
@@ -122,12 +122,11 @@ class _Mean:
             statement = f"mean {scores.noun} {joined([f'{words(y)} for “{x}”' for y, x in each])}"
         else:
             places = [
-                f"{axis.name.replace('_', ' ')} "
-                + (f"{at:.4g} {axis.unit}".strip() if axis.ordered else f"“{at}”")
+                _place(axis, at, named=values.ndim > 1)
                 for axis, at in zip(mean.axes, self._peak(), strict=True)
             ]
             statement = (
-                f"mean {scores.noun} peaks at {words(np.nanmax(values))}, for {joined(places)}"
+                f"mean {scores.noun} peaks at {words(np.nanmax(values))} at {joined(places)}"
             )
         if mean.chance is not None:
             details.append(f"chance {words(mean.chance)}")
@@ -147,6 +146,15 @@ class _Mean:
             "file's lead over chance, or over what its design alone gave (one-sided, "
             f"{self.n_flips} flips){f', corrected over {over} by {how}' * bool(over)}."
         )
+
+
+def _place(axis: Dimension, at: float | str, named: bool) -> str:
+    """Such as "0.2 s", "test time 0.2 s", "36 training trials" or "muscle “TA”"."""
+    if not axis.ordered:
+        return f"{axis.title.lower()} “{at}”"
+    if named:
+        return f"{axis.title.lower()} {at:.4g} {axis.unit}".strip()
+    return f"{at:.4g} {axis.unit or axis.title.lower()}"
 
 
 def _doubts(scores: Scores) -> tuple[Caveat, ...]:

@@ -21,7 +21,9 @@ def side_by_side(scores: Scores) -> tuple[Figure, ...]:
     """Each run in its own right."""
     names, factor = [member.name for member in scores.members], scores.mean.factor
     if len(scores.axes) > 1:
-        return _matrices(scores, {f"run_{n + 1}": pair for n, pair in enumerate(_named(scores))})
+        return _matrices(
+            scores, {f"run_{n + 1}": pair for n, pair in enumerate(_named(scores))}, scores.values
+        )
     if not scores.axes:
         return (_by_member(scores, "Run"),)
     tints = colours(len(names))
@@ -44,9 +46,9 @@ def mean_page(scores: Scores, significant: Array, tab: Tab) -> Page:
         masked = np.where(significant, scores.mean.values, np.nan)
         pictures["significant"] = f"Above chance (p ≤ {LEVEL})", masked
     some = _named(scores)[:_MOST_FRAMES]
-    each = tuple(_matrices(scores, {"file": pair}) for pair in some)
+    each = tuple(_matrices(scores, {"file": pair}, scores.values) for pair in some)
     frames = Frames("File", tuple(name for name, _ in some), each) if each[0] else None
-    return Page(tab, _matrices(scores, pictures), frames)
+    return Page(tab, _matrices(scores, pictures, scores.mean.values), frames)
 
 
 def grouped(series: Sequence[tuple[str, str, Array]]) -> tuple[Layer, ...]:
@@ -62,8 +64,7 @@ def among_files(rows: Array, interval: Array | None = None) -> tuple[Layer, ...]
     """A bar for the mean of each column of (file, place), under a point for each file."""
     places, (low, high) = np.arange(rows.shape[1]), (None, None) if interval is None else interval
     spread = np.add.outer(np.linspace(-0.25, 0.25, len(rows)), places)
-    name = "Mean" if interval is None else "Mean, 95% interval"
-    bars = Bars(places, mean_and_spread(rows)[0], name, PALE, low, high)
+    bars = Bars(places, mean_and_spread(rows)[0], _mean_name(interval), PALE, low, high)
     return bars, Points(spread.ravel(), rows.ravel(), "Each file")
 
 
@@ -72,23 +73,27 @@ def _mean_figure(scores: Scores, significant: Array) -> Figure:
     rows, y = mean.factor * scores.values, mean.factor * np.asarray(mean.values)
     interval = None if mean.interval is None else mean.factor * mean.interval
     if not scores.axes:
-        figure, x = _by_member(scores, "File"), np.array([-0.5, len(rows) - 0.5])
-        return replace(figure, layers=(*figure.layers, *_mean_line(x, y, interval)))
+        figure, (low, high) = _by_member(scores, "File"), _ends(interval)
+        bar = Bars(np.array([len(rows)]), y[None], _mean_name(interval), ACCENT, low, high)
+        names = replace(figure.x, names=(*figure.x.names, "Mean"))
+        return replace(figure, x=names, layers=(bar, *figure.layers))
     if not scores.continuous:
         spans = _spans(np.arange(len(y)), significant, within=False)
         return _along_axis(scores, [*spans, *among_files(rows, interval)])
     x = scores.axes[0].coordinates
-    each = [Line(x, row, "Each file", MUTED) for row in rows]
-    return _along_axis(
-        scores, [*_spans(x, significant), *each, *_mean_line(x, y, interval, ACCENT)]
-    )
+    layers = [*_spans(x, significant), *(Line(x, row, "Each file", MUTED) for row in rows)]
+    if interval is not None:
+        layers.append(Band(x, interval[0], interval[1], "95% interval", ACCENT))
+    return _along_axis(scores, [*layers, Line(x, y, "Mean", ACCENT)])
 
 
-def _mean_line(x: Array, y: Array, interval: Array | None, colour: str = INK) -> list[Layer]:
-    line, ones = Line(x, y * np.ones(len(x)), "Mean", colour), np.ones(len(x))
-    if interval is None:
-        return [line]
-    return [Band(x, interval[0] * ones, interval[1] * ones, "95% interval", colour), line]
+def _mean_name(interval: Array | None) -> str:
+    return "Mean" if interval is None else "Mean, 95% interval"
+
+
+def _ends(interval: Array | None) -> Array:
+    """(low | high, 1), for the error bar of one number."""
+    return np.full((2, 1), np.nan) if interval is None else interval.reshape(2, 1)
 
 
 def _spans(x: Array, significant: Array, within: bool = True) -> list[Layer]:
@@ -101,10 +106,8 @@ def _spans(x: Array, significant: Array, within: bool = True) -> list[Layer]:
 
 def _by_member(scores: Scores, heading: str) -> Figure:
     measures, mean, x = scores.measures, scores.mean, np.arange(len(scores.members))
-    ends = [(np.nan, np.nan) if each.interval is None else each.interval for each in measures]
-    low, high = mean.factor * np.array(ends).T
-    name = "" if np.isnan(low).all() else f"Each {heading.lower()}, 95% interval"
-    layers: list[Layer] = [Bars(x, mean.factor * scores.values, name, PALE, low, high)]
+    low, high = mean.factor * np.hstack([_ends(each.interval) for each in measures])
+    layers: list[Layer] = [Bars(x, mean.factor * scores.values, "", PALE, low, high)]
     for other in dict.fromkeys(other for each in measures for other in each.baselines):
         y = mean.factor * np.array([each.baselines.get(other, np.nan) for each in measures])
         layers.append(Points(x + 0.22, y, other, CONTRAST))
@@ -114,6 +117,7 @@ def _by_member(scores: Scores, heading: str) -> Figure:
         layers += _chance(scores)
     names = Axis(heading, tuple(member.name for member in scores.members))
     title, id = f"{mean.title} by {heading.lower()}", f"{mean.name}_by_{heading.lower()}"
+    title += "" if np.isnan(low).all() else ", with 95% interval"
     return Figure(title, names, mean.axis, tuple(layers), id)
 
 
@@ -133,12 +137,14 @@ def _named(scores: Scores) -> list[tuple[str, Array]]:
     return list(zip((member.name for member in scores.members), scores.values, strict=True))
 
 
-def _matrices(scores: Scores, pictures: dict[str, tuple[str, Array]]) -> tuple[Figure, ...]:
-    """From titles and values by id, all in the same colours. More axes cannot be drawn."""
+def _matrices(
+    scores: Scores, pictures: dict[str, tuple[str, Array]], reach: Array | float
+) -> tuple[Figure, ...]:
+    """From titles and values by id, in colours that cover ``reach``. Three axes cannot be drawn."""
     if len(scores.axes) > 2:
         return ()
     mean, ((rows, y), (columns, x)) = scores.mean, map(_cells, scores.axes)
-    low, high = (mean.factor * float(each(scores.values)) for each in (np.nanmin, np.nanmax))
+    low, high = (mean.factor * float(each(reach)) for each in (np.nanmin, np.nanmax))
     low = low if mean.chance is None else mean.factor * mean.chance
     image = Image(columns, rows, np.empty(0), mean.axis.label)
     if low < 0:

@@ -99,7 +99,7 @@ class Decoding(reporting.Scored):
 
     @property
     def recall(self) -> Array:
-        return self.confusion.diagonal() / np.maximum(self.confusion.sum(axis=1), 1)
+        return self.confusion.diagonal() / self.confusion.sum(axis=1)
 
     @cached_property
     def auc(self) -> float | None:

@@ -172,7 +172,7 @@ class Reliance(Probe):
                 Measure("importance", "Importance", self.importance, (self.parts.dimension,)),
                 Measure(
                     "agreement",
-                    "Share of choices preserved",
+                    "Share of choices kept",
                     self.agreement,
                     unit=FRACTION,
                     baselines={"Random masks": self.random_agreement},
