@@ -10,11 +10,9 @@ import pytest
 import neuroweft as nw
 
 WITHOUT_EXAMPLE = {
-    *("InputError", "Trials", "Recipe", "analyse", "match_modules", "choose_modules"),
+    *("InputError", "Trials", "Recipe", "match_modules"),
     *("SpaceByTime", "TCA", "SpatialNMF", "TemporalNMF", "SpatiotemporalNMF", "SliceTCA"),
-    *("TimeVaryingSynergies", "PCA", "ICA", "FactorAnalysis", "drop_channels"),
-    *("decode", "check_design", "decode_over_time", "decode_across_time"),
-    *("compare_runs", "apply_run", "run_study"),
+    *("TimeVaryingSynergies", "PCA", "ICA", "FactorAnalysis"),
 }
 
 

@@ -58,6 +58,7 @@ def test_a_study_runs_it_on_each_file(tmp_path):
     files = [write_toy(tmp_path / f"s{peak}.toy", peak) for peak in (2, 3, 4)]
     findings = nw.run_study(PEAK, files, tmp_path / "study").findings()
     assert list(findings.tables["files"]["peak_time"]) == [0.2, 0.3, 0.4]
+    assert findings.summary["peak_time"] == pytest.approx(0.3)
 
 
 def test_the_window_runs_the_analysis_and_the_model(user, toy):  # noqa: F811

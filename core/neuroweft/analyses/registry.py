@@ -7,8 +7,8 @@ from typing import Any
 from neuroweft.analyses.wrapped import Wrapped
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
-from neuroweft.plugins import Registry
 from neuroweft.findings import Describable, Findings, Result, Tab
+from neuroweft.plugins import Registry
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.tasks import Task, finish

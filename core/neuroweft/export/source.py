@@ -15,17 +15,11 @@ def as_run(source: Exportable) -> Run:
         return source
     if isinstance(source, Findings):
         return record_run("Result", None, source, None)
-    if not callable(getattr(source, "findings", None)):
+    if not isinstance(source, Result):
         raise InputError(f"Export a result, its findings or a run, not a {type(source).__name__}.")
-    recipe, trials = getattr(source, "recipe", None), getattr(source, "trials", None)
-    return record_run("Result", recipe, source.findings(), trials)
+    return record_run("Result", source.recipe, source.findings(), source.analysed)
 
 
 def shown_figures(source: Exportable) -> list[Figure]:
     """Those that the window shows at first, tab after tab."""
-    figures: list[Figure] = []
-    for page in as_run(source).findings.pages:
-        figures += page.figures
-        if page.frames and page.frames.figures:
-            figures += page.frames.figures[page.frames.shown]
-    return figures
+    return [figure for page in as_run(source).findings.pages for figure in page.shown]

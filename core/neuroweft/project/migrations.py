@@ -5,6 +5,7 @@ or a recipe's setting needs a step here, which raises the format's version.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 Fields: TypeAlias = dict[str, Any]
@@ -15,11 +16,17 @@ A "recipe" has its sections as dictionaries, and a "run" has the fields of ``Run
 """
 
 
-def _from_class_names(tag: str, fields: Fields) -> tuple[str, Fields]:
+def _from_format_1(tag: str, fields: Fields) -> tuple[str, Fields]:
+    """Its tags were the names of classes, and its results declared no measures."""
+    if tag == "run" and fields["origin"] == "analysis" and fields["trials"] is not None:
+        from neuroweft.project.old_measures import old_measures  # the window opens without it
+
+        measures = old_measures(fields["findings"], fields["trials"].time_unit)
+        fields = fields | {"findings": replace(fields["findings"], measures=measures)}
     return tag.lower(), dict(fields["dict"]) if tag == "Recipe" else fields
 
 
-MIGRATIONS: list[Migration] = [_from_class_names]
+MIGRATIONS: list[Migration] = [_from_format_1]
 FORMAT_VERSION = len(MIGRATIONS) + 1
 
 

@@ -191,6 +191,6 @@ def _read(archive: ZipFile, index: Mapping[str, Any]) -> Task[Project]:
             found.append(decoder.decode(json.loads(archive.read(f"{folder}/{number}.json"))))
             yield Progress(1.0, "Opening")
     trials = {None: None} | dict(enumerate(parts["trials"]))
-    stored = (migrated("run", fields, version)[1] for fields in parts["runs"])
-    runs = tuple(Run(**{**fields, "trials": trials[fields["trials"]]}) for fields in stored)
+    stored = ({**fields, "trials": trials[fields["trials"]]} for fields in parts["runs"])
+    runs = tuple(Run(**migrated("run", fields, version)[1]) for fields in stored)
     return Project(trials[index["current_trials"]], decoder.decode(index["recipe"]), runs)

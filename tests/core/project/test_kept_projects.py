@@ -36,3 +36,13 @@ def test_the_project_of_release_0_2_0_has_every_kind_of_run():
     assert {run.versions["Neuroweft"] for run in runs} == {"0.2.0"}
     assert {run.origin for run in runs} == {"analysis", "study", "comparison", "transfer"}
     assert len({run.recipe.analysis for run in runs} & set(ANALYSES)) == 23
+
+
+def test_runs_of_release_0_2_0_are_still_compared_by_their_scores():
+    runs = {run.name: run for run in nw.open_project(KEPT / "format-1.neuroweft").runs}
+    for name in "decode", "筋 TCA":
+        assert runs[name].findings.measures[0].values == runs[name].findings.summary["accuracy"]
+    again = nw.compare_runs([runs["decode"], runs["筋 TCA"]]).findings()
+    assert list(again.tables["runs"]["accuracy"]) == list(
+        runs["Both"].findings.tables["runs"]["accuracy"]
+    )

@@ -308,3 +308,12 @@ def test_every_kind_of_analysis_carries_the_design_check(analysis):
 
 def test_holm_matches_a_worked_example():
     assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+def test_a_probe_takes_no_shared_trend_for_a_code():
+    trials, _ = made.tiring_subjects(rng(1), 0)
+    recipe = nw.Recipe(analysis="new_groups", model={"kind": None}, decoding={"label": "y"})
+    result = nw.analyse(trials, recipe)
+    assert result.outcome.interval()[0][0] > 0.5
+    assert not result.decodable
+    assert nw.analyse(made.tiring_subjects(rng(1), 1)[0], recipe).decodable

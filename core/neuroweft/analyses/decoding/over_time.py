@@ -85,7 +85,8 @@ class Curve(Timed):
         if self.clusters is None:
             return f"{sentence}."
         stretches = [
-            f"from {first:.3g} to {last:.3g} {self.time_unit} ({p_words(p)})"
+            f"{f'from {first:.3g} to' if first < last else 'at'} {last:.3g} {self.time_unit} "
+            f"({p_words(p)})"
             for first, last, p in self.stretches
         ]
         if not stretches:

@@ -24,15 +24,15 @@ class Probe(reporting.Scored):
 
     @property
     def decodable(self) -> bool:
-        """Whether the interval lies above chance; with few groups, whether each group does too."""
-        outcome = self.outcome
+        """Whether the interval lies above what the design alone gives, and any few groups do."""
+        outcome, floor = self.outcome, self.design.floor
         if not self.design.nulls:
             return False
         if (interval := outcome.interval()) is None:
             if (outcome.by_unit() <= self.chance).any():
                 return False
             interval = replace(outcome, units=np.arange(len(outcome.units))).interval()
-        return interval is not None and bool(interval[0][0] > self.chance)
+        return interval is not None and bool(interval[0][0] > floor)
 
     def findings(self) -> Findings:
         own = self._own_findings()
@@ -62,10 +62,12 @@ class Probe(reporting.Scored):
         return f"{self._words(self.outcome.score[0])} ({spread}, {chance})"
 
     def _undecodable(self, consequence: str) -> str:
-        return (
-            f"{capitalised(self.design.label)} is not decoded clearly above chance, at "
-            f"{self._score_words}, so {consequence}"
-        )
+        design, verdict = self.design, "is not decoded clearly above chance"
+        if not design.nulls:
+            verdict = "cannot be shown to be decoded"
+        elif design.floor > self.chance + 0.01:
+            verdict = f"is not decoded clearly above the {self._words(design.floor)} of its design"
+        return f"{capitalised(design.label)} {verdict}, at {self._score_words}, so {consequence}"
 
 
 def mean_with_interval(values: Array, units: Array) -> Array:

@@ -126,7 +126,12 @@ class Subgroups(Probe):
     @property
     def flagged(self) -> str | None:
         worst, p = self.test
-        return self.names[worst] if p <= LEVEL else None
+        return self.names[worst] if p <= LEVEL and self._has_something_to_lose else None
+
+    @property
+    def _has_something_to_lose(self) -> bool:
+        """A decoder that reads nothing is right for some subjects and wrong for others too."""
+        return self.decodable or self.outcome.interval() is None
 
     def _measure(self, rows: Array) -> list[Array]:
         actual, units, (hits, *rest) = (
@@ -141,6 +146,8 @@ class Subgroups(Probe):
         return [*np.vstack([outcome.score, *ends]).T, *means]
 
     def _sentence(self) -> str:
+        if not self._has_something_to_lose:
+            return self._undecodable(f"no “{self.column}” is singled out") + "."
         (worst, p), (gap, low, high) = self.test, 100 * self.gaps["Accuracy"]
         span = f"{self._words(self.accuracy.min())} to {self._words(self.accuracy.max())}"
         interval = f", 95% interval {low:.0f} to {high:.0f}" if np.isfinite(low) else ""
@@ -194,7 +201,7 @@ class Subgroups(Probe):
 
     def _own_findings(self) -> Findings:
         trialwise = len(np.unique(self.units)) == len(self.units)
-        between = "trials of one class" if trialwise else "whole groups or runs"
+        between = "trials of one class" if trialwise else "whole groups or blocks"
         criterion = (
             "A subgroup is flagged if its accuracy, class for class, lies further behind than that "
             f"of the worst subgroup in 95% of {_PERMUTATIONS} permutations between {between}."

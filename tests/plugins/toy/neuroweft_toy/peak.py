@@ -5,7 +5,7 @@ import numpy as np
 
 from neuroweft.analyses.registry import Analysis
 from neuroweft.figures.spec import Axis, Figure, Line
-from neuroweft.findings import Findings, Page
+from neuroweft.findings import Findings, Measure, Page
 from neuroweft.settings import Settings, Shown
 from neuroweft.tasks import Progress
 
@@ -26,6 +26,7 @@ class Peak:
             (Page("Probes", (figure,)),),
             summary={"peak_time": self.time},
             methods="Activity was averaged over trials and channels.",
+            measures=(Measure("peak_time", "Time of the peak", self.time, unit="s"),),
         )
 
 
