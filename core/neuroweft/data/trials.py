@@ -6,26 +6,35 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from neuroweft.arrays import Array
+from neuroweft.data import checks, mne_objects
+from neuroweft.data.display import as_html, as_line
 from neuroweft.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+    import xarray
 
 Kind = Literal["spikes", "emg", "eeg", "calcium", "other"]
+CYCLE = "% of cycle"
+"""The ``time_unit`` of trials whose end joins their start."""
 
 
 class Trials:
-    """Equally long trials of the same channels, and a table that describes them.
+    """Equally long trials of the same channels, and what is known of both.
 
     Parameters
     ----------
-    data : (trial, channel, time), NaN where missing
+    data : (trial, channel, time), NaN where missing; or MNE's epochs, which bring the rest along
     times : bin centres in ``time_unit``; without them, time is counted in bins
     channels : a distinct name for each channel
     table : columns with one value per trial, such as labels and groups
+    channel_table : columns with one value per channel, such as its area or position
+    behaviour : by name, signals of (trial, time) on the bins of the data
+    origins : each trial's ``source``, and its ``start`` and ``stop`` there, in seconds or else in
+        samples; NaN where unknown. They are apart from ``table``, since they are no labels.
     name : what to call the recording, such as its file's name
     kind : what was recorded
     unit : of the values, such as "spikes per bin"
@@ -35,6 +44,13 @@ class Trials:
     peaks : (trial, channel), what each was divided by, if that differs between trials
 
     ``signed`` tells whether any value is negative.
+
+    Examples
+    --------
+    >>> side, area = ["left", "right"] * 10, ["V1", "V1", "M1"]
+    >>> trials = Trials(np.ones((20, 3, 50)), table={"side": side}, channel_table={"area": area})
+    >>> trials[trials.table["side"] == "left"]
+    <Trials: 10 trials × 3 channels × 50 bins; table: side; channel_table: area>
     """
 
     # ``signed`` is a slot so that ``vars(trials)`` holds the arguments and nothing else.
@@ -45,8 +61,11 @@ class Trials:
         data: ArrayLike,
         times: ArrayLike | None = None,
         channels: Sequence[str] | None = None,
-        table: Mapping[str, ArrayLike] | pd.DataFrame | None = None,
+        table: checks.Columns = None,
         *,
+        channel_table: checks.Columns = None,
+        behaviour: Mapping[str, ArrayLike] | None = None,
+        origins: checks.Columns = None,
         name: str = "",
         kind: Kind = "other",
         unit: str = "",
@@ -55,11 +74,23 @@ class Trials:
         notes: Sequence[str] = (),
         peaks: Array | None = None,
     ) -> None:
-        self.data, self.signed = _checked_data(data)
+        if mne_objects.are_epochs(data):
+            epochs: Any = data
+            picks, known = mne_objects.signal_channels(epochs)
+            data = epochs.get_data(picks)  # first, since it may drop bad epochs
+            times = epochs.times if times is None else times
+            channels = known["channels"] if channels is None else channels
+            table = mne_objects.event_columns(epochs) if table is None else table
+            channel_table = known["channel_table"] if channel_table is None else channel_table
+            kind, unit = known["kind"] if kind == "other" else kind, unit or known["unit"]
+        self.data, self.signed = checks.checked_data(data)
         n_trials, n_channels, n_bins = self.data.shape
-        self.times = _checked_times(times, n_bins)
-        self.channels = _checked_channels(channels, n_channels)
-        self.table = _checked_table({} if table is None else table, n_trials)
+        self.times = checks.checked_times(times, n_bins)
+        self.channels = checks.checked_channels(channels, n_channels)
+        self.table = checks.checked_table(table, n_trials, "trial")
+        self.channel_table = checks.checked_table(channel_table, n_channels, "channel")
+        self.behaviour = checks.checked_behaviour(behaviour, (n_trials, n_bins))
+        self.origins = checks.checked_origins(origins, n_trials)
         self.name = name
         self.kind = kind
         self.unit = unit
@@ -71,8 +102,22 @@ class Trials:
     def __len__(self) -> int:
         return len(self.data)
 
+    def __getitem__(self, rows: ArrayLike | slice) -> Trials:
+        return self.take(rows)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.data, dtype, copy=copy)
+
     def __repr__(self) -> str:
-        return "<Trials: {} trials × {} channels × {} bins>".format(*self.data.shape)
+        return as_line(vars(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(vars(self))
+
+    @property
+    def cyclic(self) -> bool:
+        """Whether the last bin is followed by the first, as in a gait cycle."""
+        return self.time_unit == CYCLE
 
     @property
     def bin_width(self) -> float:
@@ -92,16 +137,86 @@ class Trials:
         return codes, tuple(class_name(value) for value in values)
 
     def replace(self, **changes: Any) -> Trials:
-        """The same trials with some arguments changed. Arrays are shared, not copied."""
-        if "data" in changes:
-            changes.setdefault("peaks", None)
-        return Trials(**{**vars(self), **changes})
+        """The same trials with some arguments changed. Arrays are shared, not copied.
 
-    def take(self, rows: ArrayLike) -> Trials:
-        """The trials at these indices, or where this mask is true."""
-        rows = np.asarray(rows)
-        peaks = None if self.peaks is None else self.peaks[rows]
-        return self.replace(data=self.data[rows], table=self.table.iloc[rows], peaks=peaks)
+        With other ``data``, the channel table follows the channels' names and behaviour the times.
+        What no longer fits is dropped, and data with a ``table`` of their own are other trials.
+        """
+        fitting = self._fitting(changes) if "data" in changes else {}
+        return Trials(**{**vars(self), **fitting, **changes})
+
+    def _fitting(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        fitting: dict[str, Any] = {"peaks": None}
+        if "channels" in changes:
+            rows = _places(changes["channels"], self.channels)
+            fitting["channel_table"] = None if rows is None else self.channel_table.iloc[rows]
+        if "times" in changes:
+            bins = _places(changes["times"], self.times)
+            signals = self.behaviour.items()
+            fitting["behaviour"] = None if bins is None else {n: s[:, bins] for n, s in signals}
+        if "table" in changes or len(changes["data"]) != len(self):
+            fitting |= {"behaviour": None, "origins": None}
+        return fitting
+
+    def take(self, rows: ArrayLike | slice) -> Trials:
+        """The trials at this index, slice or list of indices, or where this mask is true."""
+        rows = _indices(rows, len(self))
+        return self.replace(
+            data=self.data[rows],
+            table=self.table.iloc[rows],
+            behaviour={name: signal[rows] for name, signal in self.behaviour.items()},
+            origins=self.origins.iloc[rows],
+            peaks=None if self.peaks is None else self.peaks[rows],
+        )
+
+    def take_channels(self, rows: ArrayLike | slice) -> Trials:
+        """The channels at this index, slice or list of indices, or where this mask is true."""
+        rows = _indices(rows, len(self.channels))
+        return self.replace(
+            data=self.data.take(rows, axis=1),
+            channels=[self.channels[row] for row in rows],
+            peaks=None if self.peaks is None else self.peaks[:, rows],
+        )
+
+    def to_xarray(self) -> xarray.DataArray:
+        """The data as (trial, channel, time), with the tables and behaviour as coordinates.
+
+        A name that is taken gets its part's name before it, as in "table_trial".
+        """
+        import xarray
+
+        axes = "trial", "channel", "time"
+        coords: dict[str, Any] = {
+            "trial": np.arange(len(self)),
+            "channel": self.channels,
+            "time": ("time", self.times, {"units": self.time_unit}),
+        }
+        along = {"table": "trial", "channel_table": "channel", "behaviour": ("trial", "time")}
+        for part, dims in {**along, "origins": "trial"}.items():
+            for name, values in getattr(self, part).items():
+                coords[f"{part}_{name}" if name in coords else name] = dims, np.asarray(values)
+        attrs = {"kind": self.kind, "units": self.unit}
+        return xarray.DataArray(self.data, coords, axes, self.name or None, attrs)
+
+
+def _indices(rows: ArrayLike | slice, count: int) -> Array:
+    if not isinstance(rows, slice):
+        rows = np.asarray(None if isinstance(rows, tuple) else rows)
+        if not rows.size:
+            rows = rows.astype(int)
+        if rows.ndim > 1 or rows.dtype.kind not in "biu":
+            raise InputError(
+                "Choose by an index, a slice, a list of indices or a mask. Columns are in"
+                " trials.table, and values in trials.data."
+            )
+    return np.arange(count)[rows].ravel()
+
+
+def _places(wanted: ArrayLike | None, present: ArrayLike) -> list[int] | None:
+    """Where each is among those present, if all are."""
+    places = {item: place for place, item in enumerate(np.ravel(present).tolist())}
+    items = np.ravel(np.asarray(wanted)).tolist()
+    return [places[item] for item in items] if places.keys() >= set(items) else None
 
 
 def class_name(value: object) -> str:
@@ -113,65 +228,4 @@ def class_name(value: object) -> str:
 
 def as_trial_array(data: ArrayLike) -> Array:
     """Check that ``data`` is (trial, channel, time), and give it a wide enough float type."""
-    return _checked_data(data)[0]
-
-
-def _checked_data(data: ArrayLike) -> tuple[Array, bool]:
-    try:
-        array = np.asarray(data)
-    except ValueError as error:
-        raise InputError("The trials differ in size. Pad the shorter ones with NaN.") from error
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"The data must be real numbers, but its type is {array.dtype}.")
-    if array.ndim != 3:
-        raise InputError(
-            f"The data must have three axes (trial, channel, time), but its shape is {array.shape}."
-        )
-    if array.size == 0:
-        raise InputError(f"The data is empty: its shape is {array.shape}.")
-    if isinstance(data, np.ma.MaskedArray):
-        array = np.where(np.ma.getmaskarray(data), np.nan, array)
-    array = np.ascontiguousarray(array, np.result_type(array.dtype, np.float32))
-    extremes = np.fmin.reduce(array, axis=None), np.fmax.reduce(array, axis=None)
-    if np.isnan(extremes).all():
-        raise InputError("Every value of the data is missing (NaN).")
-    if np.isinf(extremes).any():
-        raise InputError("The data has infinite values. Mark values that are missing with NaN.")
-    return array, bool(extremes[0] < 0)
-
-
-def _checked_times(times: ArrayLike | None, n_bins: int) -> Array:
-    if times is None:
-        return np.arange(n_bins, dtype=float)
-    centres = np.asarray(times, dtype=float).ravel()
-    if len(centres) != n_bins:
-        raise InputError(f"There are {len(centres)} times for {n_bins} time bins.")
-    if not (np.isfinite(centres).all() and (np.diff(centres) > 0).all()):
-        raise InputError("The times must be numbers that increase from each bin to the next.")
-    return centres
-
-
-def _checked_channels(channels: Sequence[str] | None, n_channels: int) -> list[str]:
-    if channels is None:
-        return [str(number) for number in range(1, n_channels + 1)]
-    names = [str(name) for name in channels]
-    if len(names) != n_channels:
-        raise InputError(f"There are {len(names)} channel names for {n_channels} channels.")
-    if len(set(names)) < n_channels:
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"Several channels are named “{repeated}”. Give each its own name.")
-    return names
-
-
-def _checked_table(table: Mapping[str, ArrayLike] | pd.DataFrame, n_trials: int) -> pd.DataFrame:
-    import pandas as pd  # slow to import, and the window opens without it
-
-    columns = {}
-    for name, values in table.items():
-        shape = np.shape(values)
-        if len(shape) != 1:
-            raise InputError(f"“{name}” needs one value per trial, but its shape is {shape}.")
-        if shape[0] != n_trials:
-            raise InputError(f"“{name}” has {shape[0]} values, but there are {n_trials} trials.")
-        columns[str(name)] = pd.Series(values).reset_index(drop=True)
-    return pd.DataFrame(columns, index=pd.RangeIndex(n_trials))
+    return checks.checked_data(data)[0]

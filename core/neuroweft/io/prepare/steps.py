@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.data.trials import CYCLE
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.prepare.binning import bin_count, middles, rebin, resample
@@ -146,7 +147,7 @@ def points_per_phase(choices: Choices, *, counts: bool) -> int:
 def normalised(epochs: Epochs, *, cyclic: bool = False) -> Epochs:
     """Resampled trials, with their time as a percentage."""
     count = epochs.values.shape[2]
-    unit = "% of cycle" if cyclic else "% of trial"
+    unit = CYCLE if cyclic else "% of trial"
     return replace(epochs, times=(np.arange(count) + 0.5) * 100 / count, time_unit=unit)
 
 

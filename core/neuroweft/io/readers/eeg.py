@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
+from neuroweft.data.mne_objects import event_columns, signal_channels
 from neuroweft.io.readers.contents import Contents, Table, event_table
 from neuroweft.io.readers.formats import damaged
 from neuroweft.io.readers.limits import check_trials, in_steps
@@ -18,8 +19,6 @@ from neuroweft.tasks import Progress, Task
 
 _BLOCK_START, _EPOCH_BLOCKS = 104, (373, 122)
 _QUIET = {"verbose": "error"}
-_BRAIN = {"eeg", "mag", "grad", "ecog", "seeg", "dbs"}
-_VOLTS = {"eeg", "ecog", "seeg", "dbs", "eog", "ecg", "emg"}
 
 
 def read_eeg(path: Path) -> Task[Contents]:
@@ -27,7 +26,7 @@ def read_eeg(path: Path) -> Task[Contents]:
     suffix = path.suffix.lower()
     if suffix == ".fif" and (yield from _holds_epochs(path)):
         epochs = mne.read_epochs(path, proj=False, preload=False, **_QUIET)
-        return Contents({"epochs": (yield from _epochs(epochs, _event_columns(epochs)))})
+        return Contents({"epochs": (yield from _epochs(epochs))})
     raw = mne.io.read_raw(path, **_QUIET)
     tables = [table for table in (_annotations(raw), _triggers(raw, suffix)) if len(table.frame)]
     problems = cut_short(raw, path)
@@ -53,16 +52,9 @@ def _holds_epochs(path: Path) -> Task[bool]:
 
 
 def _described(recording: Any) -> tuple[list[int], dict[str, Any]]:
-    """The indices of all but the trigger channels, and what is known of them."""
-    types, names = recording.get_channel_types(), recording.ch_names
-    picks = [index for index, kind in enumerate(types) if kind != "stim"]
-    kinds = {types[index] for index in picks}
-    return picks, {
-        "channels": [names[index] for index in picks],
-        "quality": ["bad" if names[i] in recording.info["bads"] else types[i] for i in picks],
-        "kind": "eeg" if kinds & _BRAIN else "emg" if "emg" in kinds else "other",
-        "unit": "V" if kinds - {"misc"} and kinds - {"misc"} <= _VOLTS else "",
-    }
+    picks, known = signal_channels(recording)
+    table = known["channel_table"]
+    return picks, known | {"quality": list(table["type"].mask(table["quality"] == "bad", "bad"))}
 
 
 def _signal(raw: Any, path: Path) -> Continuous:
@@ -77,7 +69,7 @@ def _signal(raw: Any, path: Path) -> Continuous:
     return Continuous(read=read, length=int(raw.n_times), rate=raw.info["sfreq"], **described)
 
 
-def _epochs(epochs: Any, table: pd.DataFrame) -> Task[Epochs]:
+def _epochs(epochs: Any) -> Task[Epochs]:
     picks, described = _described(epochs)
     shape = len(epochs.events), len(picks), len(epochs.times)
     check_trials(shape)
@@ -85,15 +77,7 @@ def _epochs(epochs: Any, table: pd.DataFrame) -> Task[Epochs]:
     for part in in_steps(len(values), values[0].size):
         values[part] = epochs.get_data(picks, item=part, **_QUIET)
         yield Progress(part.start / len(values))
-    return Epochs(values=values, table=table, times=epochs.times, **described)
-
-
-def _event_columns(epochs: Any) -> pd.DataFrame:
-    names = {code: name for name, code in epochs.event_id.items()}
-    table = pd.DataFrame({"event": [names.get(code, str(code)) for code in epochs.events[:, 2]]})
-    if epochs.metadata is not None:
-        table = table.assign(**{str(n): c.to_numpy() for n, c in epochs.metadata.items()})
-    return table
+    return Epochs(values=values, table=event_columns(epochs), times=epochs.times, **described)
 
 
 def _annotations(raw: Any) -> Table:

@@ -18,10 +18,14 @@ Stretch: TypeAlias = Callable[[int, int], Array]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Channels:
-    """``quality`` is a sorter's verdict on each channel; ``named`` is False for mere numbers."""
+    """``quality`` is the verdict by which channels are kept; ``named`` is False for mere numbers.
+
+    ``channel_table`` has a row for each channel, unless it has no columns.
+    """
 
     channels: Sequence[str]
     named: bool = True
+    channel_table: pd.DataFrame = field(default_factory=pd.DataFrame)
     quality: Sequence[str] = ()
     kind: Kind = "other"
     unit: str = ""
