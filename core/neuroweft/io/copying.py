@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from neuroweft.arrays import Array
-from neuroweft.io.readers.limits import check_trials, in_steps
+from neuroweft.chunks import slices
+from neuroweft.io.readers.limits import VALUES_PER_STEP, check_trials
 from neuroweft.io.readers.recording import float_type
 from neuroweft.parallel import side_by_side
 from neuroweft.tasks import Progress, Task, portion
@@ -19,7 +20,9 @@ def all_missing(*shape: int, dtype: DTypeLike = float) -> Task[Array]:
     """Room for trials. Fresh memory is slow to claim, so all cores do that, in short steps."""
     check_trials(shape)
     values = np.empty(math.prod(map(int, shape)), dtype)
-    filling = side_by_side(lambda part: values[part].fill(np.nan), in_steps(len(values), 1))
+    filling = side_by_side(
+        lambda part: values[part].fill(np.nan), slices(len(values), VALUES_PER_STEP)
+    )
     yield from portion(filling, 0, 0, "Arranging")
     return values.reshape(shape)
 

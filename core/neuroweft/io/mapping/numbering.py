@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import slices
 from neuroweft.io.mapping.columns import is_numeric
-from neuroweft.io.readers.limits import in_steps
+from neuroweft.io.readers.limits import ROWS_PER_STEP
 from neuroweft.parallel import side_by_side
 from neuroweft.tasks import Progress, Task, portion
 
@@ -16,7 +17,7 @@ def codes_of(column: pd.Series) -> Task[tuple[Array, pd.Index]]:
         codes, values = yield from codes_of(column.iloc[starts])
         codes = codes.astype(np.int16 if len(values) < 30_000 else np.int32)
         return codes.repeat(np.diff(starts, append=len(column))), values
-    codes, parts = np.empty(len(column), np.int32), list(in_steps(len(column)))
+    codes, parts = np.empty(len(column), np.int32), slices(len(column), ROWS_PER_STEP)
 
     def number(part: slice) -> pd.Index:
         codes[part], values = column.iloc[part].factorize()
@@ -57,7 +58,7 @@ def first_repeat(keys: Array) -> Task[int | None]:
         return None
     if keys.max() < 4 * len(keys):
         seen = np.zeros(keys.max() + 1, bool)
-        for part in in_steps(len(keys)):
+        for part in slices(len(keys), ROWS_PER_STEP):
             seen[keys[part]] = True
             yield Progress(0.0)
         if np.count_nonzero(seen) == len(keys):
@@ -79,5 +80,5 @@ def constant_within(column: pd.Series, groups: Array, firsts: Array) -> bool:
     expected, floats = values[firsts], values.dtype.kind == "f"
     return all(
         np.array_equal(values[part], expected[groups[part]], equal_nan=floats)
-        for part in in_steps(len(values))
+        for part in slices(len(values), ROWS_PER_STEP)
     )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from neuroweft.chunks import slices
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.copying import all_missing
@@ -14,7 +15,7 @@ from neuroweft.io.mapping.columns import is_numeric
 from neuroweft.io.mapping.long_tables import Rows
 from neuroweft.io.mapping.numbering import first_repeat, first_rows, paired
 from neuroweft.io.readers.contents import Sheet
-from neuroweft.io.readers.limits import in_steps
+from neuroweft.io.readers.limits import ROWS_PER_STEP, VALUES_PER_STEP
 from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes, by_unit, in_order
 from neuroweft.parallel import side_by_side
 from neuroweft.tasks import Progress, Task
@@ -107,7 +108,7 @@ def _long(rows: Rows) -> Task[Epochs | Continuous]:
     def place(part: slice) -> None:
         values[trials[part], channels[part], bins[part]] = numbers[part]
 
-    yield from side_by_side(place, in_steps(len(numbers)), "Arranging part")
+    yield from side_by_side(place, slices(len(numbers), ROWS_PER_STEP), "Arranging part")
     if len(values) > 1 or "trial" in rows.roles:
         return rows.epochs(values, rows.per_trial(trials, firsts), times, names)
     signal = Continuous(
@@ -139,7 +140,9 @@ def _wide(rows: Rows) -> Task[Epochs]:
     def place(part: slice) -> None:
         values[trials[part], channels[part]] = np.transpose([array[part] for array in arrays])
 
-    yield from side_by_side(place, in_steps(len(trials), min(len(bins), 10_000)), "Arranging part")
+    yield from side_by_side(
+        place, slices(len(trials), VALUES_PER_STEP / min(len(bins), 10_000)), "Arranging part"
+    )
     times = None
     if stamps:
         ranges = bins[0].startswith("time.") and "_" in bins[0]  # the format of NeuroDecodeR

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import slices
 from neuroweft.data.trials import class_name
 from neuroweft.data.units import customary_unit
 from neuroweft.errors import InputError
@@ -15,7 +16,7 @@ from neuroweft.io.prepare.checks import dead_channels, odd_trials
 from neuroweft.io.prepare.presets import usual
 from neuroweft.io.prepare.sittings import sitting_column
 from neuroweft.io.readers.cells import NAMES_OR_BLANKS
-from neuroweft.io.readers.limits import in_steps
+from neuroweft.io.readers.limits import VALUES_PER_STEP
 from neuroweft.io.readers.recording import Epochs
 from neuroweft.tasks import Progress, Task
 from neuroweft.wording import listed
@@ -73,7 +74,7 @@ def subtract_baseline(epochs: Epochs, choices: Choices) -> Task[None]:
 
 
 def _blocks(values: Array) -> list[Array]:
-    return [values[part] for part in in_steps(len(values), values[0].size)]
+    return [values[part] for part in slices(len(values), VALUES_PER_STEP / values[0].size)]
 
 
 def _extremes(values: Array) -> Task[tuple[Array, Array]]:

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import slices
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.prepare import onsets
 from neuroweft.io.prepare.cutting import excerpt
 from neuroweft.io.prepare.steps import Shaped, Steps, choose_steps, normalised
 from neuroweft.io.prepare.trial_bounds import ONSET_WINDOW, onset_threshold
-from neuroweft.io.readers.limits import check_trials, in_steps
+from neuroweft.io.readers.limits import VALUES_PER_STEP, check_trials
 from neuroweft.io.readers.recording import Epochs, float_type, padded
 from neuroweft.tasks import Progress, Task
 
@@ -88,7 +89,7 @@ def _filtered(values: Array, steps: Steps) -> Task[Array]:
     if steps.filters is None:
         return values
     filtered = np.empty(values.shape, float_type(values.dtype))
-    for part in in_steps(len(values), 2 * values[0].size):
+    for part in slices(len(values), VALUES_PER_STEP / 2 / values[0].size):
         block = values[part]
         rows = steps.filters(block.reshape(-1, block.shape[2]))
         filtered[part] = rows.reshape(block.shape)
@@ -125,7 +126,7 @@ def _binned(
         if steps.per_bin == 1:
             return values[:, :, first:last], None
         blocks = []
-        for part in in_steps(len(values), values[0].size):
+        for part in slices(len(values), VALUES_PER_STEP / values[0].size):
             blocks.append(steps.shape(values[part, :, first:last], edges[0]))
             yield Progress(part.start / len(values), "Binning")
         return np.concatenate(blocks), None

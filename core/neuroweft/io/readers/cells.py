@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import slices
 from neuroweft.data.trials import class_name
 from neuroweft.errors import InputError
-from neuroweft.io.readers.limits import in_steps
+from neuroweft.io.readers.limits import VALUES_PER_STEP
 
 BLANKS = ("", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN")
 NAMES_OR_BLANKS = ("NA", "NULL", "null")
@@ -42,7 +43,9 @@ def uniform(column: pd.Series, title: str) -> pd.Series:
     else:
         codes, values = column.factorize()
     counts = np.zeros(len(values), int)
-    for part in in_steps(len(codes), 1):  # bincount would copy all codes at eight bytes each
+    for part in slices(
+        len(codes), VALUES_PER_STEP
+    ):  # bincount would copy all codes at eight bytes each
         counts += np.bincount(codes[part] + 1, minlength=len(values) + 1)[1:]
     cells = [as_text(value) if count else "" for value, count in zip(values, counts, strict=True)]
     present = [cell for cell in cells if cell not in MISSING]

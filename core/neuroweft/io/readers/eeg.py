@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import slices
 from neuroweft.data.mne_objects import event_columns, signal_channels
 from neuroweft.io.readers.contents import Contents, Table, event_table
 from neuroweft.io.readers.formats import damaged
-from neuroweft.io.readers.limits import check_trials, in_steps
+from neuroweft.io.readers.limits import VALUES_PER_STEP, check_trials
 from neuroweft.io.readers.recording import Continuous, Epochs
 from neuroweft.io.readers.truncation import cut_short
 from neuroweft.tasks import Progress, Task
@@ -74,7 +75,7 @@ def _epochs(epochs: Any) -> Task[Epochs]:
     shape = len(epochs.events), len(picks), len(epochs.times)
     check_trials(shape)
     values = np.empty(shape)
-    for part in in_steps(len(values), values[0].size):
+    for part in slices(len(values), VALUES_PER_STEP / values[0].size):
         values[part] = epochs.get_data(picks, item=part, **_QUIET)
         yield Progress(part.start / len(values))
     return Epochs(values=values, table=event_columns(epochs), times=epochs.times, **described)

@@ -1,7 +1,7 @@
 """How much Neuroweft will hold in memory. Each limit is checked before anything is allocated."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from neuroweft.errors import InputError
 
@@ -10,12 +10,7 @@ MOST_FILE_BYTES = 4_000_000_000
 """For formats that have to be read whole."""
 VALUES_PER_STEP = 1_000_000
 """About as much work as may pass between two reports of progress."""
-
-
-def in_steps(length: int, cost: int = 4) -> Iterator[slice]:
-    """Rows to take between reports of progress, if each is as much work as ``cost`` values."""
-    step = max(1, VALUES_PER_STEP // cost)
-    return (slice(at, at + step) for at in range(0, length, step))
+ROWS_PER_STEP = VALUES_PER_STEP // 4
 
 
 def check_size(shape: Sequence[float], what: str, cure: str) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import slices
 from neuroweft.data.trials import Kind
-from neuroweft.io.readers.limits import check_trials, in_steps
+from neuroweft.io.readers.limits import VALUES_PER_STEP, check_trials
 from neuroweft.tasks import Progress, Task
 
 Stretch: TypeAlias = Callable[[int, int], Array]
@@ -132,7 +133,7 @@ def padded(trials: Sequence[Array]) -> tuple[Array, Array | None]:
 def by_unit(units: Array, count: int, *columns: Array) -> Task[list[list[Array]]]:
     """Split each column of a list of spikes into one array for each unit number, in order."""
     pieces: list[list[list[Array]]] = [[] for _ in columns]
-    for part in in_steps(len(units), 1):
+    for part in slices(len(units), VALUES_PER_STEP):
         numbers = units[part].astype(np.min_scalar_type(count))  # small integers sort fastest
         order = np.argsort(numbers, kind="stable")
         ends = np.cumsum(np.bincount(numbers, minlength=count))[:-1]

@@ -1,6 +1,7 @@
 """CSV, TSV and other delimited text."""
 
 import csv
+import io
 import re
 import warnings
 from bisect import bisect
@@ -15,10 +16,11 @@ from neuroweft.errors import InputError
 from neuroweft.io.readers.cells import BLANKS, GROUPED, MISSING, as_text, is_number
 from neuroweft.io.readers.contents import Contents, Sheet, Source
 from neuroweft.io.readers.grid import SAMPLE_ROWS, contents_of, find_head, tidy
-from neuroweft.io.readers.text_pieces import Text, line_end, parsed
 from neuroweft.io.readers.watching import whole_size
-from neuroweft.tasks import Task
+from neuroweft.tasks import Progress, Task
 
+Text = bytes | mmap
+CHUNK_CELLS = 1 << 21
 _SAMPLE_BYTES = 1 << 21
 _MANY_COLUMNS = 100
 _NOT_UTF8 = "It is not UTF-8 text, or holds NUL characters. Save it again as “CSV UTF-8”."
@@ -45,7 +47,7 @@ def read_text(path: Path) -> Task[Contents]:
 
 
 def _sheet(text: Text) -> Task[Sheet]:
-    sample = text[: line_end(text, _SAMPLE_BYTES)]
+    sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or len(text)]
     lines = re.split(r"\r\n|\r|\n", sample.decode("utf-8-sig"), maxsplit=SAMPLE_ROWS)[:SAMPLE_ROWS]
     enough = bisect(list(accumulate(map(len, lines))), _HEAD_LETTERS)
     lines = lines[: max(enough, _FEWEST_ROWS)]
@@ -66,8 +68,8 @@ def _sheet(text: Text) -> Task[Sheet]:
     warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=r"neuroweft\.")
     frame = yield from parsed(
         text,
-        head.start,
         width,
+        skiprows=head.start,
         sep=r"\s+" if separator == " " else separator,
         # Skipping slows the parser by a quarter, and a stray space later on is stripped anyway.
         skipinitialspace=any(f"{separator} " in line for line in lines[head.start :]),
@@ -77,6 +79,29 @@ def _sheet(text: Text) -> Task[Sheet]:
         **_as_words(words - head.numeric, width),
     )
     return tidy(frame, head)
+
+
+def parsed(text: Text, width: int, **options: Any) -> Task[pd.DataFrame]:
+    """What ``pandas.read_csv`` gives, in columns numbered up to ``width``, with room to stop."""
+    file: Any = io.BytesIO(text) if isinstance(text, bytes) else text
+    cells = CHUNK_CELLS * min(3, 1 + width // _MANY_COLUMNS)  # each column costs a chunk set-up
+    chunks = []
+    for chunk in pd.read_csv(
+        file, header=None, names=range(width), chunksize=1 + cells // width, **options
+    ):
+        chunks.append(chunk)
+        yield Progress(file.tell() / len(text))
+    if len(chunks) == 1:
+        return chunks[0]
+    columns = {}
+    for index in range(width):
+        parts = [chunk[index] for chunk in chunks]
+        if parts[0].dtype == "category":
+            words = list(dict.fromkeys(word for part in parts for word in part.cat.categories))
+            parts = [part.cat.set_categories(words) for part in parts]
+        columns[index] = pd.concat(parts, ignore_index=True)
+        yield Progress(1.0)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _as_words(columns: set[int], width: int) -> dict[str, Any]:

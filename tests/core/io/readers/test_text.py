@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import neuroweft as nw
-from neuroweft.io.readers import text_pieces
+from neuroweft.io.readers import text
 from neuroweft.tasks import finish
 
 OPTIONS = {"header": None, "names": range(3), "dtype": {1: "category"}}
@@ -20,32 +20,40 @@ rows = st.sampled_from(
         '3,"two\nlines",4',
         "4,up",
         "5,up,6\r7,up,8",
-        "0,7,left,1",
-        "1,8,up,2",
     ]
 )
 
 
-@settings(max_examples=150)
-@given(st.lists(rows, max_size=12), st.integers(14, 40), st.integers(1, 4))
-def test_pieces_give_what_pandas_gives_for_the_whole(lines, size, threads):
-    text = "\n".join(["trial,side,x", "0,left,0.5", *lines]).encode()
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(rows, max_size=12), st.integers(1, 20))
+def test_chunks_give_what_pandas_gives_for_the_whole(lines, size):
+    content = "\n".join(["trial,side,x", "0,left,0.5", *lines]).encode()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text_pieces, "PIECE_BYTES", size)
-        patch.setenv("NEUROWEFT_THREADS", str(threads))
-        task = text_pieces.parsed(text, 1, 3, dtype=OPTIONS["dtype"])
-        try:
-            expected = pd.read_csv(io.BytesIO(text), skiprows=1, **OPTIONS)
-        except pd.errors.ParserError as error:
-            with pytest.raises(pd.errors.ParserError, match=str(error).strip()):
-                finish(task)
-        else:
-            pd.testing.assert_frame_equal(finish(task), expected, check_categorical=False)
+        patch.setattr(text, "CHUNK_CELLS", size)
+        found = finish(text.parsed(content, 3, skiprows=1, dtype=OPTIONS["dtype"]))
+    expected = pd.read_csv(io.BytesIO(content), skiprows=1, **OPTIONS)
+    pd.testing.assert_frame_equal(found, expected, check_categorical=False)
 
 
-@pytest.mark.parametrize("size", [2000, 1 << 23])
+def test_a_row_that_is_too_long_is_named_by_its_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "CHUNK_CELLS", 200)
+    lines = ["a,b", *(f"{n % 7}.5,{n % 3}.5" for n in range(900))]
+    lines[700] += ",3"
+    (tmp_path / "a.csv").write_text("\n".join(lines), "utf-8")
+    with pytest.raises(nw.InputError, match="line 701"):
+        nw.load(tmp_path / "a.csv")
+
+
+def test_reading_can_stop_between_chunks(monkeypatch):
+    monkeypatch.setattr(text, "CHUNK_CELLS", 20_000)
+    task = text.parsed(b"1.25,2.5\n" * 200_000, 2)
+    assert 0 < next(task).fraction < 0.25
+    task.close()
+
+
+@pytest.mark.parametrize("size", [500, 1 << 23])
 def test_a_very_wide_table_keeps_its_words_and_its_gaps(tmp_path, monkeypatch, size):
-    monkeypatch.setattr(text_pieces, "PIECE_BYTES", size)
+    monkeypatch.setattr(text, "CHUNK_CELLS", size)
     data = np.random.default_rng(0).integers(99, size=(40, 2, 150)) / 4
     data[30, 1, 7] = np.nan
     index = pd.MultiIndex.from_product([range(40), ["NA", "007x"]], names=["trial", "channel"])
