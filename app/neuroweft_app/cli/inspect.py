@@ -59,7 +59,7 @@ def _found(cache: "dict[Path, Contents]") -> list[str]:
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES:,} more"]
     others = f", the first of {len(cache):,} files" if len(cache) > 1 else ""
-    return [f"in {path.name}{others}", *lines, *contents.unreadable]
+    return [f"in {path.name}{others}", *lines, *contents.unreadable.values()]
 
 
 def _options(choices: Choices) -> list[str]:

@@ -87,8 +87,7 @@ class _Row(QWidget):
         super().__init__()
         self.options, self.unit = offer.options, offer.unit
         if offer.unit:
-            tip = how.help.replace("the data's unit", offer.unit.name or "the file's own unit")
-            how = replace(how, unit=offer.unit.name or "a.u.", help=tip)
+            how = replace(how, unit=offer.unit.name or "a.u.")
         self.editor = _editor(name, offer.options, how)
         self.title, self.doubt = plain_label(how.title), plain_label(role="hint")
         self.title.setFixedWidth(self.title.fontMetrics().averageCharWidth() * _TITLE_CHARACTERS)

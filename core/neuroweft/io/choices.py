@@ -1,12 +1,12 @@
-"""The record of one import: which choices came up, what was guessed, and what was done."""
+"""The choices of one import: which came up, and what was given, guessed or must be asked."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from neuroweft.data.units import Unit
 from neuroweft.errors import InputError
+from neuroweft.io.notes import Notes
 from neuroweft.io.settings import ImportSettings
 from neuroweft.wording import listed
 
@@ -41,9 +41,9 @@ class Choices:
         self.settings = settings
         self.suggesting = suggesting
         self.offers: dict[str, Offer] = {}
+        self.notes = Notes()
         self.files_differ = False
         self._guesses: dict[str, Any] = {}
-        self._notes: Counter[str] = Counter()
 
     def is_open(self, name: str) -> bool:
         return getattr(self.settings, name) == "auto" and name not in self._guesses
@@ -97,20 +97,6 @@ class Choices:
         """The error for files that are no one data set."""
         self.files_differ = True
         return InputError(f"{problem} Open the files one at a time.")
-
-    def note(self, sentence: str) -> None:
-        self._notes[sentence] += 0
-
-    def count(self, sentence: str, number: int) -> None:
-        """Add to the number, over all files, that stands for {} in a note."""
-        if number:
-            self._notes[sentence] += int(number)
-
-    def notes(self) -> list[str]:
-        return [
-            note.replace("{}", f"{count:,}", 1) if count else note
-            for note, count in self._notes.items()
-        ]
 
     def resolved(self) -> ImportSettings:
         """The settings with every guess filled in, and without steps that did not apply.

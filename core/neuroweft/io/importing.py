@@ -63,7 +63,7 @@ def trials_task(choices: Choices, cache: Cache) -> Task[Imported]:
         comparison = before_and_after(part.recording, first, epochs, kept)
     if not kept.all():
         epochs = replace(epochs, values=epochs.values[kept], table=epochs.table[kept])
-    yield from portion(finishing.report_faults(epochs, choices), 0.95, 1, "Checking")
+    yield from portion(finishing.report_faults(epochs, choices.notes), 0.95, 1, "Checking")
     trials = Trials(
         epochs.values,
         epochs.times,
@@ -73,7 +73,7 @@ def trials_task(choices: Choices, cache: Cache) -> Task[Imported]:
         unit=epochs.unit,
         time_unit=epochs.time_unit,
         lookahead=first.lookahead,
-        notes=choices.notes(),
+        notes=tuple(choices.notes),
         name=_name(paths),
         peaks=peaks[kept] if peaks is not None and np.ptp(peaks[kept], axis=0).any() else None,
     )
@@ -102,7 +102,7 @@ def _joined(
         )
     if barren:
         names = listed(dict.fromkeys(barren), most=4)
-        choices.note(f"Some files gave no trials ({len(barren):,} in all: {names}).")
+        choices.notes.add(f"Some files gave no trials ({len(barren):,} in all: {names}).")
     done = yield from portion(_regardless_of_length(done, choices), 0.9, 0.95)
     pieces = [shaped.epochs for _, shaped in done]
     epochs = yield from portion(join([part for part, _ in done], pieces, choices), 0.95, 1)
@@ -137,7 +137,7 @@ def _regardless_of_length(
     if (durations := shared_durations(shaped, choices, labelled=labelled)) is not None:
         again = yield from _prepared(parts, deepcopy(choices), durations)  # its notes are made
         shaped = [each for each in again if each]
-    return list(zip(parts, whole_bins(shaped, choices), strict=True))
+    return list(zip(parts, whole_bins(shaped, choices.notes), strict=True))
 
 
 def _labelled(
@@ -153,7 +153,7 @@ def _labelled(
         )
     if not part.added or all(shaped.labelled for _, shaped in done):
         return table
-    if (labelled := with_added_labels(table, part.added, choices)) is None:
+    if (labelled := with_added_labels(table, part.added, choices.notes)) is None:
         raise InputError(
             f"{Path(second).name} has {len(part.added[0].frame):,} rows, but there are"
             f" {len(table):,} trials. Give it one row per trial."
@@ -169,7 +169,7 @@ def _narrowed(parts: Sequence[Part], choices: Choices) -> list[Part]:
         wanted = choices.pick("channels", options=offered)
         require("channel", wanted, offered)
         if 0 < len(wanted) < len(offered):
-            choices.note(
+            choices.notes.add(
                 f"Of {len(offered):,} channels, {len(wanted):,} were used: {listed(wanted)}."
             )
     narrowed = []
@@ -208,7 +208,7 @@ def _choose_spike_window(parts: Sequence[Part], choices: Choices) -> None:
             " the window, which is in seconds, and the unit of the times."
         )
     if window[0] > ends.min() + 1e-9 or window[1] < ends.max() - 1e-9:
-        choices.note(f"Only spikes from {window[0]:g} to {window[1]:g} s were counted.")
+        choices.notes.add(f"Only spikes from {window[0]:g} to {window[1]:g} s were counted.")
 
 
 def _adjusted(
@@ -227,5 +227,5 @@ def _adjusted(
         uncut = choices.resolved().changed(cut="whole", window=None, table_file=None)
         same = Choices(uncut.changed(unequal="pad", combine="trials"), suggesting=True)
         efforts, _, _ = yield from _joined(recordings_in(files), same, cache)
-        epochs = yield from finishing.scale_to_contraction(epochs, efforts, choices)
+        epochs = yield from finishing.scale_to_contraction(epochs, efforts, choices.notes)
     return epochs, clean, peaks

@@ -200,7 +200,7 @@ class ImportSettings(Settings):
     ] = "auto"
     reject: Annotated[
         PositiveFloat | Auto | None,
-        Shown("Reject above", "Drop trials whose peak-to-peak range is more, in the data's unit."),
+        Shown("Reject above", "Drop trials whose peak-to-peak range is more.", "data units"),
     ] = "auto"
     amplitude: Annotated[
         Literal["auto", "peak", "mvc"] | None,

@@ -58,7 +58,7 @@ def from_block(block: Block, tables: Sequence[Table], choices: Choices) -> Recor
             length=size["time"],
             **channels,
         )
-        return signal if times is None else clocked(signal, times, choices)
+        return signal if times is None else clocked(signal, times, choices.notes)
     order = [axes.index(role) for role in ("condition", "trial", "channel", "time") if role in axes]
     ordered = _in_memory(values).transpose(order)
     values = ordered.reshape(-1, size.get("channel", 1), size.get("time", 1))
@@ -169,7 +169,7 @@ def _pick_axes(
             f" Name each of its axes once, such as {', '.join(guess)}."
         )
     if guessed and not sure:
-        choices.note(f"The data was read as {worded[axes]}{each}.")
+        choices.notes.add(f"The data was read as {worded[axes]}{each}.")
     return axes
 
 

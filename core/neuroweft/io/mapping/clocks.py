@@ -8,6 +8,7 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
+from neuroweft.io.notes import Notes
 from neuroweft.io.readers.limits import check_size
 from neuroweft.io.readers.recording import Continuous, Spikes
 
@@ -42,7 +43,7 @@ def in_seconds(times: Array, name: str, choices: Choices) -> Array | None:
         rate = choices.rate()
         return times / rate if rate else None
     if guessed and doubt:
-        choices.note(f"The file's times were taken to be in {_WORDED[unit]}.")
+        choices.notes.add(f"The file's times were taken to be in {_WORDED[unit]}.")
     return times * SECONDS[unit]
 
 
@@ -62,7 +63,7 @@ def spikes_in_seconds(spikes: Spikes, name: str, choices: Choices) -> Spikes:
     return replace(spikes, seconds=SECONDS[unit])
 
 
-def clocked(signal: Continuous, clock: Array, choices: Choices) -> Continuous:
+def clocked(signal: Continuous, clock: Array, notes: Notes) -> Continuous:
     """Give a signal the rate of its time stamps, and NaN where samples were dropped."""
     if len(clock) < 2 or not np.isfinite(clock).all():
         raise InputError("Some samples have no time. Fill in their times, or remove their rows.")
@@ -88,7 +89,7 @@ def clocked(signal: Continuous, clock: Array, choices: Choices) -> Continuous:
     jumps[0], jumps[gaps + 1] = 0, np.round(steps[gaps] / step)
     places = np.cumsum(jumps)
     check_size([places[-1]], "The recording, with its gaps,", "Check its times.")
-    choices.count("Gaps in the time stamps were filled as missing ({} in all).", len(gaps))
+    notes.count("Gaps in the time stamps were filled as missing ({} in all).", len(gaps))
     return _spread(signal, places, np.interp(np.arange(places[-1] + 1), places, clock))
 
 

@@ -184,7 +184,7 @@ class Timeline:
             question = f"The file does not say in which unit the times in “{event.column}” are."
             return self.choices.ask("event_unit", question, best)
         if best != "s":
-            self.choices.note(f"The times in “{event.column}” were taken to be in {best}.")
+            self.choices.notes.add(f"The times in “{event.column}” were taken to be in {best}.")
         return self.choices.pick("event_unit", best)
 
 

@@ -9,6 +9,7 @@ from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices, require
 from neuroweft.io.mapping.columns import TRIAL, named
 from neuroweft.io.mapping.vectors import is_label, role_of
+from neuroweft.io.notes import Notes
 from neuroweft.io.readers.contents import Table
 from neuroweft.io.readers.recording import distinct
 from neuroweft.wording import listed
@@ -60,7 +61,7 @@ def with_own_labels(
 
 
 def with_added_labels(
-    table: pd.DataFrame, added: Sequence[Table], choices: Choices
+    table: pd.DataFrame, added: Sequence[Table], notes: Notes
 ) -> pd.DataFrame | None:
     """Add a second file's columns, by trial number or else row by row; None if they do not fit."""
     key = named(table, TRIAL)
@@ -79,7 +80,7 @@ def with_added_labels(
         return None
     numbers = fitting.get(named(pd.DataFrame(columns=list(fitting)), TRIAL) or "")
     if numbers is not None and numbers.is_unique and not numbers.is_monotonic_increasing:
-        choices.note(
+        notes.add(
             "The second file's trial numbers are out of order, and the data has none to match them"
             " to, so its rows were taken in their order."
         )

@@ -164,7 +164,7 @@ class Rows:
         step = longest[-1] / max(1, len(longest) - 1) or 1.0
         check_trials((trials.max(), elapsed.max() / step))
         bins = np.round(elapsed / step).astype(np.intp)
-        self.choices.note("Time was counted from the first sample of each trial.")
+        self.choices.notes.add("Time was counted from the first sample of each trial.")
         return bins, np.arange(bins.max() + 1) * step
 
     def per_trial(self, trials: Array, firsts: Array, *, signals: bool = False) -> pd.DataFrame:
@@ -179,7 +179,9 @@ class Rows:
             if filled[firsts].all() and np.count_nonzero(filled) == len(firsts):
                 table[name] = column.iloc[firsts].array  # written once, as in merged cells
             else:
-                self.choices.note(f"The column “{name}” changes within trials, and was not used.")
+                self.choices.notes.add(
+                    f"The column “{name}” changes within trials, and was not used."
+                )
         return table
 
     def epochs(

@@ -77,7 +77,7 @@ def _part(path: Path, name: str, entry: str, choices: Choices, cache: Cache) -> 
         other = Path(second.replace("{name}", path.stem))
         added = (yield from cached(other, cache)).tables
         if not added:
-            reasons = " ".join(cache[other].unreadable[:3])
+            reasons = " ".join(list(cache[other].unreadable.values())[:3])
             raise InputError(f"{other.name} holds no labels or events. {reasons}".strip())
     tables = _beside(name, [t for t in contents.tables if not _is_source(t, name, source)])
     recording: Recording
@@ -95,7 +95,7 @@ def _part(path: Path, name: str, entry: str, choices: Choices, cache: Cache) -> 
         named = choices.pick("time_column") if isinstance(source, Sheet) else name
         recording = spikes_in_seconds(recording, named, choices)
     elif isinstance(recording, Continuous) and recording.clock is not None and not recording.rate:
-        recording = clocked(recording, recording.clock, choices)
+        recording = clocked(recording, recording.clock, choices.notes)
     rate, start = stated_rate(contents.scalars), contents.scalars.get("tmin")
     start = None if choices.settings.start_time else start
     if isinstance(recording, Epochs) and recording.times is None and rate and start:

@@ -37,7 +37,9 @@ def _continuous(rows: Rows) -> Continuous:
     described = [name for name in rows.rest() if columns.describes(rows.frame, name)]
     names = rows.signals(described)
     if described and not marker:
-        rows.choices.note(f"Some columns hold no signal, and were not used: {listed(described)}.")
+        rows.choices.notes.add(
+            f"Some columns hold no signal, and were not used: {listed(described)}."
+        )
     arrays = [rows.frame[name].to_numpy() for name in names]
     signal = Continuous(
         read=lambda start, stop: np.array([array[start:stop] for array in arrays]),
@@ -49,7 +51,7 @@ def _continuous(rows: Rows) -> Continuous:
         unit=rows.sheet.unit,
     )
     clock = None if time is None else in_seconds(rows.times(), time, rows.choices)
-    return signal if clock is None else clocked(signal, clock, rows.choices)
+    return signal if clock is None else clocked(signal, clock, rows.choices.notes)
 
 
 def _stacked(rows: Rows) -> Task[Epochs]:
@@ -59,7 +61,7 @@ def _stacked(rows: Rows) -> Task[Epochs]:
     if not (trial or time):
         if not columns.has_row_per_trial(rows.sheet):
             rows.role("trial", None, needed=True)
-        rows.choices.note("Each row was read as a trial, with a single time bin.")
+        rows.choices.notes.add("Each row was read as a trial, with a single time bin.")
         starts[1:] = True
     if trial:
         numbers, _ = yield from rows.codes(trial)
@@ -116,7 +118,7 @@ def _long(rows: Rows) -> Task[Epochs | Continuous]:
         length=values.shape[2],
         channels=names,
     )
-    return signal if times is None else clocked(signal, times, rows.choices)
+    return signal if times is None else clocked(signal, times, rows.choices.notes)
 
 
 def _wide(rows: Rows) -> Task[Epochs]:
@@ -173,7 +175,7 @@ def _spikes(rows: Rows) -> Task[Spikes]:
     table = rows.per_trial(trials, first_rows(trials))
     if is_numeric(numbers := table[trial]) and numbers.is_unique and not (numbers % 1).any():
         absent = "Trial numbers with no row, perhaps for want of spikes, gave no trial ({} in all)."
-        rows.choices.count(absent, numbers.max() - numbers.min() + 1 - len(numbers))
+        rows.choices.notes.count(absent, numbers.max() - numbers.min() + 1 - len(numbers))
     return Spikes(trains=trains, owners=owners, table=table, **described)
 
 

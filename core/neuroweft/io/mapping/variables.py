@@ -16,15 +16,15 @@ _MOST_OFFERS = 1000
 
 def chosen_variables(path: Path, contents: Contents, choices: Choices) -> list[tuple[str, str]]:
     """The names that the chosen variable stands for, each with what its * stands for."""
-    sources = contents.sources
+    sources, problems = contents.sources, list(contents.unreadable.values())
     if not sources:
-        found = " ".join(contents.unreadable[:3]) or (
+        found = " ".join(problems[:3]) or (
             "It has no array of two or more axes, table or cell of spike times. Save the data as"
             " trial × channel × time."
         )
         raise InputError(f"{path.name} holds nothing that can be the recording. {found}")
-    for sentence in contents.unreadable[:10]:
-        choices.note(sentence)
+    for sentence in problems[:10]:
+        choices.notes.add(sentence)
     options = _options(sources)
     best, alike = next(iter(options)), _like_the_first(sources)
     family, doubt = re.sub(r"[^/]*$", "*", alike[0], count=1), ""
@@ -39,7 +39,7 @@ def chosen_variables(path: Path, contents: Contents, choices: Choices) -> list[t
     else:
         wanted = choices.pick("variable", best, options, doubt)
         if doubt and wanted == best and choices.is_guess("variable"):
-            choices.note(f"Only “{best}” was read. {doubt}")
+            choices.notes.add(f"Only “{best}” was read. {doubt}")
     form = re.compile(re.escape(wanted).replace(r"\*", r"\d+"))
     names = [wanted] if wanted in sources else sorted(filter(form.fullmatch, sources), key=natural)
     if not names and wanted == family:
@@ -48,7 +48,7 @@ def chosen_variables(path: Path, contents: Contents, choices: Choices) -> list[t
         if choices.is_guess("variable"):
             raise choices.apart(f"{path.name} holds other variables than the files before it.")
         lack = f"{path.name} has no data named “{wanted}”. It has {listed(options, most=6)}."
-        raise InputError(next((s for s in contents.unreadable if f"“{wanted}”" in s), lack))
+        raise InputError(contents.unreadable.get(wanted, lack))
     return [(name, _entry(name, wanted) if len(names) > 1 else "") for name in names]
 
 

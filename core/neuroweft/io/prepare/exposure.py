@@ -8,6 +8,7 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.io.choices import Choices
+from neuroweft.io.notes import Notes
 from neuroweft.io.prepare.binning import FULL
 from neuroweft.io.prepare.steps import Shaped, trial_lengths
 
@@ -39,11 +40,11 @@ def shared_durations(parts: Sequence[Shaped], choices: Choices, *, labelled: boo
     usual = durations > np.percentile(durations, 5, axis=0) / 2
     shortest: Array = durations.min(axis=0, where=usual, initial=np.inf)
     share = np.minimum(durations, shortest).sum() / durations.sum()
-    choices.note(
+    choices.notes.add(
         "So that the length of a phase does not show as noise, each point was measured for as long"
         f" as in the shortest trial, which used {share:.0%} of the time."
     )
-    choices.count(
+    choices.notes.count(
         "Phases far shorter than in other trials were marked as missing ({} in all).",
         (~usual).sum(),
     )
@@ -71,13 +72,13 @@ def _follow(durations: Array, column: pd.Series) -> bool:
     return bool((chdtrc(freedom, (len(ranks) - 1) * explained) < _LEVEL).any())
 
 
-def whole_bins(parts: Sequence[Shaped], choices: Choices) -> Sequence[Shaped]:
+def whole_bins(parts: Sequence[Shaped], notes: Notes) -> Sequence[Shaped]:
     """Where trials differ in length, a count in what is left of a last bin would tell it."""
     if not any(part.count_width for part in parts):
         return parts
     if not _differ(np.concatenate([part.durations for part in parts])):
         if _partial(parts[0]).any():
-            choices.note(
+            notes.add(
                 "The trials are no whole number of bins long, so the last bin is shorter and holds"
                 " fewer spikes."
             )
@@ -87,9 +88,7 @@ def whole_bins(parts: Sequence[Shaped], choices: Choices) -> Sequence[Shaped]:
         epochs, short = part.epochs, _partial(part)
         lengths = trial_lengths(epochs) - short
         epochs.values[short, :, lengths[short]] = np.nan
-        choices.count(
-            "Last bins that a trial does not fill were left out ({} in all).", short.sum()
-        )
+        notes.count("Last bins that a trial does not fill were left out ({} in all).", short.sum())
         end = max(1, lengths.max())
         times = None if epochs.times is None else epochs.times[:end]
         epochs = replace(epochs, values=epochs.values[:, :, :end], times=times, lengths=lengths)

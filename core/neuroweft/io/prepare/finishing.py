@@ -12,6 +12,7 @@ from neuroweft.data.trials import class_name
 from neuroweft.data.units import customary_unit
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices, require
+from neuroweft.io.notes import Notes
 from neuroweft.io.prepare.checks import dead_channels, odd_trials
 from neuroweft.io.prepare.presets import usual
 from neuroweft.io.prepare.sittings import sitting_column
@@ -37,9 +38,11 @@ def equal_lengths(epochs: Epochs, choices: Choices) -> Epochs:
         "unequal", "crop" if eager and shortest > 0.8 * longest else "pad", doubt=doubt
     )
     if way != "crop":
-        choices.note(f"Trials of {shortest:,} to {longest:,} bins were padded with missing values.")
+        choices.notes.add(
+            f"Trials of {shortest:,} to {longest:,} bins were padded with missing values."
+        )
         return epochs
-    choices.note(
+    choices.notes.add(
         f"Trials lasted up to {longest:,} bins, and were cropped to the shortest, {shortest:,}."
     )
     times = None if epochs.times is None else epochs.times[:shortest]
@@ -67,7 +70,7 @@ def subtract_baseline(epochs: Epochs, choices: Choices) -> Task[None]:
             present, present, np.nan
         )
         yield Progress(0.0)
-    choices.note(
+    choices.notes.add(
         f"Each trial's mean from {baseline[0]:g} to {baseline[1]:g} {epochs.time_unit} was"
         " subtracted as its baseline."
     )
@@ -105,8 +108,8 @@ def within_limit(epochs: Epochs, choices: Choices) -> Task[Array]:
                 f"Every trial ranges over more than {size}. Raise the limit for rejection, or"
                 " leave out the noisy channels."
             )
-        choices.note(f"Trials that ranged over more than {size} in any channel were rejected.")
-        choices.count(f"That left out {{}} of {len(kept):,} trials.", (~kept).sum())
+        choices.notes.add(f"Trials that ranged over more than {size} in any channel were rejected.")
+        choices.notes.count(f"That left out {{}} of {len(kept):,} trials.", (~kept).sum())
     return kept
 
 
@@ -134,11 +137,11 @@ def scale_to_peaks(epochs: Epochs, clean: Array, choices: Choices) -> Task[tuple
     divisors = np.where(peaks > 0, peaks, 1)
     epochs.values[:] /= divisors[:, :, None]
     over = f"all trials with the same “{within}”" if within else "all trials"
-    choices.note(f"Each channel was divided by its peak over {over}.")
+    choices.notes.add(f"Each channel was divided by its peak over {over}.")
     return replace(epochs, unit="share of peak"), divisors
 
 
-def scale_to_contraction(epochs: Epochs, efforts: Epochs, choices: Choices) -> Task[Epochs]:
+def scale_to_contraction(epochs: Epochs, efforts: Epochs, notes: Notes) -> Task[Epochs]:
     require("channel in the maximal contractions named", epochs.channels, efforts.channels)
     low, high = yield from _extremes(efforts.values)
     peaks = np.fmax.reduce(np.fmax(high, -low))[
@@ -149,7 +152,7 @@ def scale_to_contraction(epochs: Epochs, efforts: Epochs, choices: Choices) -> T
             f"The maximal contractions show nothing in {listed(silent)}. Leave it out."
         )
     epochs.values[:] /= peaks[:, None]
-    choices.note("Each channel was divided by its peak in maximal voluntary contractions.")
+    notes.add("Each channel was divided by its peak in maximal voluntary contractions.")
     return replace(epochs, unit="share of MVC")
 
 
@@ -158,7 +161,7 @@ def selected(table: pd.DataFrame, choices: Choices) -> Array:
     kept = np.ones(len(table), bool)
     if ranges := choices.pick("trials").strip():
         kept = _numbered(ranges, len(table))
-        choices.note(f"Only trials {ranges} of {len(table):,} were used.")
+        choices.notes.add(f"Only trials {ranges} of {len(table):,} were used.")
     labels = [name for name in table if table[name].nunique() <= _MOST_CLASSES]
     name = (
         choices.pick("keep_column", options=labels)
@@ -175,7 +178,9 @@ def selected(table: pd.DataFrame, choices: Choices) -> Array:
     if wanted := choices.pick("keep_values", options=classes):
         require(f"class of “{name}” named", wanted, classes)
         kept &= np.isin(codes, [classes.index(each) for each in wanted])
-        choices.note(f"Only trials whose “{name}” is among {listed(wanted, most=30)} were used.")
+        choices.notes.add(
+            f"Only trials whose “{name}” is among {listed(wanted, most=30)} were used."
+        )
     return kept
 
 
@@ -192,17 +197,17 @@ def _numbered(ranges: str, count: int) -> Array:
     return kept
 
 
-def report_faults(epochs: Epochs, choices: Choices) -> Task[None]:
+def report_faults(epochs: Epochs, notes: Notes) -> Task[None]:
     """Count what looks wrong, and keep it: leaving it out is the user's choice."""
     for name, column in epochs.table.items():
         for word in column[column.isin(NAMES_OR_BLANKS)].unique():
-            choices.note(f"In “{name}”, “{word}” was read as a class, and not as a missing label.")
+            notes.add(f"In “{name}”, “{word}” was read as a class, and not as a missing label.")
     dead = yield from dead_channels(epochs.values)
     if len(dead):
         names = listed((epochs.channels[index] for index in dead), most=6)
-        choices.note(f"Channels that never change were kept ({len(dead):,} in all: {names}).")
+        notes.add(f"Channels that never change were kept ({len(dead):,} in all: {names}).")
     empty, repeated = yield from odd_trials(epochs.values)
     for what, indices in ("Empty trials", empty), ("Exact copies of earlier trials", repeated):
         if indices:
             numbers = ", ".join(str(index + 1) for index in indices[:8]) + " …" * (len(indices) > 8)
-            choices.note(f"{what} were kept ({len(indices):,} in all: no. {numbers}).")
+            notes.add(f"{what} were kept ({len(indices):,} in all: no. {numbers}).")

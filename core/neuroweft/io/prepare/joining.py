@@ -123,7 +123,7 @@ def _more_trials(names: Sequence[str], pieces: Sequence[Epochs], choices: Choice
         yield Progress(start / len(values), "Joining files")
     everywhere = set.intersection(*({fold(c) for c in piece.channels} for piece in pieces))
     if partial := [channel for channel in channels if fold(channel) not in everywhere]:
-        choices.note(
+        choices.notes.add(
             f"Channels that some files lack were marked as missing there: {listed(partial)}."
         )
     return replace(
@@ -188,14 +188,18 @@ def _pseudo_trials(
         lengths.append(trial_lengths(piece)[rows])
         start += count
         yield Progress(start / len(channels), "Matching trials")
-    choices.note(
+    choices.notes.add(
         f"Trials of {len(pieces)} separate recordings with the same {listed(keys)} were"
         " joined at random into pseudo-trials, and each real trial was used at most once."
     )
     surplus = len(classes) - len(common) * len(pieces)
-    choices.count("Trials without a match in every recording were left out ({} in all).", surplus)
+    choices.notes.count(
+        "Trials without a match in every recording were left out ({} in all).", surplus
+    )
     if lost := len(set(classes)) - len(set(common % len(classes))):
-        choices.note(f"That left out whole classes which some recordings lack ({lost} in all).")
+        choices.notes.add(
+            f"That left out whole classes which some recordings lack ({lost} in all)."
+        )
     table = tables[0].iloc[ranked[0].get_indexer(common)][keys]
     return replace(
         pieces[0],

@@ -99,7 +99,9 @@ def chosen_channels(recording: Recording, choices: Choices) -> Recording:
             if not (kept := np.isin(recording.quality, wanted)).any():
                 require("quality", wanted, verdicts)
             left = listed(sorted(set(verdicts) - set(wanted)))
-            choices.count(f"Channels marked {left} were left out ({{}} in all).", (~kept).sum())
+            choices.notes.count(
+                f"Channels marked {left} were left out ({{}} in all).", (~kept).sum()
+            )
     if wanted := choices.settings.channels:
         kept &= np.isin(recording.channels, wanted)
         if not kept.any():
@@ -132,7 +134,7 @@ def fluorescence(raw: Continuous | Epochs, name: str, choices: Choices) -> Task[
     recording = raw
     if isinstance(raw, Continuous) and raw.neuropil and (factor := usual(choices, "neuropil")):
         recording = calcium.without_neuropil(raw, factor)
-        choices.note(
+        choices.notes.add(
             f"From each cell's fluorescence, {factor:g} times its neuropil's was subtracted."
         )
     if raw.kind != "calcium" and choices.settings.delta_f is not True:
@@ -143,7 +145,7 @@ def fluorescence(raw: Continuous | Epochs, name: str, choices: Choices) -> Task[
     if not choices.pick("delta_f", choices.pick("preset") == "calcium" and not derived):
         return recording
     divisor = ", as a share of that level before neuropil subtraction" * (recording is not raw)
-    choices.note(
+    choices.notes.add(
         f"Fluorescence was expressed as ΔF/F, the change from each cell's {calcium.PERCENTILE}th"
         f" percentile{divisor}."
     )

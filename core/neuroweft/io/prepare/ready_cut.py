@@ -109,7 +109,7 @@ def _aligned(values: Array, steps: Steps, choices: Choices) -> Task[tuple[Array,
             firsts[index] = found[0]
         yield Progress(index / len(values), "Finding onsets")
     lacking = len(values) - len(firsts)
-    choices.count("Trials that lack a movement onset were left out ({} in all).", lacking)
+    choices.notes.count("Trials that lack a movement onset were left out ({} in all).", lacking)
     window = choices.pick("window", ONSET_WINDOW) or ONSET_WINDOW
     ends = np.ceil(np.array(window) * rate - 1e-6)
     check_trials((len(values), values.shape[1], ends[1] - ends[0]))

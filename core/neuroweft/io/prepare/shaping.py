@@ -13,6 +13,7 @@ from neuroweft.io.copying import all_missing
 from neuroweft.io.mapping.events import Timeline
 from neuroweft.io.mapping.labels import with_added_labels
 from neuroweft.io.mapping.recordings import Part
+from neuroweft.io.notes import Notes
 from neuroweft.io.prepare import onsets
 from neuroweft.io.prepare.binning import Bins, count_rates, count_spikes
 from neuroweft.io.prepare.cutting import cut, prepared
@@ -45,7 +46,7 @@ def shape(part: Part, choices: Choices, durations: Array | None) -> Task[Shaped 
         return (yield from _from_continuous(timed, part, choices, durations))
     if isinstance(recording, Spikes) and recording.owners is None:
         return (yield from _from_continuous(recording, part, choices, durations))
-    labelled = with_added_labels(recording.table, part.added, choices)
+    labelled = with_added_labels(recording.table, part.added, choices.notes)
     table = recording.table if labelled is None else labelled
     if isinstance(recording, Epochs):
         shaped = yield from reshaped(replace(recording, table=table), part.rate, choices, durations)
@@ -66,7 +67,7 @@ def _from_continuous(
         found = yield from _onsets(recording, choices)
     spans = cutter.spans(found)
     from_second = any(table is cutter.used for table in part.added)
-    labelled = None if from_second else with_added_labels(spans.table, part.added, choices)
+    labelled = None if from_second else with_added_labels(spans.table, part.added, choices.notes)
     spans = cutter.usable(spans if labelled is None else replace(spans, table=labelled))
     if not len(spans.edges):
         return None
@@ -109,11 +110,11 @@ def _bounded(spikes: Spikes, spans: Spans) -> Spikes:
     return replace(spikes, observed=[ends[None]] * len(spikes.trains))
 
 
-def _note_unobserved(spikes: Spikes, epochs: Epochs, choices: Choices) -> None:
+def _note_unobserved(spikes: Spikes, epochs: Epochs, notes: Notes) -> None:
     if spikes.observed is not None:
         within = np.arange(epochs.values.shape[2]) < trial_lengths(epochs)[:, None]
         if (np.isnan(epochs.values).any(axis=1) & within).any():
-            choices.note("Bins in which a unit was not recorded throughout were marked as missing.")
+            notes.add("Bins in which a unit was not recorded throughout were marked as missing.")
 
 
 def _rates(spikes: Spikes, spans: Spans, choices: Choices, durations: Array | None) -> Task[Shaped]:
@@ -125,7 +126,7 @@ def _rates(spikes: Spikes, spans: Spans, choices: Choices, durations: Array | No
         duration = None if durations is None else durations[phase]
         phases.append((yield from count_rates(spikes, bins, points, duration)))
     epochs = _epochs(spikes, spans, np.concatenate(phases, 2), RATES)
-    _note_unobserved(spikes, epochs, choices)
+    _note_unobserved(spikes, epochs, choices.notes)
     return Shaped(epochs, edges)
 
 
@@ -136,11 +137,11 @@ def _counted(spikes: Spikes, spans: Spans, choices: Choices) -> Task[Shaped]:
         raise InputError("Spike times have to be counted in bins. Give a bin width.")
     bins = Bins(edges[:, 0], edges[:, 1], np.full(len(edges), width), spans.closed)
     values = yield from count_spikes(spikes, bins)
-    choices.note(f"Spikes were counted in bins of {1000 * width:.4g} ms.")
+    choices.notes.add(f"Spikes were counted in bins of {1000 * width:.4g} ms.")
     lengths = bins.counts.astype(np.intp)
     times = spans.zero + (np.arange(values.shape[2]) + 0.5) * width
     epochs = replace(_epochs(spikes, spans, values, COUNTS), times=times, lengths=lengths)
-    _note_unobserved(spikes, epochs, choices)
+    _note_unobserved(spikes, epochs, choices.notes)
     return Shaped(epochs, edges, spans.zero, count_width=width)
 
 

@@ -4,15 +4,14 @@ import re
 
 import pandas as pd
 
+from neuroweft.data.naming import ROLES, is_a, role_of
 from neuroweft.io.mapping.clocks import words
 from neuroweft.io.mapping.columns import TRIAL, named
 
-_PEOPLE = {"subject", "subj", "sub", "participant", "person", "volunteer", "patient", "id"}
-_PEOPLE |= {"animal", "mouse", "rat", "monkey"}
-_DAYS = {"day", "date", "visit"}
 _VAGUE = {"folder", "recording", "session", "sess", "ses"}
-_SITTINGS = _PEOPLE | _DAYS | _VAGUE
-_INITIALS = {"s", "p", "d"}
+"""Labs also give these names to what holds a single condition."""
+_SITTINGS = ROLES["people"] | ROLES["days"] | _VAGUE
+_INITIALS = {"s", "p", "d", "id"}
 _PATHS = {"folder", "recording", "file", "name"}
 _PERSON_CODE = re.compile(r"[sp]\d\d+", re.IGNORECASE)
 
@@ -43,9 +42,9 @@ def _wording(column: pd.Series) -> pd.Series:
 
 
 def _numbers_sittings(table: pd.DataFrame, name: str) -> bool:
-    if named(table[[name]], _PEOPLE):
+    if role_of(name) == "people":
         return True
-    if not named(table[[name]], _SITTINGS):
+    if not is_a(name, _SITTINGS):
         return False
     said = _wording(table[name].dropna()).unique()
     return len(said) == 1 and set(said[0].split()) <= _SITTINGS | _INITIALS
@@ -54,7 +53,7 @@ def _numbers_sittings(table: pd.DataFrame, name: str) -> bool:
 def _is_outright(table: pd.DataFrame, name: str) -> bool:
     value = str(table[name].dropna().iloc[0])
     said = {*words(name), *words(value)}
-    return bool(said & (_PEOPLE | _DAYS) or _PERSON_CODE.fullmatch(value))
+    return bool(said & {"id", *_SITTINGS - _VAGUE} or _PERSON_CODE.fullmatch(value))
 
 
 def _recurs(label: pd.Series, sittings: pd.Series) -> bool:

@@ -132,15 +132,19 @@ def choose_steps(
         )
     if per_bin > 1:
         verb = "Counts were summed" if summed else "Samples were averaged"
-        choices.note(f"{verb} in bins of {1000 * width:.4g} ms.")
+        choices.notes.add(f"{verb} in bins of {1000 * width:.4g} ms.")
     return Steps(rate, filters, summed, per_bin)
 
 
 def points_per_phase(choices: Choices, *, counts: bool) -> int:
     points: int = choices.pick("points")
-    choices.note(f"Time was normalised by resampling each phase of a trial to {points} points.")
+    choices.notes.add(
+        f"Time was normalised by resampling each phase of a trial to {points} points."
+    )
     if counts:
-        choices.note("Spikes were expressed as rates, which do not grow with a phase's length.")
+        choices.notes.add(
+            "Spikes were expressed as rates, which do not grow with a phase's length."
+        )
     return points
 
 
@@ -173,7 +177,7 @@ def _filters(
         return None
     if isinstance(recording, Epochs) and _spares_high_pass(recording, known, choices):
         choices.pick("high_pass", None)
-        choices.note("The ready-cut trials were too short for a high-pass filter.")
+        choices.notes.add("The ready-cut trials were too short for a high-pass filter.")
     wanted = {name: usual(choices, name, False if name == "rectify" else None) for name in names}
     if not any(wanted.values()):
         return None
@@ -182,7 +186,7 @@ def _filters(
     needed = "to filter" if any(wanted[name] for name in names if name != "rectify") else ""
     rate = choices.rate(known, needed_for=needed) or 1.0
     filters = Filters(rate, **wanted, two_way=recording.kind == "emg")
-    choices.note(filters.sentence())
+    choices.notes.add(filters.sentence())
     return filters
 
 

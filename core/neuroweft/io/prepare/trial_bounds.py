@@ -46,7 +46,7 @@ class Spans:
 
 def onset_threshold(choices: Choices) -> float:
     threshold: float = choices.pick("onset_threshold")
-    choices.note(
+    choices.notes.add(
         f"Trials were aligned to movement onset, where the summed activity rose {threshold:.0%} of"
         " the way from rest to its peak for at least 50 ms."
     )
@@ -145,7 +145,7 @@ class Cutter:
                 if event.table is self.markers
                 else f"“{name}”"
             )
-            self.choices.note(f"Trials were aligned to {what}.")
+            self.choices.notes.add(f"Trials were aligned to {what}.")
             return self._around(places, table, self._usual_window(event, places))
         later = np.append(onsets, np.inf)[np.searchsorted(onsets, places)]
         following = np.append(np.sort(places), np.inf)[
@@ -202,12 +202,12 @@ class Cutter:
         edges, rows = phase_edges(events, self.timeline, cyclic=cyclic)
         table = _described(events[0].table, rows)
         if self.way == "runs":
-            self.choices.note(
+            self.choices.notes.add(
                 f"Each run of a value of “{table.columns[0]}” other than 0 was a trial."
             )
         else:
             end = "the next" if cyclic else f"“{names[-1]}”"
-            self.choices.note(f"Trials ran from “{names[0]}” to {end}.")
+            self.choices.notes.add(f"Trials ran from “{names[0]}” to {end}.")
         if cyclic:  # the last start only ends the cycle before it
             edges, table = edges[:-1], table.iloc[:-1]
         if isinstance(self.recording, Continuous):
@@ -230,7 +230,7 @@ class Cutter:
         length = max(1, round(length)) if signal else length
         check_trials([(last - first) / length, len(self.recording.channels)])
         starts = first + length * np.arange(int((last - first) / length + 1e-9))
-        self.choices.note(
+        self.choices.notes.add(
             f"The recording was cut into pieces of {seconds:g} s; a shorter rest was left out."
         )
         return Spans(starts[:, None] + [0, length], no_columns(len(starts)), closed=False)
@@ -252,7 +252,9 @@ class Cutter:
             axis=1
         )
         lack = "a movement onset" if self.way == "onsets" else "one of their events"
-        self.choices.count(f"Trials that lack {lack} were left out ({{}} in all).", (~whole).sum())
+        self.choices.notes.count(
+            f"Trials that lack {lack} were left out ({{}} in all).", (~whole).sum()
+        )
         outside = whole & ((edges[:, -1] <= first) | (edges[:, 0] >= last))
         if outside.any() and outside.sum() == whole.sum():
             raise InputError(
@@ -260,16 +262,16 @@ class Cutter:
             )
         if isinstance(self.recording, Continuous):
             partly = whole & ~outside & ((edges[:, 0] < first) | (edges[:, -1] > last))
-            self.choices.count(
+            self.choices.notes.count(
                 "Events outside the recording were left out ({} in all).", outside.sum()
             )
-            self.choices.count(
+            self.choices.notes.count(
                 "Trials that reach past the recording's ends were padded as missing ({} in all).",
                 partly.sum(),
             )
             whole &= ~outside
         else:  # spikes do not say when a recording ends, and a neuron may just be silent
-            self.choices.count(
+            self.choices.notes.count(
                 "Some trials lie before the first spike or after the last ({} in all).",
                 outside.sum(),
             )

@@ -88,10 +88,10 @@ Source: TypeAlias = Block | Stack | Nest | Sheet | Recording
 class Contents:
     """``sources`` has the likeliest first. ``scalars`` are single numbers, such as a rate.
 
-    ``unreadable`` has a sentence for each part of the file that could not be read.
+    ``unreadable`` has a sentence for each part of the file that could not be read, by its name.
     """
 
     sources: dict[str, Source] = field(default_factory=dict)
     tables: list[Table] = field(default_factory=list)
     scalars: dict[str, float] = field(default_factory=dict)
-    unreadable: list[str] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)

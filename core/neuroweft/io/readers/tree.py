@@ -71,13 +71,13 @@ class _Survey:
         self.columns: dict[tuple[str, int], dict[str, Array]] = defaultdict(dict)
         self.frames: list[Table] = []
         self.scalars: dict[str, float] = {}
-        self.unreadable: list[str] = []
+        self.unreadable: dict[str, str] = {}
 
     def visit(self, name: str, node: Any) -> None:
         if isinstance(node, Mapping):
             self._visit_fields(name, node)
         elif isinstance(node, Unreadable):
-            self.unreadable.append(f"The variable “{name}” {node.reason}")
+            self.unreadable[name] = f"The variable “{name}” {node.reason}"
         elif isinstance(node, pd.DataFrame):
             self.frames.append(Table(name, node))
             self._offer(name, Sheet(node), node.size)

@@ -10,11 +10,11 @@ from neuroweft.errors import InputError
 _SAMPLE_BYTES = {b"INT_16": 2, b"INT_32": 4, b"IEEE_FLOAT_32": 4}
 
 
-def cut_short(raw: Any, path: Path) -> list[str]:
+def cut_short(raw: Any, path: Path) -> dict[str, str]:
     """A sentence, if the file shows that it should hold more than MNE found."""
     check = {".edf": _edf, ".bdf": _edf, ".vhdr": _brainvision}.get(path.suffix.lower())
     sign = check and check(raw, path)
-    return [f"The file is cut short: it holds {_seconds(raw):g} s{sign}."] if sign else []
+    return {"end": f"The file is cut short: it holds {_seconds(raw):g} s{sign}."} if sign else {}
 
 
 def _seconds(raw: Any) -> float:
