@@ -26,7 +26,7 @@ from neuroweft.io.prepare.presets import choose_preset, chosen_channels, fluores
 from neuroweft.io.prepare.shaping import SPIKE_BIN, shape
 from neuroweft.io.prepare.steps import Shaped
 from neuroweft.io.readers.formats import recordings_in
-from neuroweft.io.readers.recording import Continuous, Epochs, Spikes
+from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes
 from neuroweft.io.settings import ImportSettings
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.wording import listed
@@ -69,6 +69,9 @@ def trials_task(choices: Choices, cache: Cache) -> Task[Imported]:
         epochs.times,
         epochs.channels,
         epochs.table,
+        channel_table=epochs.channel_table,
+        behaviour={n: s[kept, : epochs.values.shape[2]] for n, s in epochs.behaviour.items()},
+        origins=epochs.origins.reindex(np.flatnonzero(kept)),
         kind=epochs.kind,
         unit=epochs.unit,
         time_unit=epochs.time_unit,
@@ -174,7 +177,9 @@ def _narrowed(parts: Sequence[Part], choices: Choices) -> list[Part]:
             )
     narrowed = []
     for part in parts:
-        recording: Any = replace(part.recording, kind=kind)
+        recording: Any = replace(
+            part.recording, kind=kind, channel_table=_described(part.recording)
+        )
         if not isinstance(recording, Continuous) and len(recording.table):
             others = (
                 recording.values.shape[1:]
@@ -186,6 +191,13 @@ def _narrowed(parts: Sequence[Part], choices: Choices) -> list[Part]:
             )
         narrowed.append(replace(part, recording=chosen_channels(recording, choices)))
     return narrowed
+
+
+def _described(recording: Recording) -> pd.DataFrame:
+    """A row for each channel, with its quality and unit if the file gives those apart."""
+    table = recording.channel_table.reindex(range(len(recording.channels)))
+    known = {"quality": recording.quality, "unit": recording.unit}
+    return table.assign(**{name: v for name, v in known.items() if v and name not in table})
 
 
 def _choose_spike_window(parts: Sequence[Part], choices: Choices) -> None:

@@ -8,7 +8,7 @@ from neuroweft.data.trials import class_name
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices, require
 from neuroweft.io.mapping.columns import TRIAL, named
-from neuroweft.io.mapping.vectors import is_label, role_of
+from neuroweft.io.mapping.vectors import column_name, is_label, role_of
 from neuroweft.io.notes import Notes
 from neuroweft.io.readers.contents import Table
 from neuroweft.io.readers.recording import distinct
@@ -17,7 +17,7 @@ from neuroweft.wording import listed
 
 def _columns(tables: Sequence[Table]) -> dict[str, pd.Series]:
     found = [
-        (f"{table.name or 'column'} {name}" if name.isdigit() else name, column)
+        (column_name(table, name), column)
         for table in tables
         for name, column in table.frame.items()
         if role_of(name, column) == "trial"

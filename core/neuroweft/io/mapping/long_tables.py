@@ -27,6 +27,9 @@ from neuroweft.io.readers.limits import check_trials
 from neuroweft.io.readers.recording import Epochs, distinct
 from neuroweft.tasks import Progress, Task
 
+SITE = "site_info."
+"""NeuroDecodeR puts this before the columns that describe a neuron."""
+
 
 @dataclass
 class Rows:
@@ -38,6 +41,7 @@ class Rows:
     def __post_init__(self) -> None:
         self.frame = self.sheet.frame
         self.roles: dict[str, str] = {}
+        self.channel_table = pd.DataFrame()
 
     def spike_trials(self, units: Array) -> Task[Array]:
         """Number the trials of a list of spikes, whose numbers may start again in each block."""
@@ -167,6 +171,16 @@ class Rows:
         self.choices.notes.add("Time was counted from the first sample of each trial.")
         return bins, np.arange(bins.max() + 1) * step
 
+    def describe_channels(self, channels: Array) -> None:
+        """Keep the columns that differ between channels, and never within one."""
+        if rest := self.rest():
+            groups = channels + 1  # a row without a spike may have no channel
+            firsts = first_rows(groups)
+            names = [name for name in rest if constant_within(self.frame[name], groups, firsts)]
+            table = self.frame[names].iloc[firsts[1:]].reset_index(drop=True)
+            kept = [n for n in names if n.startswith(SITE) or table[n].nunique(dropna=False) > 1]
+            self.channel_table = table[kept].rename(columns=lambda name: name.removeprefix(SITE))
+
     def per_trial(self, trials: Array, firsts: Array, *, signals: bool = False) -> pd.DataFrame:
         names = [n for n in self.rest() if constant_within(self.frame[n], trials, firsts)]
         names = [self.roles["trial"], *names] if "trial" in self.roles else names
@@ -178,7 +192,7 @@ class Rows:
             filled = column.notna().to_numpy()
             if filled[firsts].all() and np.count_nonzero(filled) == len(firsts):
                 table[name] = column.iloc[firsts].array  # written once, as in merged cells
-            else:
+            elif name not in self.channel_table:
                 self.choices.notes.add(
                     f"The column “{name}” changes within trials, and was not used."
                 )
@@ -204,6 +218,7 @@ class Rows:
             times=times,
             lengths=lengths,
             channels=names,
+            channel_table=self.channel_table,
             named=named and self.sheet.headed,
             unit=self.sheet.unit,
         )

@@ -1,7 +1,7 @@
 """Read the files, and find in each the recording and the tables that go with it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -11,6 +11,7 @@ import numpy as np
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.mapping import arrays
+from neuroweft.io.mapping.beside import behaviour_arrays, channel_columns, owner_of
 from neuroweft.io.mapping.clocks import clocked, spikes_in_seconds
 from neuroweft.io.mapping.columns import marker_column
 from neuroweft.io.mapping.sheets import from_sheet
@@ -36,6 +37,7 @@ class Part:
     tables: Sequence[Table]
     added: Sequence[Table]
     rate: float | None
+    behaviour: Mapping[str, Continuous]
 
 
 def cached(path: Path, cache: Cache) -> Task[Contents]:
@@ -91,6 +93,11 @@ def _part(path: Path, name: str, entry: str, choices: Choices, cache: Cache) -> 
         recording = arrays.from_nest(source, [*added, *tables], choices)
     else:
         recording = source
+    if isinstance(source, Block | Stack | Nest):
+        recording = replace(recording, channel_table=channel_columns(recording, [*added, *tables]))
+        if isinstance(recording, Epochs):
+            signals = behaviour_arrays(recording, name, contents.sources)
+            recording = replace(recording, behaviour=signals)
     if isinstance(recording, Spikes):
         named = choices.pick("time_column") if isinstance(source, Sheet) else name
         recording = spikes_in_seconds(recording, named, choices)
@@ -100,7 +107,9 @@ def _part(path: Path, name: str, entry: str, choices: Choices, cache: Cache) -> 
     start = None if choices.settings.start_time else start
     if isinstance(recording, Epochs) and recording.times is None and rate and start:
         recording = replace(recording, times=start + np.arange(recording.values.shape[2]) / rate)
-    return Part(path, name, entry, recording, tables, added, rate)
+    series = {n: contents.sources[n] for n in contents.behaviour if n != name}
+    behaviour = {n: each for n, each in series.items() if isinstance(each, Continuous)}
+    return Part(path, name, entry, recording, tables, added, rate, behaviour)
 
 
 def _is_source(table: Table, name: str, source: Source) -> bool:
@@ -109,12 +118,11 @@ def _is_source(table: Table, name: str, source: Source) -> bool:
 
 def _beside(name: str, tables: list[Table]) -> list[Table]:
     """The tables of a variable's own person or session, where a file holds several."""
-    own = re.match(r".*\d[^/]*(?=/)", name)
-    if not own:
+    if not (own := owner_of(name)):
         return tables
-    theirs = re.compile(re.sub(r"\d+", r"\\d+", re.escape(own[0])) + "(/|$)")
+    theirs = re.compile(re.sub(r"\d+", r"\\d+", re.escape(own)) + "(/|$)")
     return [
-        replace(table, name=table.name.removeprefix(own[0]).lstrip("/"))
+        replace(table, name=table.name.removeprefix(own).lstrip("/"))
         for table in tables
-        if f"{table.name}/".startswith(f"{own[0]}/")
+        if f"{table.name}/".startswith(f"{own}/")
     ] + [table for table in tables if not theirs.match(table.name)]

@@ -12,7 +12,7 @@ from neuroweft.io.copying import all_missing
 from neuroweft.io.mapping import columns
 from neuroweft.io.mapping.clocks import clocked, in_seconds, unit_in
 from neuroweft.io.mapping.columns import is_numeric
-from neuroweft.io.mapping.long_tables import Rows
+from neuroweft.io.mapping.long_tables import SITE, Rows
 from neuroweft.io.mapping.numbering import first_repeat, first_rows, paired
 from neuroweft.io.readers.contents import Sheet
 from neuroweft.io.readers.limits import ROWS_PER_STEP, VALUES_PER_STEP
@@ -100,6 +100,7 @@ def _long(rows: Rows) -> Task[Epochs | Continuous]:
     guess = columns.value_column(rows.frame, rows.roles.values())
     value = rows.role("value", guess, needed=True)
     channels, names = yield from rows.codes(channel)
+    rows.describe_channels(channels)
     moments = yield from rows.moments()
     trials = yield from rows.trials(paired(channels, moments[0]))
     firsts = first_rows(trials)
@@ -117,6 +118,7 @@ def _long(rows: Rows) -> Task[Epochs | Continuous]:
         read=lambda start, stop: values[0, :, start:stop],
         length=values.shape[2],
         channels=names,
+        channel_table=rows.channel_table,
     )
     return signal if times is None else clocked(signal, times, rows.choices.notes)
 
@@ -132,6 +134,7 @@ def _wide(rows: Rows) -> Task[Epochs]:
         raise InputError("Two columns are named after the same time. Remove or rename one.")
     channels, names = yield from rows.channels()
     rows.roles |= {f"bin {name}": name for name in bins}
+    rows.describe_channels(channels)
     trials = (
         (yield from rows.trials(channels, counted=True)) if channel else np.arange(len(channels))
     )
@@ -151,7 +154,7 @@ def _wide(rows: Rows) -> Task[Epochs]:
         unit = "ms" if ranges else unit_in(bins[0]) or ""
         times = in_seconds(np.array([stamps[name] for name in bins]), unit, rows.choices)
     table = rows.per_trial(trials, firsts)
-    table = table[[name for name in table if not name.startswith("site_info.")]]
+    table = table[[name for name in table if not name.startswith(SITE)]]
     table = table.rename(columns=lambda name: name.removeprefix("labels."))
     return rows.epochs(values, table, times, names, named=bool(channel))
 
@@ -165,7 +168,12 @@ def _spikes(rows: Rows) -> Task[Spikes]:
     units, names = yield from rows.channels(fired)
     if not fired.any():
         raise InputError("The table holds no spike times. Choose the column that has them.")
-    described: dict[str, Any] = {"channels": names, "named": bool(channel)}
+    rows.describe_channels(units)
+    described: dict[str, Any] = {
+        "channels": names,
+        "named": bool(channel),
+        "channel_table": rows.channel_table,
+    }
     if not trial:
         (trains,) = yield from by_unit(units[fired], len(names), times[fired])
         return Spikes(trains=[in_order(train) for train in trains], **described)

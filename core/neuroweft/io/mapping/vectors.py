@@ -13,8 +13,8 @@ from neuroweft.io.mapping.clocks import in_seconds, words
 from neuroweft.io.readers.contents import Table
 from neuroweft.io.readers.recording import distinct, numbered
 
-_TIME_NAMES = {"t", "time", "times", "timestamps", "timevec", "taxis", "tvec", "tt", "bin", "bins"}
-_CHANNEL_WORDS = {
+TIME_NAMES = {"t", "time", "times", "timestamps", "timevec", "taxis", "tvec", "tt", "bin", "bins"}
+CHANNEL_WORDS = {
     *("channel", "channels", "chan", "chans", "ch", "muscle", "muscles", "electrodes"),
     *("neurons", "units", "cells", "cluster", "chanlocs"),
 }
@@ -23,9 +23,9 @@ _CHANNEL_WORDS = {
 def role_of(name: object, column: pd.Series) -> str:
     """The axis that a vector seems to run along: "time", "channel" or "trial"."""
     parts = words(name)
-    if parts and parts[0] in _TIME_NAMES and column.dtype.kind in "iuf" and _rises(column):
+    if parts and parts[0] in TIME_NAMES and column.dtype.kind in "iuf" and _rises(column):
         return "time"
-    return "channel" if _CHANNEL_WORDS.intersection(parts) and column.is_unique else "trial"
+    return "channel" if CHANNEL_WORDS.intersection(parts) and column.is_unique else "trial"
 
 
 def _rises(column: pd.Series) -> bool:
@@ -46,6 +46,11 @@ def _telling_name(name: str, column: pd.Series, table: Table) -> str:
     if name.lower() not in ("label", "labels"):
         return name
     return f"{name} {table.name}" if column.dtype.kind in "biuf" else "channels"
+
+
+def column_name(table: Table, name: str) -> str:
+    """A matrix's columns are only numbered, so they take its name too."""
+    return f"{table.name or 'column'} {name}" if name.isdigit() else name
 
 
 def is_label(column: pd.Series) -> bool:

@@ -14,6 +14,7 @@ from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices, require
 from neuroweft.io.copying import copied
 from neuroweft.io.mapping.recordings import Part
+from neuroweft.io.prepare.cutting import excerpt
 from neuroweft.io.prepare.steps import trial_lengths
 from neuroweft.io.readers.limits import check_trials
 from neuroweft.io.readers.recording import Epochs, distinct, float_type
@@ -23,6 +24,12 @@ from neuroweft.wording import listed
 
 def join(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> Task[Epochs]:
     """The result has an array of its own, which later steps may change."""
+    pieces = [
+        replace(
+            piece, origins=piece.origins.reindex(range(len(piece.values))).assign(source=source)
+        )
+        for piece, source in zip(pieces, _sources(parts), strict=True)
+    ]
     if len(pieces) == 1:
         return replace(pieces[0], values=(yield from _own_values(pieces[0], parts[0], choices)))
     names = _names(parts)
@@ -38,8 +45,8 @@ def join(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> T
         joined = yield from _pseudo_trials(names, pieces, choices)
     else:
         joined = yield from _more_trials(names, pieces, choices)
-        origins = _origins(parts).loc[np.repeat(range(len(parts)), [len(p.values) for p in pieces])]
-        table = pd.concat([joined.table, origins.reset_index(drop=True)], axis=1)
+        places = _places(parts).loc[np.repeat(range(len(parts)), [len(p.values) for p in pieces])]
+        table = pd.concat([joined.table, places.reset_index(drop=True)], axis=1)
         joined = replace(joined, table=table.set_axis(distinct(list(table)), axis=1))
     return replace(joined, times=longest.times)
 
@@ -54,19 +61,27 @@ def _own_values(piece: Epochs, part: Part, choices: Choices) -> Task[Array]:
     )
 
 
-def _names(parts: Sequence[Part]) -> list[str]:
+def _paths(parts: Sequence[Part]) -> list[Path]:
     top = Path(os.path.commonpath([part.path.parent for part in parts]))
-    files = [part.path.relative_to(top).with_suffix("").as_posix() for part in parts]
+    return [part.path.relative_to(top) for part in parts]
+
+
+def _sources(parts: Sequence[Part]) -> list[str]:
+    pairs = zip(_paths(parts), parts, strict=True)
+    return [f"{path.as_posix()} {part.entry}".strip() for path, part in pairs]
+
+
+def _names(parts: Sequence[Part]) -> list[str]:
+    files = [path.with_suffix("").as_posix() for path in _paths(parts)]
     if len({part.path for part in parts}) == 1:
         return [part.entry for part in parts]
     return [f"{file} {part.entry}".strip() for file, part in zip(files, parts, strict=True)]
 
 
-def _origins(parts: Sequence[Part]) -> pd.DataFrame:
+def _places(parts: Sequence[Part]) -> pd.DataFrame:
     """Where each part comes from, in so far as the parts differ in that."""
-    top = Path(os.path.commonpath([part.path.parent for part in parts]))
-    paths = [part.path.relative_to(top) for part in parts]
-    origins = pd.DataFrame(
+    paths = _paths(parts)
+    places = pd.DataFrame(
         {
             "folder": [path.parent.as_posix() for path in paths],
             "file": [path.with_suffix("").as_posix() for path in paths],
@@ -74,9 +89,9 @@ def _origins(parts: Sequence[Part]) -> pd.DataFrame:
             "recording": [part.entry for part in parts],
         }
     )
-    if origins["name"].nunique() == origins["file"].nunique():
-        del origins["name"]
-    return origins.loc[:, origins.nunique() > 1]
+    if places["name"].nunique() == places["file"].nunique():
+        del places["name"]
+    return places.loc[:, places.nunique() > 1]
 
 
 def _same_times(piece: Epochs, longest: Epochs) -> bool:
@@ -116,9 +131,11 @@ def _more_trials(names: Sequence[str], pieces: Sequence[Epochs], choices: Choice
         places |= {fold(channel): len(channels) + n for n, channel in enumerate(new)}
         channels += new
     values, start = _blank(pieces, sum(len(p.values) for p in pieces), len(channels)), 0
+    described = []
     for piece in pieces:
         rows = [places[fold(channel)] for channel in piece.channels]
         values[start : start + len(piece.values), rows, : piece.values.shape[2]] = piece.values
+        described.append(piece.channel_table.set_axis(rows))
         start += len(piece.values)
         yield Progress(start / len(values), "Joining files")
     everywhere = set.intersection(*({fold(c) for c in piece.channels} for piece in pieces))
@@ -132,7 +149,24 @@ def _more_trials(names: Sequence[str], pieces: Sequence[Epochs], choices: Choice
         channels=channels,
         table=pd.concat([uniform_table(piece.table) for piece in pieces], ignore_index=True),
         lengths=np.concatenate([trial_lengths(piece) for piece in pieces]),
+        channel_table=_agreed(described),
+        behaviour=_all_behaviour(pieces, values.shape[2]),
+        origins=pd.concat([piece.origins for piece in pieces], ignore_index=True),
     )
+
+
+def _agreed(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """What files say of each channel number, and nothing where they contradict each other."""
+    said = pd.concat(tables).astype(object).groupby(level=0)
+    return said.first().where(said.nunique() == 1).dropna(axis=1, how="all").infer_objects()
+
+
+def _all_behaviour(pieces: Sequence[Epochs], n_bins: int) -> dict[str, Array]:
+    def signal(piece: Epochs, name: str) -> Array:
+        return excerpt(piece.behaviour.get(name, np.empty((len(piece.values), 0))), 0, n_bins)
+
+    names = dict.fromkeys(name for piece in pieces for name in piece.behaviour)
+    return {name: np.vstack([signal(piece, name) for piece in pieces]) for name in names}
 
 
 def uniform_table(table: pd.DataFrame) -> pd.DataFrame:
@@ -201,10 +235,14 @@ def _pseudo_trials(
             f"That left out whole classes which some recordings lack ({lost} in all)."
         )
     table = tables[0].iloc[ranked[0].get_indexer(common)][keys]
+    described = [p.channel_table.assign(source=p.origins["source"][0]) for p in pieces]
     return replace(
         pieces[0],
         values=values,
         channels=distinct(channels),
         table=table,
         lengths=np.min(lengths, 0),
+        channel_table=pd.concat(described, ignore_index=True),
+        behaviour={},
+        origins=pd.DataFrame(),
     )

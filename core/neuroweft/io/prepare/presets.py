@@ -116,6 +116,7 @@ def _subset(recording: Recording, rows: Array) -> Recording:
         return [items[row] for row in rows] if items else items
 
     names = {"channels": some(recording.channels), "quality": some(recording.quality)}
+    names["channel_table"] = recording.channel_table.iloc[rows].reset_index(drop=True)
     if isinstance(recording, Spikes):
         parts = {name: some(getattr(recording, name)) for name in ("trains", "owners", "observed")}
         return replace(recording, **parts, **names)

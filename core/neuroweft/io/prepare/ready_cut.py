@@ -42,6 +42,10 @@ def reshaped(
         edges, times = _windowed(edges, times, choices)
     zero = 0.0 if times is None else times[0]
     values, lengths = yield from _binned(values, kept, edges, steps)
+    behaviour = {}
+    for name, signal in epochs.behaviour.items():
+        averaged, _ = yield from _binned(signal[:, None], kept, edges, replace(steps, summed=False))
+        behaviour[name] = averaged[:, 0]
     if steps.per_bin != 1:
         times = steps.centres(values.shape[2], zero)
     shaped = replace(
@@ -49,6 +53,7 @@ def reshaped(
         values=values,
         table=epochs.table.iloc[kept],
         lengths=lengths,
+        behaviour=behaviour,
         times=times if times is None else times[: values.shape[2]],
         unit=steps.unit(epochs.unit),
     )

@@ -17,6 +17,7 @@ from neuroweft.io.notes import Notes
 from neuroweft.io.prepare import onsets
 from neuroweft.io.prepare.binning import Bins, count_rates, count_spikes
 from neuroweft.io.prepare.cutting import cut, prepared
+from neuroweft.io.prepare.placing import placed
 from neuroweft.io.prepare.ready_cut import reshaped
 from neuroweft.io.prepare.steps import (
     COUNTS,
@@ -77,12 +78,12 @@ def _from_continuous(
         shaped = yield from _rates(_bounded(recording, spans), spans, choices, durations)
     else:
         shaped = yield from _counted(_bounded(recording, spans), spans, choices)
-    epochs = normalised(shaped.epochs, cyclic=spans.cyclic) if spans.phased else shaped.epochs
+    shaped = replace(shaped, resampled=spans.phased)
+    epochs = yield from placed(shaped, recording, part.behaviour, choices.notes)
     has_columns = from_second or labelled is not None
     return replace(
         shaped,
-        epochs=epochs,
-        resampled=spans.phased,
+        epochs=normalised(epochs, cyclic=spans.cyclic) if spans.phased else epochs,
         labelled=has_columns,
         timed_by_second=from_second,
     )
@@ -94,6 +95,7 @@ def _epochs(source: Continuous | Spikes, spans: Spans, values: Array, unit: str)
         table=spans.table,
         channels=source.channels,
         named=source.named,
+        channel_table=source.channel_table,
         kind=source.kind,
         unit=unit,
     )

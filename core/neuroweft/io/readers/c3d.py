@@ -55,12 +55,17 @@ def read_c3d(path: Path) -> Task[Contents]:
             return (samples.astype(float) - zero) * gain
 
     labels, units = given.get("ANALOG:LABELS", [])[:count], set(given.get("ANALOG:UNITS", ()))
+    said = {"unit": "ANALOG:UNITS", "description": "ANALOG:DESCRIPTIONS"}
+    columns = {name: list(given.get(key, ()))[:count] for name, key in said.items()}
     signal = Continuous(
         read=read,
         length=n_frames * per_frame,
         rate=float(frame_rate) * per_frame,
         start=(first - 1) / float(frame_rate),
         channels=distinct(labels) if len(labels) == count else numbered(count),
+        channel_table=pd.DataFrame(
+            {n: c for n, c in columns.items() if len(c) == count and any(c)}
+        ),
         unit=units.pop() if len(units) == 1 else "",
     )
     return Contents({"analog": signal}, _events(given))

@@ -89,9 +89,11 @@ class Contents:
     """``sources`` has the likeliest first. ``scalars`` are single numbers, such as a rate.
 
     ``unreadable`` has a sentence for each part of the file that could not be read, by its name.
+    ``behaviour`` names the sources that the format defines as what the subject did.
     """
 
     sources: dict[str, Source] = field(default_factory=dict)
     tables: list[Table] = field(default_factory=list)
     scalars: dict[str, float] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
+    behaviour: Sequence[str] = ()

@@ -32,6 +32,7 @@ def read_eeglab(path: Path) -> Task[Contents]:
         "quality": [
             kind.lower() if isinstance(kind, str) else "eeg" for kind in places.get("type", ())
         ],
+        "channel_table": places.drop(columns="labels", errors="ignore"),
         "kind": "eeg",
         "unit": "V",
     }

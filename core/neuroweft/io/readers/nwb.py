@@ -1,6 +1,7 @@
 """Neurodata Without Borders, version 2: units, series and tables of intervals."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import h5py
@@ -48,7 +49,13 @@ def read_nwb(path: Path) -> Task[Contents]:
             frame = yield from _columns(intervals[name])
             times = tuple(c for c in frame if "time" in c and frame[c].dtype.kind == "f")
             tables.append(Table(name, frame, times))
-    return Contents(sources, tables)
+        behaviour = [group.name.lstrip("/") for group in found if _is_behaviour(group)]
+    return Contents(sources, tables, behaviour=behaviour)
+
+
+def _is_behaviour(series: h5py.Group) -> bool:
+    filed = series.name.startswith("/processing/behavio") or _type(series) == "SpatialSeries"
+    return filed and _type(series) not in (*_NEURAL, "IntervalSeries")
 
 
 def _type(group: h5py.Group) -> str:
@@ -84,13 +91,26 @@ def _units(table: h5py.Group) -> Task[Spikes]:
     trains = yield from _ragged(table, "spike_times")
     observed = (yield from _ragged(table, "obs_intervals")) if "obs_intervals" in table else None
     described = yield from _columns(table)
+    sites = yield from _described_rows(table, "electrodes")
     return Spikes(
         trains=[in_order(train) for train in trains],
         seconds=1.0,
         observed=observed if observed and all(map(len, observed)) else None,
         channels=distinct(list((yield from whole(table["id"])))),
+        channel_table=described.join(sites, how="outer", rsuffix=" (electrode)"),
         quality=[str(verdict) for verdict in described.get("quality", ())],
     )
+
+
+def _described_rows(owner: h5py.Group, name: str) -> Task[pd.DataFrame]:
+    """The rows of another table that ``name`` points to; of several for one unit, the first."""
+    with suppress(LookupError, TypeError, ValueError):  # the recording is whole without them
+        rows = yield from whole(owner[name])
+        if f"{name}_index" in owner:
+            rows = np.array([r[0] if len(r) else -1 for r in (yield from _ragged(owner, name))])
+        table = yield from _columns(owner.file[owner[name].attrs["table"]])
+        return table.reindex(rows).dropna(axis=1, how="all").reset_index(drop=True)
+    return pd.DataFrame()
 
 
 def _series_in(group: h5py.Group, depth: int) -> Iterator[h5py.Group]:
@@ -112,9 +132,10 @@ def _series(path: Path, group: h5py.Group) -> Task[Continuous]:
     gains = group["channel_conversion"][()] if "channel_conversion" in group else np.ones(count)
     gains = (gains * data.attrs.get("conversion", 1.0))[:, None].astype(float_type(data.dtype))
     offset = float(data.attrs.get("offset", 0.0))
-    rows = next((group[name] for name in ("electrodes", "rois") if name in group), None)
-    channels = numbered(count)
-    if rows is not None and len(rows) == count:
+    link = "electrodes" if "electrodes" in group else "rois"
+    channels, described = numbered(count), pd.DataFrame()
+    if (rows := group.get(link)) is not None and len(rows) == count:
+        described = yield from _described_rows(group, link)
         channels = distinct(list(group.file[rows.attrs["table"]]["id"][()][rows[()]]))
     regular = group.get("starting_time")
     return Continuous(
@@ -125,5 +146,6 @@ def _series(path: Path, group: h5py.Group) -> Task[Continuous]:
         clock=(yield from whole(group["timestamps"])) if regular is None else None,
         channels=channels,
         kind=_NEURAL.get(_type(group), "other"),
+        channel_table=described,
         unit=text(data.attrs.get("unit", "")).replace("volts", "V"),
     )

@@ -1,6 +1,7 @@
 """Folders of sorted spikes from Kilosort and phy."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +33,20 @@ def read_phy(folder: Path) -> Task[Contents]:
         trains=[in_order(trains[number].astype(np.float64)) for number in numbers],
         seconds=_seconds(folder / "params.py"),
         channels=[str(number) for number in numbers],
+        channel_table=_cluster_table(folder, numbers),
         quality=[verdicts.get(number, "unsorted") for number in numbers] if verdicts else (),
     )
     return Contents({"spike samples": spikes})
+
+
+def _cluster_table(folder: Path, numbers: list[int]) -> pd.DataFrame:
+    """The columns of all cluster_*.tsv. One with a file of its own may be newer than the rest."""
+    columns = {}
+    for path in sorted(folder.glob("cluster_*.tsv"), key=lambda p: (p.stem != "cluster_info", p)):
+        with suppress(ValueError):  # no spike depends on a damaged one
+            table = pd.read_csv(path, sep="\t", encoding="utf-8-sig", index_col=0)
+            columns |= dict(table[~table.index.duplicated("last")].reindex(numbers).items())
+    return pd.DataFrame(columns, numbers).reset_index(drop=True)
 
 
 def _verdicts(path: Path) -> dict[int, str]:

@@ -1,6 +1,6 @@
 """The three forms that a recording takes once the role of each of its parts is known."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -54,13 +54,18 @@ class Continuous(Channels):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Epochs(Channels):
-    """Signals in trials: ``values`` is (trial, channel, time), and NaN past ``lengths``."""
+    """Signals in trials: ``values`` is (trial, channel, time), and NaN past ``lengths``.
+
+    Each signal of ``behaviour`` is (trial, time), and may run on past the last bin of ``values``.
+    """
 
     values: Array
     table: pd.DataFrame
     times: Array | None = None
     time_unit: str = "s"
     lengths: Array | None = None
+    behaviour: Mapping[str, Array] = field(default_factory=dict)
+    origins: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __str__(self) -> str:
         n_trials, n_channels, n_samples = self.values.shape

@@ -1,15 +1,15 @@
 """Folders from suite2p: one plane, or the folder that holds all planes."""
 
-import pickletools
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from neuroweft.errors import InputError
 from neuroweft.io.readers.contents import Contents, Source
 from neuroweft.io.readers.formats import natural
 from neuroweft.io.readers.numpy_files import mapped
+from neuroweft.io.readers.pickles import numbers_under
 from neuroweft.io.readers.recording import Continuous, Stretch
 from neuroweft.tasks import Progress, Task
 
@@ -39,6 +39,9 @@ def read_suite2p(folder: Path) -> Task[Contents]:
     quality = ["cell" if verdict else "not a cell" for plane in verdicts for verdict in plane]
     if quality and len(quality) != len(channels):
         raise InputError("Its iscell.npy and F.npy differ in size. Run suite2p again.")
+    cells = []
+    for plane, (count, _) in zip(planes, shapes, strict=True):
+        cells.append((yield from _cells(plane, count)))
     sources: dict[str, Source] = {
         name: Continuous(
             read=read,
@@ -46,6 +49,7 @@ def read_suite2p(folder: Path) -> Task[Contents]:
             rate=_frame_rate(planes[0] / "ops.npy"),
             neuropil=traces("Fneu.npy") if name == "F" else None,
             channels=channels,
+            channel_table=pd.concat(cells, ignore_index=True),
             quality=quality,
             kind="calcium",
         )
@@ -55,16 +59,20 @@ def read_suite2p(folder: Path) -> Task[Contents]:
     return Contents(sources)
 
 
+def _cells(plane: Path, count: int) -> Task[pd.DataFrame]:
+    """The classifier's probability that each region is a cell, and its middle in pixels."""
+    table = pd.DataFrame({"plane": [plane.name] * count})
+    if (file := plane / "iscell.npy").exists() and mapped(file).shape == (count, 2):
+        table[["iscell", "probability"]] = np.array(mapped(file))
+    middles = []
+    for middle in numbers_under("med", 2, plane / "stat.npy"):
+        middles.append(middle)
+        yield Progress(0.0)
+    if len(middles) == count:
+        table[["y", "x"]] = middles
+    return table
+
+
 def _frame_rate(path: Path) -> float | None:
-    """ops.npy is a pickle, so it is only searched for the number that follows "fs", never run."""
-    with suppress(OSError, ValueError), path.open("rb") as file:
-        file.readline()  # NumPy's header
-        values = (
-            value
-            for code, value, _ in pickletools.genops(file)
-            if "PUT" not in code.name and code.name not in ("MEMOIZE", "FRAME")
-        )
-        if any(value == "fs" for value in values):
-            rate = next(values, None)
-            return float(rate) if isinstance(rate, int | float) and rate > 0 else None
-    return None
+    (rate,) = next(numbers_under("fs", 1, path), [0.0])
+    return rate if rate > 0 else None

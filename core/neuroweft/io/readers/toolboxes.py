@@ -36,7 +36,9 @@ def plain_values(column: Array) -> list[Any]:
 def _raster(fields: Mapping[str, Any]) -> Epochs:
     """The Neural Decoding Toolbox's raster: one neuron's trials × milliseconds."""
     values, labels = fields["raster_data"], fields["raster_labels"]
-    onset = np.ravel(fields.get("raster_site_info", {}).get("alignment_event_time", 1))[0]
+    site = fields.get("raster_site_info", {})
+    onset = np.ravel(site.get("alignment_event_time", 1))[0]
+    single = {n: v for n, v in site.items() if isinstance(v, np.ndarray) and v.size == 1}
     table = pd.DataFrame({name: plain_values(column) for name, column in labels.items()})
     if len(table) != len(values):
         raise InputError(f"It has {len(table)} labels for {len(values)} trials.")
@@ -46,6 +48,7 @@ def _raster(fields: Mapping[str, Any]) -> Epochs:
         times=(np.arange(values.shape[1]) + 1.5 - float(onset)) / 1000,
         channels=["1"],
         named=False,
+        channel_table=pd.DataFrame({n: v.ravel() for n, v in single.items() if v.dtype != object}),
         kind="spikes" if (values == values.round()).all() and values.min() >= 0 else "other",
     )
 
