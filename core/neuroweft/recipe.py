@@ -7,10 +7,15 @@ from typing import Annotated, Any, Self
 import tomli_w
 from pydantic import Field
 
+from neuroweft.data.naming import role_of
+from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
+from neuroweft.io.selection.applying import select
+from neuroweft.io.selection.settings import Selection
 from neuroweft.io.settings import ImportSettings
 from neuroweft.models.settings import ModelSettings
 from neuroweft.settings import Settings, Shown
+from neuroweft.stats.columns import suggest_label
 from neuroweft.stats.settings import DecodingSettings
 
 
@@ -24,6 +29,7 @@ class Recipe(Settings):
         Shown("Random seed", "The same seed gives the same numbers.", advanced=True),
     ] = 0
     data: ImportSettings = Field(default_factory=ImportSettings)
+    selection: Selection = Field(default_factory=Selection)
     model: ModelSettings = Field(default_factory=ModelSettings)
     decoding: DecodingSettings = Field(default_factory=DecodingSettings)
     options: dict[str, Any] = Field(default_factory=dict)
@@ -37,6 +43,23 @@ class Recipe(Settings):
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot use the recipe {path.name}. {error}") from error
         return recipe.changed(data=recipe.data.located_from(path.parent))
+
+    def applied_to(self, trials: Trials) -> tuple[Trials, Self]:
+        """The selected trials, and what is left of the recipe to do with them.
+
+        The columns that the label is made from, and those made from these, describe the stimulus.
+        People, days and files do not: groups of mice must still be tested on unseen mice.
+        """
+        selection = self.selection
+        if selection == Selection():
+            return trials, self
+        trials = select(trials, selection)
+        label = self.decoding.label or suggest_label(trials) or ""
+        kin = [label, *(name for name in selection.sources_of(label) if not role_of(name))]
+        kin += [new.name for new in selection.derived if {*kin} & {*selection.sources_of(new.name)}]
+        stimulus = dict.fromkeys([*self.decoding.stimulus, *(n for n in kin if n != label)])
+        decoding = self.decoding.changed(stimulus=tuple(stimulus))
+        return trials, self.changed(selection=Selection(), decoding=decoding)
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_plain())

@@ -67,6 +67,7 @@ def find_analysis(name: str) -> Analysis:
 
 
 def analysis_task(trials: Trials, recipe: Recipe) -> Task[Result]:
+    trials, recipe = recipe.applied_to(trials)
     analysis = find_analysis(recipe.analysis)
     options = analysis.options.checked(recipe.options)
     if reason := analysis.obstacle(trials, recipe):

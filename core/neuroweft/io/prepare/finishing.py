@@ -1,6 +1,5 @@
 """The steps that see all trials at once: lengths, baseline, rejection, scaling and selection."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +18,8 @@ from neuroweft.io.prepare.sittings import sitting_column
 from neuroweft.io.readers.cells import NAMES_OR_BLANKS
 from neuroweft.io.readers.limits import VALUES_PER_STEP
 from neuroweft.io.readers.recording import Epochs
+from neuroweft.io.selection.rules import among, by_number
+from neuroweft.io.selection.settings import Keep
 from neuroweft.tasks import Progress, Task
 from neuroweft.wording import listed
 
@@ -158,9 +159,8 @@ def scale_to_contraction(epochs: Epochs, efforts: Epochs, notes: Notes) -> Task[
 
 def selected(table: pd.DataFrame, choices: Choices) -> Array:
     """Which trials the user chose, by number and by class."""
-    kept = np.ones(len(table), bool)
-    if ranges := choices.pick("trials").strip():
-        kept = _numbered(ranges, len(table))
+    kept = by_number(ranges := choices.pick("trials").strip(), len(table), "trials")
+    if ranges:
         choices.notes.add(f"Only trials {ranges} of {len(table):,} were used.")
     labels = [name for name in table if table[name].nunique() <= _MOST_CLASSES]
     name = (
@@ -173,27 +173,10 @@ def selected(table: pd.DataFrame, choices: Choices) -> Array:
             raise InputError("Say which column the classes to keep are in: set “keep_column”.")
         return kept
     require("column", [name], table)
-    codes, values = table[name].factorize(sort=True)
-    classes = [class_name(value) for value in values]
-    if wanted := choices.pick("keep_values", options=classes):
-        require(f"class of “{name}” named", wanted, classes)
-        kept &= np.isin(codes, [classes.index(each) for each in wanted])
-        choices.notes.add(
-            f"Only trials whose “{name}” is among {listed(wanted, most=30)} were used."
-        )
-    return kept
-
-
-def _numbered(ranges: str, count: int) -> Array:
-    kept = np.zeros(count, bool)
-    for item in filter(None, re.split(r"[,;\s]+", re.sub(r"\s*[-–:]\s*", "-", ranges))):
-        found = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", item)
-        first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
-        if not 1 <= first <= last <= count:
-            raise InputError(
-                f"“{item}” is no range of trials. Give numbers from 1 to {count}, such as 1-3, 5."
-            )
-        kept[first - 1 : last] = True
+    classes = map(class_name, table[name].factorize(sort=True)[1])
+    if wanted := choices.pick("keep_values", options=list(classes)):
+        kept &= among(table[name], wanted)
+        choices.notes.add(f"Only trials {Keep(column=name, values=wanted).in_words()} were used.")
     return kept
 
 

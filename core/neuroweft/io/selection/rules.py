@@ -1,0 +1,57 @@
+"""Which rows of a table a rule keeps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.data.trials import class_name
+from neuroweft.errors import InputError
+from neuroweft.io.choices import require
+from neuroweft.io.selection.settings import Keep
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def kept_by(rule: Keep, table: pd.DataFrame) -> Array:
+    require("column", [rule.column], table)
+    if rule.values:
+        return among(table[rule.column], rule.values)
+    values = numbers_in(table[rule.column])
+    low, high = (
+        -np.inf if rule.low is None else rule.low,
+        np.inf if rule.high is None else rule.high,
+    )
+    return (values >= low) & (values <= high)
+
+
+def among(column: pd.Series, wanted: Sequence[str]) -> Array:
+    codes, values = column.factorize(sort=True)
+    classes = [class_name(value) for value in values]
+    require(f"class of “{column.name}” named", wanted, classes)
+    return np.isin(codes, [classes.index(each) for each in wanted])
+
+
+def numbers_in(column: pd.Series) -> Array:
+    if column.dtype.kind not in "biuf":
+        raise InputError(f"The column “{column.name}” holds no numbers. Choose one that does.")
+    return column.to_numpy(float, na_value=np.nan)
+
+
+def by_number(ranges: str, count: int, things: str) -> Array:
+    """Those that "1-3, 5" names, counted from 1; all if it is empty."""
+    kept = np.full(count, not ranges)
+    for item in filter(None, re.split(r"[,;\s]+", re.sub(r"\s*[-–:]\s*", "-", ranges))):
+        found = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", item)
+        first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
+        if not 1 <= first <= last <= count:
+            raise InputError(
+                f"“{item}” is no range of {things}. Give numbers from 1 to {count}, such as 1-3, 5."
+            )
+        kept[first - 1 : last] = True
+    return kept
