@@ -151,7 +151,7 @@ def _hdf5(path):
         file["events/onset"], file["events/label"] = ONSETS, LABELS
 
 
-def _nwb(path, fill):
+def write_nwb(path, fill):
     import pynwb
 
     file = pynwb.NWBFile("test", "test", datetime(2020, 1, 1, tzinfo=UTC))
@@ -165,7 +165,7 @@ def _nwb(path, fill):
 
 @sample("units.nwb", COUNTS, bin_width=0.1)
 def _nwb_units(path):
-    _nwb(path, lambda file: [file.add_unit(spike_times=train / 1000) for train in TRAINS])
+    write_nwb(path, lambda file: [file.add_unit(spike_times=train / 1000) for train in TRAINS])
 
 
 @sample("series.nwb")
@@ -184,7 +184,7 @@ def _nwb_series(path):
             )
         )
 
-    _nwb(path, fill)
+    write_nwb(path, fill)
 
 
 @sample("rois.nwb")
@@ -203,7 +203,7 @@ def _nwb_rois(path):
             )
         )
 
-    _nwb(path, fill)
+    write_nwb(path, fill)
 
 
 def raw_eeg():

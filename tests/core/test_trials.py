@@ -1,8 +1,14 @@
+import doctest
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_array_equal
 
 import neuroweft as nw
+from tests.format_samples import CHANNELS, LABELS, TRIALS, epochs_eeg
 
 DATA = np.ones((4, 2, 3))
 
@@ -23,6 +29,14 @@ DATA = np.ones((4, 2, 3))
         ({"channels": ["a", "a"]}, "named “a”"),
         ({"table": {"side": [0, 1, 0]}}, "3 values, but there are 4 trials"),
         ({"table": {"side": np.ones((4, 2))}}, "one value per trial"),
+        ({"table": [0, 1, 0, 1]}, "a name"),
+        ({"channel_table": {"area": list("abc")}}, "3 values, but there are 2 channels"),
+        ({"behaviour": {"x": np.ones((3, 4))}}, "each trial and time bin"),
+        ({"behaviour": {"x": [["a"] * 3] * 4}}, "numbers"),
+        ({"behaviour": np.ones((4, 3))}, "a name"),
+        ({"origins": {"begin": range(4)}}, "no “begin”"),
+        ({"origins": {"start": list("abcd")}}, "must be numbers"),
+        ({"origins": {"start": range(4), "stop": [2] * 4}}, "Trial 4 stops before"),
     ],
 )
 def test_bad_input_names_its_cause(arguments, cause):
@@ -48,3 +62,82 @@ def test_a_table_is_read_by_position_not_by_its_index():
 def test_classes_sort_as_numbers_and_mark_what_is_missing():
     codes, names = nw.Trials(DATA, table={"angle": [10.0, 2.0, np.nan, 2.5]}).classes("angle")
     assert (list(codes), names) == ([2, 0, -1, 1], ("2", "2.5", "10"))
+
+
+VALUES = np.arange(24.0).reshape(4, 2, 3)
+WHOLE = nw.Trials(
+    VALUES,
+    [0.1, 0.2, 0.3],
+    ["a", "b"],
+    {"trial": np.arange(10, 14)[:, None]},
+    channel_table={"area": ["V1", "<M1>"]},
+    behaviour={"x": -VALUES[:, 0]},
+    origins={"source": list("ppqq"), "start": [0, 5, 0, 5], "stop": [1, 6, 1, 6]},
+    name="<b>day</b>",
+)
+
+
+@pytest.mark.parametrize(
+    ("index", "rows"),
+    [(slice(1, None, 2), [1, 3]), (-1, [3]), ([2, 0], [2, 0]), (WHOLE.table["trial"] > 11, [2, 3])],
+)
+def test_indexing_takes_every_part_of_the_trials(index, rows):
+    some = WHOLE[index]
+    assert_array_equal(some.data, VALUES[rows])
+    assert_array_equal(some.behaviour["x"], -VALUES[rows, 0])
+    assert list(some.table["trial"]) == [10 + row for row in rows]
+    assert list(some.origins["source"]) == ["ppqq"[row] for row in rows]
+    assert list(some.channel_table["area"]) == ["V1", "<M1>"]
+
+
+@pytest.mark.parametrize("index", ["trial", (0, 1), 0.5, []])
+def test_a_wrong_index_is_refused(index):
+    with pytest.raises(nw.InputError):
+        WHOLE[index]
+
+
+def test_other_data_keeps_only_what_still_fits():
+    part = WHOLE.replace(data=VALUES[:, 1:, 1:], channels=["b"], times=WHOLE.times[1:])
+    assert list(part.channel_table["area"]) == ["<M1>"]
+    assert_array_equal(part.behaviour["x"], -VALUES[:, 0, 1:])
+    features = WHOLE.replace(data=VALUES[..., :1], channels=None, times=None)
+    assert (list(features.channel_table), features.behaviour) == ([], {})
+    assert list(features.origins["start"]) == [0, 5, 0, 5]
+    others = WHOLE.replace(data=VALUES + 1, table=None)
+    assert others.origins.isna().all(axis=None)
+    assert not others.behaviour
+    assert list(WHOLE.replace(channels=["c", "d"]).channel_table["area"]) == ["V1", "<M1>"]
+
+
+def test_xarray_has_the_tables_as_coordinates():
+    array = WHOLE.to_xarray()
+    assert_array_equal(array.sel(channel=array.area == "V1", time=0.2), VALUES[:, :1, 1])
+    assert_array_equal(array.table_trial, [10, 11, 12, 13])
+    assert_array_equal(array.x, -VALUES[:, 0])
+
+
+def test_trials_show_themselves_safely():
+    assert "&lt;b&gt;day" in WHOLE._repr_html_()
+    assert "<b>" not in WHOLE._repr_html_()
+    (example,) = doctest.DocTestFinder(recurse=False).find(
+        nw.Trials, globs={"np": np, "Trials": nw.Trials}
+    )
+    assert doctest.DocTestRunner().run(example) == (0, 3)
+
+
+def test_mne_epochs_bring_all_that_they_know():
+    epochs = epochs_eeg().set_montage("biosemi64")
+    epochs.metadata, epochs.info["bads"] = pd.DataFrame({"rt": np.arange(8) / 10}), ["Pz"]
+    trials = nw.Trials(epochs)
+    assert_array_equal(trials.data, TRIALS * 1e-6)
+    assert_array_equal(trials.times, np.arange(50) / 100)
+    assert (trials.channels, trials.kind, trials.unit) == (CHANNELS, "eeg", "V")
+    assert trials.table.to_dict("list") == {"event": LABELS, "rt": list(np.arange(8) / 10)}
+    assert list(trials.channel_table["quality"]) == ["good", "bad", "good"]
+    places = epochs.get_montage().get_positions()["ch_pos"]
+    assert_array_equal(trials.channel_table[["x", "y", "z"]], [places[name] for name in CHANNELS])
+
+
+def test_trials_and_recipes_load_no_heavy_library():
+    check = "import sys, neuroweft.recipe; assert not {'mne', 'xarray', 'pandas'} & {*sys.modules}"
+    subprocess.run([sys.executable, "-c", check], check=True)

@@ -200,3 +200,34 @@ def test_mne_epochs(recordings):
     assert_allclose(trials.times, stored.times)
     assert trials.channels == stored.ch_names
     assert [stored.event_id[name] for name in trials.table["event"]] == list(stored.events[:, 2])
+
+
+def test_areas_and_cell_positions_describe_the_channels(recordings):
+    path = recordings / "areas/session3.rds"
+    areas = nw.load(path, axes=("channel", "time")).channel_table["brain_area"]
+    assert list(areas) == list(rdata.read_rds(path)["brain_area"])
+    path = recordings / "calcium/roi_data.mat"
+    assert_array_equal(nw.load(path).channel_table, loadmat(path)["roi_centers"])
+
+
+def test_nwb_units_have_their_electrodes_and_trials_their_times(recordings):
+    (path,) = (recordings / "nwb").glob("*.nwb")
+    trials = nw.load(path, events="move_onset_time", window=(-0.25, 0.45))
+    with h5py.File(path) as file:
+        places = file["general/extracellular_ephys/electrodes/location"].asstr()[()]
+        assert list(trials.channel_table["location"]) == list(places[file["units/electrodes"][()]])
+        assert_allclose(
+            trials.origins["start"], file["intervals/trials/move_onset_time"][()] - 0.25
+        )
+
+
+def test_kept_cells_keep_their_probabilities(recordings):
+    verdicts = np.load(recordings / "formats/suite2p/plane0/iscell.npy")
+    cells = nw.load(recordings / "formats/suite2p", quality="cell").channel_table
+    assert_array_equal(cells["probability"], verdicts[verdicts[:, 0] == 1, 1])
+
+
+def test_c3d_channels_have_their_own_units(recordings):
+    path = recordings / "formats/pyomeca/markers_analogs.c3d"
+    units = ezc3d.c3d(str(path))["parameters"]["ANALOG"]["UNITS"]["value"]
+    assert list(nw.load(path).channel_table["unit"]) == units

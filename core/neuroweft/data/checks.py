@@ -105,7 +105,7 @@ def checked_behaviour(
     signals = {}
     for name, values in (behaviour or {}).items():
         try:
-            signal = np.ma.filled(np.ma.asarray(values, float), np.nan)
+            signal: Array = np.ma.filled(np.ma.asarray(values, float), np.nan)
         except (TypeError, ValueError) as error:
             raise InputError(f"The behaviour “{name}” must be an array of numbers.") from error
         if signal.shape != shape:

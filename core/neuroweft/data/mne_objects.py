@@ -34,8 +34,10 @@ def signal_channels(recording: Any) -> tuple[list[int], dict[str, Any]]:
         }
     )
     places = np.reshape([channel["loc"][:3] for channel in channels], (-1, 3))
-    if (placed := np.nan_to_num(places).any(axis=1)).any():  # zeros also mean unknown
-        table[["x", "y", "z"]] = np.where(placed[:, None], places, np.nan)
+    if (
+        placed := np.nan_to_num(places).any(axis=1, keepdims=True)
+    ).any():  # zeros also mean unknown
+        table[["x", "y", "z"]] = np.where(placed, places, np.nan)
     return picks, {
         "channels": names,
         "channel_table": table,

@@ -97,7 +97,9 @@ def _units(table: h5py.Group) -> Task[Spikes]:
         seconds=1.0,
         observed=observed if observed and all(map(len, observed)) else None,
         channels=distinct(list((yield from whole(table["id"])))),
-        channel_table=described.join(sites, how="outer", rsuffix=" (electrode)"),
+        channel_table=pd.concat([described, sites], axis=1).set_axis(
+            distinct([*described, *sites]), axis=1
+        ),
         quality=[str(verdict) for verdict in described.get("quality", ())],
     )
 

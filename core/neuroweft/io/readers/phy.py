@@ -41,7 +41,7 @@ def read_phy(folder: Path) -> Task[Contents]:
 
 def _cluster_table(folder: Path, numbers: list[int]) -> pd.DataFrame:
     """The columns of all cluster_*.tsv. One with a file of its own may be newer than the rest."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for path in sorted(folder.glob("cluster_*.tsv"), key=lambda p: (p.stem != "cluster_info", p)):
         with suppress(ValueError):  # no spike depends on a damaged one
             table = pd.read_csv(path, sep="\t", encoding="utf-8-sig", index_col=0)
