@@ -10,6 +10,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from neuroweft.analyses.registry import ANALYSES
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
+from neuroweft.io.selection.applying import select
 from neuroweft.project.saving import Project, Run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
@@ -40,6 +41,9 @@ class Session(QObject):
         """For each analysis, why it cannot run; "" where it can. It follows changes shortly."""
         self.design: Design | None = None
         """How the next run would split the trials; none until known, or if it splits none."""
+        self.analysed: Trials | None = None
+        """The trials after the recipe's selection; all of them while that cannot apply."""
+        self._selection_problem = ""
         self._obstacle_job, self._design_job = Job(self), Job(self)
         self._saved: Project | None = self.project
 
@@ -119,6 +123,9 @@ class Session(QObject):
 
     def _change(self, project: Project) -> None:
         before, self.project = self.project, project
+        selects_anew = project.recipe.selection != before.recipe.selection
+        if project.trials is not before.trials or selects_anew:
+            self._apply_selection()
         if project.trials is not before.trials:
             self.trials_changed.emit()
         if project.trials is not before.trials or project.recipe is not before.recipe:
@@ -129,14 +136,22 @@ class Session(QObject):
             self.runs_changed.emit()
         self.project_changed.emit()
 
+    def _apply_selection(self) -> None:
+        self.analysed, self._selection_problem = self.trials, ""
+        try:
+            self.analysed = self.trials and select(self.trials, self.recipe.selection)
+        except InputError as error:
+            self._selection_problem = str(error)
+
     def _find_obstacles(self) -> None:
         def take(obstacles: dict[str, str]) -> None:
             self.obstacles = obstacles
             self.obstacles_changed.emit()
 
         self._obstacle_job.stop()
-        if self.trials is not None:
-            self._obstacle_job.start(_obstacles_task(self.trials, self.recipe), then=take)
+        if self.analysed is not None:
+            task = _obstacles_task(self.analysed, self.recipe, self._selection_problem)
+            self._obstacle_job.start(task, then=take)
 
     def _check_design(self) -> None:
         def take(design: "Design | None") -> None:
@@ -145,8 +160,8 @@ class Session(QObject):
 
         self._design_job.stop()
         take(None)
-        if self.trials is not None:
-            self._design_job.start(_design_task(self.trials, self.recipe), then=take)
+        if self.analysed is not None and not self._selection_problem:
+            self._design_job.start(_design_task(self.analysed, self.recipe), then=take)
 
 
 def _design_task(trials: Trials, recipe: Recipe) -> Task["Design | None"]:
@@ -155,18 +170,19 @@ def _design_task(trials: Trials, recipe: Recipe) -> Task["Design | None"]:
 
     if not {"decoding", "decoding.group"} & {*offered_analysis(recipe.analysis).uses}:
         return None
+    settings = recipe.after_selection(trials).decoding
     try:
-        return (yield from design_task(trials, recipe.decoding, recipe.random_state))
+        return (yield from design_task(trials, settings, recipe.random_state))
     except InputError:  # the analysis's obstacle says why
         return None
 
 
-def _obstacles_task(trials: Trials, recipe: Recipe) -> Task[dict[str, str]]:
-    found = {}
+def _obstacles_task(trials: Trials, recipe: Recipe, problem: str) -> Task[dict[str, str]]:
+    found, recipe = {}, recipe.after_selection(trials)
     for name in dict.fromkeys([*ANALYSES, recipe.analysis]):
         yield Progress(0.0)
         asked = recipe if name == recipe.analysis else recipe.changed(analysis=name, options={})
-        found[name] = obstacle(trials, asked)
+        found[name] = problem or obstacle(trials, asked)
     return found
 
 

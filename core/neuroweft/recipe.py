@@ -45,21 +45,24 @@ class Recipe(Settings):
         return recipe.changed(data=recipe.data.located_from(path.parent))
 
     def applied_to(self, trials: Trials) -> tuple[Trials, Self]:
-        """The selected trials, and what is left of the recipe to do with them.
+        """The selected trials, and what is left of the recipe to do with them."""
+        trials = select(trials, self.selection)
+        return trials, self.after_selection(trials)
+
+    def after_selection(self, trials: Trials) -> Self:
+        """The recipe for trials that are already selected.
 
         The columns that the label is made from, and those made from these, describe the stimulus.
         People, days and files do not: groups of mice must still be tested on unseen mice.
         """
-        selection = self.selection
-        if selection == Selection():
-            return trials, self
-        trials = select(trials, selection)
+        if (selection := self.selection) == Selection():
+            return self
         label = self.decoding.label or suggest_label(trials) or ""
         kin = [label, *(name for name in selection.sources_of(label) if not role_of(name))]
         kin += [new.name for new in selection.derived if {*kin} & {*selection.sources_of(new.name)}]
         stimulus = dict.fromkeys([*self.decoding.stimulus, *(n for n in kin if n != label)])
         decoding = self.decoding.changed(stimulus=tuple(stimulus))
-        return trials, self.changed(selection=Selection(), decoding=decoding)
+        return self.changed(selection=Selection(), decoding=decoding)
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_plain())

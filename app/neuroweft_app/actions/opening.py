@@ -113,7 +113,8 @@ class OpeningActions(Actions):
     def _take_import(self, imported: "Imported") -> None:
         recipe, trials = self.session.recipe, imported.trials
         same_files = imported.settings.files == recipe.data.files
-        if not (same_files and recipe.decoding.label in trials.table):
+        columns = [*trials.table, *(new.name for new in recipe.selection.derived)]
+        if not (same_files and recipe.decoding.label in columns):
             recipe = starting_recipe(trials)
         self._take(trials, recipe.changed(data=imported.settings))
 

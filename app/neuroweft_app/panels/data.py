@@ -19,11 +19,11 @@ class DataPanel(QWidget):
         layout.addLayout(
             row(ActionButton(import_files, "Import…"), ActionButton(import_again, "Change…"), None)
         )
-        session.trials_changed.connect(self._show)
+        session.inputs_changed.connect(self._show)
         self._show()
 
     def _show(self) -> None:
-        trials = self._session.trials
+        trials = self._session.analysed
         self.name.setText("No trials" if trials is None else trials.name or "Trials")
         self.name.setToolTip(tooltip("\n".join(self._session.recipe.data.files[:20])))
         self.size_text.setText("" if trials is None else size_in_words(trials))

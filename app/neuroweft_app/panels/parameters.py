@@ -81,7 +81,7 @@ class ParametersPanel(QWidget):
         self.choose(self.analysis_box.currentData())
 
     def _show(self) -> None:
-        trials, recipe = self._session.trials, self._session.recipe
+        trials, recipe = self._session.analysed, self._session.recipe
         self.setEnabled(trials is not None)
         if trials is None:
             return

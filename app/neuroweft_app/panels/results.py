@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QPushButton, QTabWidget, QWidget
 
 from neuroweft.export.methods import all_notes
 from neuroweft.findings import Findings, Tab
+from neuroweft.project.saving import Run
 from neuroweft_app.job import Job
 from neuroweft_app.panels.page import ResultPage
 from neuroweft_app.panels.summary import Summary
@@ -98,7 +99,8 @@ class ResultsPanel(QWidget):
         session, run = self._session, self._session.selected
         earlier = run is not None and run.trials not in (None, session.trials)
         source = run if run is not None and earlier and not self._job.busy else session.project
-        self.trials_view.show_trials(source.trials, source.recipe.decoding.label)
+        trials = source.analysed if isinstance(source, Run) else session.analysed
+        self.trials_view.show_trials(trials, source.recipe.decoding.label)
 
     def _clear(self) -> None:
         for page in self.pages.values():

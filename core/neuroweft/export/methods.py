@@ -10,7 +10,7 @@ from neuroweft.wording import counted
 def methods_paragraph(run: Run) -> str:
     seed = f", with random seed {run.recipe.random_state}" if run.settings else ""
     software = f"The analysis was run in Neuroweft {run.versions['Neuroweft']}{seed}."
-    return f"{account(run.trials, run.findings)} {software}".strip()
+    return f"{account(run.analysed, run.findings)} {software}".strip()
 
 
 def account(trials: Trials | None, findings: Findings) -> str:
@@ -20,8 +20,9 @@ def account(trials: Trials | None, findings: Findings) -> str:
 
 
 def all_notes(run: Run) -> tuple[str, ...]:
-    """The caveats, the analysis's other notes, and what the import did."""
-    return (*run.findings.caveats_first, *(run.trials.notes if run.trials else ()))
+    """The caveats, the analysis's other notes, and what the import and the selection did."""
+    prepared = (*run.trials.notes, *run.recipe.selection.in_words()) if run.trials else ()
+    return (*run.findings.caveats_first, *prepared)
 
 
 def methods_text(run: Run) -> str:

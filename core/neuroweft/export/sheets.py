@@ -50,8 +50,8 @@ def _unfolded(name: str, values: Array) -> Table:
 
 def run_numbers(run: Run) -> Numbers:
     findings, arrays = run.findings, dict(run.findings.arrays)
-    if run.trials is not None and run.origin == "analysis":
-        arrays |= {"channel_names": np.array(run.trials.channels), "bin_times": run.trials.times}
+    if run.origin == "analysis" and (trials := run.analysed):
+        arrays |= {"channel_names": np.array(trials.channels), "bin_times": trials.times}
     return Numbers(findings.tables, arrays, {"result": findings.sentence, **findings.summary})
 
 

@@ -55,6 +55,7 @@ def settings_in_words(recipe: Recipe) -> tuple[Setting, ...]:
     if recipe.data.files:
         untouched = set(_rows("Import", type(recipe.data)()))
         rows += [row for row in _rows("Import", recipe.data) if row not in untouched]
+    rows += [("Selection", "Step", sentence) for sentence in recipe.selection.in_words()]
     return tuple(rows)
 
 

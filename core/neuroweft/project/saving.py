@@ -13,6 +13,7 @@ import neuroweft
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings
+from neuroweft.io.selection.applying import select
 from neuroweft.project.archive import read_arrays, write_archive
 from neuroweft.project.migrations import FORMAT_VERSION, migrated
 from neuroweft.project.provenance import Setting, settings_in_words, spelled_out, versions
@@ -31,7 +32,7 @@ _NONSENSE = (ValueError, LookupError, TypeError, AttributeError)
 class Run:
     """A finished result and all that made it. ``record_run`` builds one.
 
-    trials : those that it ran on; none for a study or a comparison
+    trials : those that it ran on, before the recipe's selection; none for a study or a comparison
     origin : only an "analysis" is what ``analyse(trials, recipe)`` gives
     finished : the local time, in ISO 8601
     """
@@ -44,6 +45,11 @@ class Run:
     finished: str
     versions: Mapping[str, str]
     settings: tuple[Setting, ...]
+
+    @property
+    def analysed(self) -> Trials | None:
+        """The trials after the recipe's selection, which the findings describe."""
+        return self.trials and select(self.trials, self.recipe.selection)
 
 
 @dataclass(frozen=True, eq=False)

@@ -167,6 +167,6 @@ def _member_task(name: str, destination: Destination) -> Task[Member | str]:
         project = yield from open_task(destination.folder / PROJECT)
     except InputError as error:
         return str(error)
-    if (run := own_run(project, destination.folder)) is None or run.trials is None:
+    if (run := own_run(project, destination.folder)) is None or not (trials := run.analysed):
         return f"Its run is no longer in {PROJECT}."
-    return member_of(name, run.trials, run.findings)
+    return member_of(name, trials, run.findings)

@@ -108,9 +108,9 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
     1.0
     """
     members = tuple(
-        member_of(name, run.trials, run.findings)
+        member_of(name, trials, run.findings)
         for name, run in zip(distinct(run.name for run in runs), runs, strict=True)
-        if run.trials is not None and run.origin == "analysis"
+        if run.origin == "analysis" and (trials := run.analysed)
     )
     if len(members) < max(2, len(runs)):
         raise InputError("Choose two or more runs to compare, each an analysis of one recording.")

@@ -42,14 +42,16 @@ def transfer_task(run: Run, trials: Trials) -> Task[Transfer]:
     has_decoder = run.recipe.analysis == "decode"
     if run.trials is None or run.origin != "analysis" or not (has_modules or has_decoder):
         raise InputError("This run has no modules or decoder to apply. Choose one that has.")
-    shared = yield from portion(overlap_task(run.trials, trials), 0, 0, "Matching channels")
+    old, recipe = run.recipe.applied_to(run.trials)
+    trials = run.recipe.applied_to(trials)[0]
+    shared = yield from portion(overlap_task(old, trials), 0, 0, "Matching channels")
     source = f"“{run.name}” on {run.trials.name}" if run.trials.name else f"“{run.name}”"
     methods = f"The run {source} was applied to these trials, with channels matched by name."
     parts = [Findings(notes=shared.notes, methods=methods)]
     split = has_modules / (has_modules + has_decoder)
     if has_modules:
-        parts.append((yield from portion(reconstruction_task(run, run.trials, shared), 0, split)))
+        parts.append((yield from portion(reconstruction_task(run, old, shared), 0, split)))
         yield Progress(split, "Reconstructed", Transfer(tuple(parts)).findings)
     if has_decoder:
-        parts.append((yield from portion(prediction_task(run.recipe, shared), split, 1)))
+        parts.append((yield from portion(prediction_task(recipe, shared), split, 1)))
     return Transfer(tuple(parts))
