@@ -20,7 +20,7 @@ from neuroweft.io.readers.watching import whole_size
 from neuroweft.tasks import Progress, Task
 
 Text = bytes | mmap
-CHUNK_CELLS = 1 << 21
+CHUNK_CELLS = 1 << 20
 _SAMPLE_BYTES = 1 << 21
 _MANY_COLUMNS = 100
 _NOT_UTF8 = "It is not UTF-8 text, or holds NUL characters. Save it again as “CSV UTF-8”."
