@@ -246,18 +246,18 @@ class Describable(Protocol):
 class Result:
     """What an analysis returns: its own typed numbers, which it can describe and draw.
 
-    analysed, recipe : the trials and the `Recipe` that `analyse` was given; otherwise ``None``
-    trials : the same trials, unless the analysis makes new ones
+    given, recipe : the trials and the `Recipe` that `analyse` was given; otherwise ``None``
+    trials : those that the recipe selected, unless the analysis makes new ones
     """
 
-    analysed: "Trials | None"
+    given: "Trials | None"
     trials: "Trials | None"
     recipe: Any
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
         # As class attributes, these would become the defaults of a dataclass's fields.
         result = super().__new__(cls)
-        vars(result).update(analysed=None, trials=None, recipe=None)
+        vars(result).update(given=None, trials=None, recipe=None)
         return result
 
     def __init_subclass__(cls) -> None:

@@ -67,6 +67,7 @@ def find_analysis(name: str) -> Analysis:
 
 
 def analysis_task(trials: Trials, recipe: Recipe) -> Task[Result]:
+    given = {"given": trials, "recipe": recipe}
     trials, recipe = recipe.applied_to(trials)
     analysis = find_analysis(recipe.analysis)
     options = analysis.options.checked(recipe.options)
@@ -75,7 +76,7 @@ def analysis_task(trials: Trials, recipe: Recipe) -> Task[Result]:
     outcome = yield from analysis.run(trials, recipe, options)
     result = outcome if isinstance(outcome, Result) else Wrapped(outcome)
     own = trials if result.trials is None else result.trials
-    vars(result).update(analysed=trials, trials=own, recipe=recipe)
+    vars(result).update(given, trials=own)
     return result
 
 

@@ -10,7 +10,7 @@ ROLES: dict[Role, set[str]] = {
         *("subject", "subj", "sbj", "sub", "participant", "ppt", "pp", "pid", "patient", "person"),
         *("volunteer", "observer", "individual", "child", "infant", "athlete", "user", "animal"),
         *("mouse", "mice", "rat", "monkey", "macaque", "marmoset", "ferret", "fish", "bird"),
-        *("fly", "worm", "larva"),
+        *("fly", "worm", "larva", "proband", "versuchsperson", "vp", "tier", "sujet", "sujeto"),
     },
     "days": {"day", "date", "session", "sess", "ses", "visit"},
     "folders": {"folder"},

@@ -17,7 +17,7 @@ def as_run(source: Exportable) -> Run:
         return record_run("Result", None, source, None)
     if not isinstance(source, Result):
         raise InputError(f"Export a result, its findings or a run, not a {type(source).__name__}.")
-    return record_run("Result", source.recipe, source.findings(), source.analysed)
+    return record_run("Result", source.recipe, source.findings(), source.given)
 
 
 def shown_figures(source: Exportable) -> list[Figure]:

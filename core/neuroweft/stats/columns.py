@@ -1,27 +1,11 @@
 """What the columns of a trial table are good for: as labels, as groups, as confounds."""
 
-import re
-from collections.abc import Set
-from typing import Literal
-
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.data.naming import ROLES, is_a, role_of, words_of
 from neuroweft.data.trials import Trials
 
-Role = Literal["people", "days", "folders", "files"]
-ROLES: dict[Role, set[str]] = {
-    "people": {
-        *("subject", "subj", "sbj", "sub", "participant", "ppt", "pp", "pid", "patient", "person"),
-        *("volunteer", "observer", "individual", "child", "infant", "athlete", "user", "animal"),
-        *("mouse", "mice", "rat", "monkey", "macaque", "marmoset", "ferret", "fish", "bird"),
-        *("fly", "worm", "larva", "proband", "versuchsperson", "vp", "tier", "sujet", "sujeto"),
-    },
-    "days": {"day", "date", "session", "sess", "ses", "visit"},
-    "folders": {"folder"},
-    "files": {"file", "filename", "recording", "run", "block"},
-}
-"""What a column's name may say of where trials come from, the widest first."""
 _COUNTS = {"trial", "epoch", "sweep", "repeat", "repetition", "rep", "order", "index", "idx", "row"}
 _COUNTS |= {"cycle", "stride", "count", "counter", "unnamed"}
 _CLOCKS = {"time", "timestamp", "onset", "start", "sample", "latency", "clock"}
@@ -30,8 +14,6 @@ _LABELS = {"label", "condition", "class", "stimulus", "stim", "category", "direc
 _LABELS |= {"orientation", "object", "gesture", "target", "event", "choice", "type"}
 MADE_UP = {"synthetic", "repaired"}
 """Columns that mark trials made from others, which would carry those across a split."""
-_FILLERS = {"id", "no", "nr", "num", "number", "name", "index", "idx", "code", "recording"}
-_FILLERS |= {"in", "within", "per", "of", "n"}
 
 
 def suggest_label(trials: Trials) -> str | None:
@@ -40,7 +22,7 @@ def suggest_label(trials: Trials) -> str | None:
         (name for name in _possible_labels(trials) if not is_quantity(trials, name)),
         key=lambda name: (
             bool(role_of(name)),
-            not _words(name) & _LABELS,
+            not words_of(name) & _LABELS,
             _counts_up(trials, name),
         ),
         default=None,
@@ -77,15 +59,15 @@ def counts_trials(trials: Trials, name: str) -> bool:
     if (
         column.dtype.kind not in "iuf"
         or role_of(name)
-        or _words(name) & _LABELS - {"stim", "stimulus", "event"}
+        or words_of(name) & _LABELS - {"stim", "stimulus", "event"}
     ):
         return False
-    if _is_a(name, _COUNTS, {"file", "block", "run", "session"}):
+    if is_a(name, _COUNTS, {"file", "block", "run", "session"}):
         return True
     if (count := column.nunique()) == len(column) or is_named_for_order(name):
         rising = (column.diff() > 0).mean() > 0.8
         return count > _MOST_CYCLED and bool(rising or np.ptp(np.diff(np.unique(column))) == 0)
-    return count > _MOST_CYCLED and _counts_up(trials, name) and not _words(name) & _LABELS
+    return count > _MOST_CYCLED and _counts_up(trials, name) and not words_of(name) & _LABELS
 
 
 def _counts_up(trials: Trials, name: str) -> bool:
@@ -95,15 +77,11 @@ def _counts_up(trials: Trials, name: str) -> bool:
 
 
 def is_named_for_condition(name: str) -> bool:
-    return bool(_words(name) & {*_LABELS, "position", "location", "contrast", "context", "task"})
+    return bool(words_of(name) & {*_LABELS, "position", "location", "contrast", "context", "task"})
 
 
 def is_named_for_order(name: str) -> bool:
-    return _is_a(name, _COUNTS | _CLOCKS, {"stim", "stimulus", "event", "on", "s", "sec", "ms"})
-
-
-def role_of(name: str) -> Role | None:
-    return next((role for role, words in ROLES.items() if _is_a(name, words)), None)
+    return is_a(name, _COUNTS | _CLOCKS, {"stim", "stimulus", "event", "on", "s", "sec", "ms"})
 
 
 def source_columns(trials: Trials) -> list[str]:
@@ -168,14 +146,3 @@ def label_obstacle(trials: Trials, name: str) -> str | None:
             "more. Choose another label."
         )
     return None
-
-
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
-
-
-def _is_a(name: str, kinds: Set[str], fillers: Set[str] = frozenset()) -> bool:
-    """ "Subject ID" is a subject, but "subject response" and "run speed" are not."""
-    words = {word if word in kinds else word.removesuffix("id") or word for word in _words(name)}
-    words = {word[:-1] if word[:-1] in kinds and word[-1] == "s" else word for word in words}
-    return bool(words & kinds) and words <= {*kinds, *_FILLERS, *fillers}

@@ -74,7 +74,9 @@ def unordered(sample: Sample, grouping: Grouping, links: Links, seed: list[int])
     if held_out:
         units, words = groups, f"holding out whole values of “{held_out.name}”"
     elif permuted is alone and np.bincount(families).max() > len(each) / 10 and shared.any():
-        return in_stretches(Layout(each, np.asarray, 0, shuffling, "", scarcity), each)
+        blocks, words = splits.merged(each, _BLOCKS), "holding out contiguous blocks"
+        deal_blocks = partial(np.remainder, blocks)
+        return Layout(blocks, deal_blocks, int(blocks.max()) + 1, shuffling, words, scarcity)
     else:
         units, kinds = families, splits.renumbered(kinds, sample.side)
         spread = ", with every class spread evenly over the folds" * (sample.quantity is None)

@@ -1,5 +1,6 @@
 """Read the design from the structure of the table and the data. Every analysis starts here."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,11 +36,11 @@ _GAP_PERMUTATIONS = 40
 
 def design_task(trials: Trials, settings: DecodingSettings, random_state: int = 0) -> Task[Design]:
     """Honest folds and permutations for these trials, or an error that says why there are none."""
-    settings = settings.changed(label=_checked_label(trials, settings))
+    trials, settings = _checked(trials, settings)
     label = str(settings.label)
     sketch = yield from sketch_task(trials.data)
     classes = None if columns.is_quantity(trials, label) else trials.classes(label)[0]
-    links = yield from links_task(sketch, classes)
+    links = yield from links_task(trials, sketch, classes)
     return (yield from _Reader(trials, settings, sketch, links, random_state).read())
 
 
@@ -49,12 +50,18 @@ def make_design(trials: Trials, settings: DecodingSettings, random_state: int = 
 
 def outline_design(trials: Trials, settings: DecodingSettings, random_state: int = 0) -> Design:
     """From the table alone, which is quick and enough to tell whether an analysis can run."""
-    settings = settings.changed(label=_checked_label(trials, settings))
+    trials, settings = _checked(trials, settings)
     nothing = Sketch.blank(len(trials)), no_links(len(trials))
     return finish(_Reader(trials, settings, *nothing, random_state).read())
 
 
-def _checked_label(trials: Trials, settings: DecodingSettings) -> str:
+def _checked(trials: Trials, settings: DecodingSettings) -> tuple[Trials, DecodingSettings]:
+    """The trials without columns of lists, such as lick times, and settings that name the label."""
+    cells = trials.table.loc[:, trials.table.dtypes == "object"].map(
+        lambda x: isinstance(x, Hashable)
+    )
+    if not cells.all(axis=None):
+        trials = trials.replace(table=trials.table.drop(columns=cells.columns[~cells.all()]))
     label = settings.label or columns.suggest_label(trials) or columns.suggest_quantity(trials)
     if label is None:
         raise InputError(columns.why_no_label(trials))
@@ -73,7 +80,7 @@ def _checked_label(trials: Trials, settings: DecodingSettings) -> str:
             raise InputError(
                 f"“{name}” is marked as part of the stimulus, and as something else too."
             )
-    return label
+    return trials, settings.changed(label=label)
 
 
 @dataclass(frozen=True)

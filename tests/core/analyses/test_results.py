@@ -54,7 +54,7 @@ def study_of(*findings):
 def test_every_analysis_is_averaged_in_a_study_and_compared(name):
     result = result_of(name)
     found = result.findings()
-    assert result.analysed is TRIALS and result.recipe.analysis == name
+    assert result.given is TRIALS and result.recipe.analysis == name
     assert (result.trials is TRIALS) == (name not in ("repair", "synthesis"))
     assert len(repr(result)) <= 302
     assert not [each for each in found.figures if re.match(r"figure|.*_2$", each)]

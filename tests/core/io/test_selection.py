@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 import neuroweft as nw
 from neuroweft.export.methods import methods_paragraph
 from neuroweft.simulate import simulate
+from tests.null_designs import recorded, sticky
 
 DATA = np.random.default_rng(0).random((6, 4, 2))
 TRIALS = nw.Trials(
@@ -132,3 +133,17 @@ def test_a_saved_recipe_gives_what_selecting_by_hand_gives(tmp_path):
     assert "60 trials of 5 " in methods_paragraph(run)
     assert nw.analyse(run.trials, run.recipe).accuracy == result.accuracy
     assert nw.apply_run(run, simulate(shape=(40, 8, 6)).trials).findings().sentence
+
+
+def test_the_previous_choice_is_tested_beyond_the_current_one():
+    rng = np.random.default_rng(0)
+    choice = sticky(rng, 400, 2, 0.6)
+    trials = recorded(rng, choice, 1)
+    recipe = nw.Recipe(
+        selection={"derived": [{"name": "before", "how": "previous", "columns": ["y"]}]},
+        model={"kind": None},
+        decoding={"label": "before", "permutations": 39},
+    )
+    result = nw.analyse(trials, recipe)
+    assert result.accuracy > 0.7
+    assert result.p_value > 0.05

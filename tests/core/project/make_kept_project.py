@@ -1,7 +1,7 @@
 """Make the project that every later release must open: ``python -m`` this module, once a format.
 
 It holds a run of every kind. The JSON beside it is written from the objects, not by the codec.
-Only public names are used, so that any release can run this. Add the format's fields as
+Add the format's fields as
 ``format-N.fields.json`` with ``python -m tests.core.project.format_fields``.
 """
 
@@ -56,7 +56,12 @@ def facts(value):
 def subject(seed):
     shape = {"shape": (36, 5, 8), "n_spatial": 2, "n_temporal": 2, "n_classes": 2}
     trials = simulate("emg", **shape, random_state=seed).trials
-    return trials.replace(table={**trials.table, "day": np.array([*"筋bc"])[np.arange(36) % 3]})
+    return trials.replace(
+        table={**trials.table, "day": np.array([*"筋bc"])[np.arange(36) % 3]},
+        channel_table={"side": [*"llrrr"], "depth": [1.5, 2, np.nan, 4, 5]},
+        behaviour={"force": trials.data[:, 0]},
+        origins={"source": ["a"] * 36, "start": np.arange(36.0), "stop": np.arange(36.0) + 0.5},
+    )
 
 
 def every_kind_of_run():
@@ -72,7 +77,9 @@ def every_kind_of_run():
         keep(name, each, nw.analyse(first, each), first)
     tca = recipe.changed(model={"kind": "tca", "n_modules": 2, "n_starts": 1})
     keep("筋 TCA", tca, nw.analyse(first, tca), first)
-    keep("Both", recipe, nw.compare_runs([runs[0], runs[-1]]), None, "comparison")
+    some = recipe.changed(selection={"trial_numbers": "1-30", "channel_numbers": "1-4"})
+    keep("Selected", some, nw.analyse(first, some), first)
+    keep("Both", recipe, nw.compare_runs([runs[0], runs[-2]]), None, "comparison")
     keep("Applied", recipe, nw.apply_run(runs[0], second), second, "transfer")
     gappy = first.replace(data=np.where(np.arange(36)[:, None, None] == 3, np.nan, first.data))
     keep("With a gap", recipe, nw.analyse(gappy, recipe), gappy)

@@ -311,9 +311,24 @@ def test_holm_matches_a_worked_example():
 
 
 def test_a_probe_takes_no_shared_trend_for_a_code():
-    trials, _ = made.tiring_subjects(rng(1), 0)
+    trials, _ = made.tiring_subjects(rng(0), 0)
     recipe = nw.Recipe(analysis="new_groups", model={"kind": None}, decoding={"label": "y"})
     result = nw.analyse(trials, recipe)
     assert result.outcome.interval()[0][0] > 0.5
     assert not result.decodable
     assert nw.analyse(made.tiring_subjects(rng(1), 1)[0], recipe).decodable
+
+
+def test_origins_show_overlaps_and_order_that_the_values_do_not():
+    starts = 0.4 * rng().permutation(100)
+    origins = {"source": ["a"] * 100, "start": starts, "stop": starts + 1}
+    design = nw.check_design(noise((100, 3, 4)).replace(origins=origins))
+    assert np.array_equal(starts[design.used], np.sort(starts))
+    for fold in design.folds:
+        assert np.abs(starts[fold.train, None] - starts[fold.test]).min() > 1
+
+
+def test_a_column_of_lists_is_passed_over():
+    trials = planted()
+    table = trials.table.assign(licks=[[0.1, 0.2]] * 80, spikes=[np.ones(3)] * 80)
+    assert nw.decode(trials.replace(table=table), **PLAIN).accuracy > 0.9

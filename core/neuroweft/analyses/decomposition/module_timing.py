@@ -153,7 +153,7 @@ def _round_the_cycle(times: Array, weights: Array | float, trials: Trials) -> Ar
 def _run(trials: Trials, recipe: Recipe, options: TimingSettings) -> Task[Timing]:
     fit = yield from fit_task(trials, model_of(recipe), recipe.decoding.label)
     view = ModelView(fit.model, trials, fit.coefficients, recipe.decoding.label)
-    cyclic = trials.time_unit == "% of cycle" if options.cyclic == "auto" else options.cyclic
+    cyclic = trials.cyclic if options.cyclic == "auto" else options.cyclic
     names, centres, widths = list[str](), [], []
     for name, axes in fit.model.structure_.axes.items():
         if "t" in axes:

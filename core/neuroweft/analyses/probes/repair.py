@@ -207,8 +207,7 @@ def repair_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Repair
         f"{row + 1} (test)": (holed[i], filled[i], truth[i]) for i, row in enumerate(tested[:3])
     }
     changed = (missing & ~np.isnan(whole)).any(axis=(1, 2))
-    repaired = trials.replace(
-        data=whole,
+    repaired = trials.replace(data=whole).replace(
         table=trials.table.assign(repaired=changed | (trials.table.get("repaired", 0) == 1)),
         notes=(*trials.notes, "Trials marked “repaired” have values that were not recorded."),
     )

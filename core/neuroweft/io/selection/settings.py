@@ -114,8 +114,11 @@ class Selection(Settings):
         return [*(new.in_words() for new in self.derived), *(f"Only {k} were used." for k in kept)]
 
     def sources_of(self, name: str) -> list[str]:
-        """The columns from which this one is derived, directly or through others."""
+        """The columns from which this one is derived, directly or through others.
+
+        The previous trial's value is another trial's, so its column is a confound and no source.
+        """
         found = [name]
         for new in reversed(self.derived):
-            found += new.columns if new.name in found else ()
+            found += new.columns if new.name in found and new.how != "previous" else ()
         return list(dict.fromkeys(found[1:]))

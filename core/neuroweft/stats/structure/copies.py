@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, TICK, slices
+from neuroweft.data.trials import Trials
 from neuroweft.stats.evidence import centred, narrowed, standardised
 from neuroweft.stats.splits import first_rows
 from neuroweft.stats.structure.sketch import Sketch
@@ -17,7 +18,7 @@ _FEWEST_COUNTS = 10
 """Fewer spikes than this may coincide by chance."""
 _MOST_COMPARED, _DIMENSIONS, _FEWEST_DIMENSIONS = 5000, 32, 10
 _NEIGHBOUR, _NEAR = 30, 0.15
-_COMPARED_STEPS = 64
+_COMPARED_STEPS, _MOST_OVERLAPPING = 64, 200
 
 
 @dataclass(frozen=True)
@@ -49,16 +50,18 @@ def no_links(n_trials: int) -> Links:
     return Links(sparse.csr_array((n_trials, n_trials), dtype=bool))
 
 
-def links_task(sketch: Sketch, codes: Array | None) -> Task[Links]:
+def links_task(trials: Trials, sketch: Sketch, codes: Array | None) -> Task[Links]:
     """``codes`` are the classes, if there are any."""
     telling = sketch.filled >= (3 if sketch.continuous else _FEWEST_COUNTS)
+    overlaps = _shared_spans(trials)
     if not telling.any():
-        return no_links(len(telling))
+        return Links(overlaps, bool(overlaps.nnz))
     whole = np.hstack([sketch.means.reshape(len(telling), -1), sketch.course])
     exact = yield from _copies(whole, telling)
     near = yield from _near_copies(whole, telling, codes)
-    overlaps = yield from _overlaps(sketch)
-    return Links(exact + near + overlaps, bool(overlaps.nnz))
+    if trials.origins["start"].isna().any():
+        overlaps += yield from _overlaps(sketch)
+    return Links(exact + near + overlaps, overlaps.nnz > exact.nnz)
 
 
 def _graph(count: int, first: Array, second: Array) -> sparse.csr_array:
@@ -105,8 +108,25 @@ def _near_copies(whole: Array, telling: Array, codes: Array | None) -> Task[spar
     return graph if Links(graph).count >= len(rows) / 10 else nothing
 
 
+def _shared_spans(trials: Trials) -> sparse.csr_array:
+    """Trials that were cut from the same stretch of a recording."""
+    sources = trials.origins["source"].factorize()[0]
+    starts, stops = (trials.origins[end].to_numpy(float) for end in ("start", "stop"))
+    order, pairs = np.lexsort([starts, sources]), [np.empty((0, 2), int)]
+    for ahead in range(1, _MOST_OVERLAPPING):
+        first, later = order[:-ahead], order[ahead:]
+        shared = stops[first] - starts[later] > 1e-6 * (stops - starts)[first]
+        if not (shared := shared & (sources[first] == sources[later])).any():
+            break
+        pairs.append(np.c_[first, later][shared])
+    return _graph(len(trials), *np.concatenate(pairs).T)
+
+
 def _overlaps(sketch: Sketch) -> Task[sparse.csr_array]:
-    """A trial whose first bins come again later in another. Steps do not depend on a baseline."""
+    """The same where origins are unknown: a trial whose first bins come again later in another.
+
+    Steps from bin to bin are compared, since they do not depend on a baseline.
+    """
     steps = np.diff(sketch.course, axis=1)
     count, n_steps = steps.shape
     if n_steps < 3:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.data.naming import Role, role_of
 from neuroweft.data.trials import Trials
 from neuroweft.stats import columns, splits
 from neuroweft.stats.columns import is_constant_within
@@ -28,7 +29,7 @@ class Factor:
 
     name: str
     codes: Array
-    role: columns.Role | None
+    role: Role | None
     sample: Sample
     counts: bool = False
 
@@ -86,7 +87,7 @@ def factors_of(trials: Trials, settings: DecodingSettings, sample: Sample) -> li
     skipped = {sample.label, settings.order, *settings.stimulus, *columns.MADE_UP}
     found = []
     for name in dict.fromkeys([*named, *trials.table]):
-        role = columns.role_of(name)
+        role = role_of(name)
         if not (role or name in named) and trials.column(name).nunique() > _MOST_VALUES * len(
             trials
         ):
@@ -109,7 +110,7 @@ def measurements_of(trials: Trials, settings: DecodingSettings, sample: Sample) 
         for name, column in trials.table.items()
         if column.dtype.kind in "iuf"
         and column.nunique() > _MOST_LEVELS
-        and not (name in skipped or columns.role_of(name) or columns.counts_trials(trials, name))
+        and not (name in skipped or role_of(name) or columns.counts_trials(trials, name))
     }
 
 

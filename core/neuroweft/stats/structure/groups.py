@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.data.naming import ROLES
 from neuroweft.stats import columns, splits
 from neuroweft.stats.columns import is_constant_within
 from neuroweft.stats.evidence import CLEAR, FAINT, p_of_difference, p_of_interaction
@@ -73,7 +74,7 @@ class Groupings:
             and (counts := values_by_class(self.sample, each.parts)).min() < 2
             and (each.role or (counts.max() > 1 and not each.counts))
         ]
-        return sorted(found, key=lambda each: [*columns.ROLES, None].index(each.role))
+        return sorted(found, key=lambda each: [*ROLES, None].index(each.role))
 
     @property
     def _automatic(self) -> bool:

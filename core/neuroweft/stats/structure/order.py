@@ -32,6 +32,9 @@ def recorded_order(
                 "that differs for every trial of a session."
             )
         return order, given
+    if trials.origins["start"].notna().all():
+        sources = splits.as_they_come(trials.origins["source"].factorize()[0] + 1)
+        return np.lexsort([trials.origins["start"], sources]), None
     label = settings.label
     codes = trials.classes(label)[0] + 1 if label else rows * 0
     cells = rows * 0 if label and columns.is_quantity(trials, label) else codes
