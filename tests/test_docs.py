@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import neuroweft as nw
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EARLIER = sorted((ROOT / "tests").glob("manual-*/*.md"))
@@ -18,10 +20,10 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if _RUNNABLE.search(text_of(page))]
-    + [pytest.param(page, marks=pytest.mark.slow) for page in EARLIER],
+    [page for page in PAGES if _RUNNABLE.search(text_of(page))] + EARLIER,
     ids=lambda page: f"{page.parent.name}/{page.name}",
 )
 def test_examples_run(page, tmp_path, monkeypatch):
@@ -48,3 +50,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", text_of(linked), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_reference_has_every_public_name():
+    reference = text_of(next(page for page in PAGES if page.name == "reference.md"))
+    assert sorted(re.findall(r"^\| `(\w+)[`(]", reference, re.MULTILINE)) == sorted(nw.__all__)

@@ -1,11 +1,14 @@
 import gc
 import tracemalloc
 
+import pytest
 from PySide6.QtCore import QObject
 
 from tests.app.files import saved_trials
 from tests.app.user import Button
 from tests.stress.monkey import play
+
+pytestmark = pytest.mark.slow
 
 
 def test_random_actions_break_nothing(new_user, tmp_path):

@@ -123,8 +123,7 @@ def test_stop_resume_and_closing_in_mid_read(visit, qtbot, tmp_path, monkeypatch
             file.raw.seek(0)
             reading.set()
 
-    monkeypatch.setattr(formats, "import_module", lambda _: watching)
-    monkeypatch.setattr(watching, "read_npz", lambda p: watching.watched(p, endless), raising=False)
+    monkeypatch.setattr(formats, "_reader", lambda _: lambda p: watching.watched(p, endless))
     dialog = visit(written("arrays.npz", tmp_path)[0]).dialog
     qtbot.waitUntil(reading.is_set)
     dialog.stop_button.click()
@@ -138,6 +137,7 @@ def test_stop_resume_and_closing_in_mid_read(visit, qtbot, tmp_path, monkeypatch
     assert dialog.imported is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "clicks", "shape"),
     [

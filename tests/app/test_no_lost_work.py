@@ -11,6 +11,8 @@ import neuroweft as nw
 from neuroweft.tasks import Progress
 from tests.app.files import saved_trials
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def path(user, tmp_path):

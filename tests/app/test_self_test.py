@@ -9,7 +9,10 @@ from tests.benchmarks import startup
 SABOTAGE = """
 import scipy.io
 from neuroweft_app.cli import main
+import pytest
 from neuroweft_app.self_test import library
+
+pytestmark = pytest.mark.slow
 
 def missing(*_, **__):
     raise ImportError("a hook missed me")

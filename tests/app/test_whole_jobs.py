@@ -11,6 +11,8 @@ import pytest
 
 from tests.app.user import pause
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def step(user, request):

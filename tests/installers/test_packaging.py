@@ -16,6 +16,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from PIL import Image
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 on_debian = pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="needs Debian's tools")
 

@@ -28,6 +28,8 @@ BROKEN = {
 TOUCHY = """
 from dataclasses import replace
 from neuroweft_toy import peak
+
+pytestmark = pytest.mark.slow
 ANALYSIS = replace(peak.ANALYSIS, title="Touchy", obstacle=lambda trials, recipe: 1 / 0)
 """
 FITTED_GAINS = set()

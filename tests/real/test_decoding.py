@@ -4,6 +4,8 @@ import pytest
 
 import neuroweft as nw
 
+pytestmark = pytest.mark.slow
+
 RETINA = {"time_unit": "ms", "bin_width": 0.01, "window": (0.0, 0.3)}
 
 

@@ -14,6 +14,8 @@ from scipy.io import loadmat
 
 import neuroweft as nw
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.filterwarnings("ignore:Missing constructor for R class")
 
 

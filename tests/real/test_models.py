@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 
 import neuroweft as nw
 from tests.core.models.gait import stored_synergies
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_knee_gives_every_persons_stored_synergies(recordings):

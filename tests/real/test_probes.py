@@ -3,6 +3,8 @@ import pytest
 import neuroweft as nw
 from tests.core.analyses.probes.planted import NO_MODULES, probe
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def reach(recordings):

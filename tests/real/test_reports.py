@@ -7,6 +7,8 @@ import neuroweft as nw
 from neuroweft.export.report_content import report_content
 from neuroweft.study.transfer import apply_run
 
+pytestmark = pytest.mark.slow
+
 SYNERGIES = nw.Recipe.checked({"analysis": "fit", "model": {"kind": "spatial_nmf", "n_modules": 5}})
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.stress.awkward import check, combinations
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("case", random.Random(1).sample(list(combinations()), 60), ids=str)
 def test_awkward_data_gives_a_sound_result_or_a_sentence(case):

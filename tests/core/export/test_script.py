@@ -23,6 +23,8 @@ SETTINGS = {
 }
 RUN_SCRIPT = """
 import runpy, sys, neuroweft as nw
+
+pytestmark = pytest.mark.slow
 found = runpy.run_path(sys.argv[1])
 run = nw.record_run(found["NAME"], found["recipe"], found["findings"], None)
 nw.save_project(nw.Project(runs=(run,)), sys.argv[2])

@@ -1,15 +1,15 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 import neuroweft as nw
+from neuroweft.analyses.wrapped import Wrapped
 from neuroweft.export.source import as_run
+from neuroweft.simulate import simulate
 from tests.core.export.gallery import gallery
 from tests.core.project.examples import odd_run
 
 RUN = odd_run()
-RESULT = SimpleNamespace(findings=lambda: RUN.findings)
+RESULT = Wrapped(RUN.findings)
 
 
 @pytest.mark.parametrize("source", [RUN, RUN.findings, RESULT], ids=["run", "findings", "result"])
@@ -27,9 +27,10 @@ def test_each_export_takes_it(source, tmp_path):
 
 
 def test_a_result_that_knows_its_recipe_and_trials_reports_them():
-    run = as_run(SimpleNamespace(**vars(RESULT), recipe=RUN.recipe, trials=RUN.trials))
-    assert run.trials is RUN.trials
-    assert ("Decoding", "Label", "<b>x</b>") in run.settings
+    trials = simulate(shape=(20, 4, 5)).trials
+    recipe = nw.Recipe(analysis="fit", model={"kind": "pca"}, selection={"trial_numbers": "1-12"})
+    run = as_run(nw.analyse(trials, recipe))
+    assert (run.trials, run.recipe.selection, len(run.analysed)) == (trials, recipe.selection, 12)
 
 
 def test_anything_else_is_refused(tmp_path):

@@ -11,6 +11,8 @@ import pytest
 import neuroweft as nw
 from tests.null_designs import DESIGNS, UNTESTABLE
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"model": None, "smoothing": 0, "shrinkage": 0.5, "permutations": 39}
 SETS = 16
 

@@ -109,6 +109,7 @@ def test_a_study_of_nothing_usable_is_an_error(files, tmp_path):
         nw.run_study(RECIPE, [], tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_numbers_though_a_worker_dies(files, whole, tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
