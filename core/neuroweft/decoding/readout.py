@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -50,39 +50,16 @@ class Batch:
 Receiver: TypeAlias = Callable[[Batch], object]
 
 
-@dataclass(frozen=True)
-class Centred:
-    """Features (trial, window, feature), the training trials first, less their mean ``centre``.
-
-    silent : (window,), whether nothing varies in training
-    scatter : of the training trials, if it is known already
-    """
-
-    features: Array
-    centre: Array
-    silent: Array
-    scatter: Array | None = None
-
-    @classmethod
-    def of(cls, features: Array, n_train: int | None = None) -> Self:
-        """In place."""
-        origin, train = features[0].copy(), features[:n_train]
-        features -= origin
-        mean = train.mean(axis=0)
-        features -= mean
-        deviation = np.sqrt(np.einsum("twf,twf->wf", train, train) / len(train))
-        return cls.steadied(features, origin + mean, deviation)
-
-    @classmethod
-    def steadied(
-        cls, features: Array, centre: Array, deviation: Array, scatter: Array | None = None
-    ) -> Self:
-        """With zeros for features that vary by rounding alone."""
-        if (steady := deviation <= 3e-7 * np.abs(centre)).any():
-            features[:, steady] = 0
-            if scatter is not None:
-                scatter[steady] = scatter.mT[steady] = 0
-        return cls(features, centre, np.all(steady, axis=-1), scatter)
+def _centre(features: Array, n_train: int) -> tuple[Array, Array]:
+    """Take the training mean off in place. Returns it, and the windows in which nothing varies."""
+    origin, train = features[0].copy(), features[:n_train]
+    features -= origin
+    mean = train.mean(axis=0)
+    features -= mean
+    deviation = np.sqrt(np.einsum("twf,twf->wf", train, train) / n_train)
+    if (steady := deviation <= 3e-7 * np.abs(origin + mean)).any():  # they vary by rounding alone
+        features[:, steady] = 0
+    return origin + mean, np.all(steady, axis=-1)
 
 
 @dataclass(frozen=True)
@@ -115,31 +92,25 @@ class Readout:
         ]
         room = min(per_batch / len(batches[0][0]), _BATCH_VALUES / (n_trials * n_features))
         for part in slices(len(windows), room):
-            centred = Centred.of(np.take(self.features, windows[part], axis=1), n_train)
-            yield from self.teach(centred, windows[part], batches, receive)
+            yield from self._teach(windows[part], batches, receive)
 
-    def teach(
-        self,
-        centred: Centred,
-        windows: Array,
-        batches: list[tuple[Array, Targets]],
-        receive: Receiver,
+    def _teach(
+        self, windows: Array, batches: list[tuple[Array, Targets]], receive: Receiver
     ) -> Task[None]:
         """Each batch has the numbers of some labellings, and their targets."""
-        n_train = self.targets.values.shape[1]
-        train, test, white = centred.features[:n_train], centred.features[n_train:], None
+        n_train, features = self.targets.values.shape[1], np.take(self.features, windows, axis=1)
+        centre, silent = _centre(features, n_train)
+        train, test, white = features[:n_train], features[n_train:], None
         if self.decoder.shrinks:
-            white = yield from whiten(
-                train, self.shrinkage, centred.scatter, with_leverage=self.tuned
-            )
+            white = yield from whiten(train, self.shrinkage, with_leverage=self.tuned)
             n_outputs = sum(len(taught) * taught.n_outputs for _, taught in batches)
-            if not self.portable and 2 * n_outputs > len(centred.features):
+            if not self.portable and 2 * n_outputs > len(features):
                 white, test = yield from white.whitened(test)
-        training = Training(train, centred.centre, white, self.shrinkage, self.tuned)
+        training = Training(train, centre, white, self.shrinkage, self.tuned)
         for labellings, taught in batches:
             weights = yield from self.decoder.train(training, taught)
             if self.targets.n_classes:  # with nothing to go on, no class is favoured
-                weights.offsets[centred.silent] = 0
+                weights.offsets[silent] = 0
             held = self.features[n_train:]
-            receive(Batch(windows, labellings, weights, centred.centre, test, held))
+            receive(Batch(windows, labellings, weights, centre, test, held))
             yield TICK

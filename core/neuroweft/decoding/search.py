@@ -60,11 +60,6 @@ class Search:
         return chosen, shrinkages[..., 0]
 
 
-def no_search(plan: Plan, n_labellings: int) -> Search:
-    shape = plan.n_windows, n_labellings, len(plan.candidates), len(plan.shrinkages)
-    return Search(np.zeros(shape, np.float32), 1)
-
-
 def search(
     plan: Plan, fold: Fold, steps: Sequence[Steps], targets: Targets, earlier: Search | None = None
 ) -> Task[Search]:
@@ -72,9 +67,10 @@ def search(
 
     An ``earlier`` search of this fold, with any labels, saves working out its spectra again.
     """
+    count = len(plan.candidates)
+    table = np.zeros((plan.n_windows, len(targets), count, len(plan.shrinkages)), np.float32)
     if not plan.searches:
-        return no_search(plan, len(targets))
-    count, table = len(plan.candidates), no_search(plan, len(targets)).fitness
+        return Search(table, 1)
     kept = spaced(len(fold.train), _room(plan, steps))
     rows, inner = fold.train[kept], None if fold.inner is None else fold.inner[kept]
     features, judge = Features(plan, steps, rows, len(rows)), Judge(targets.of(rows), inner)

@@ -70,21 +70,13 @@ class Whitening:
         return _of_each(self.outward, weights)
 
 
-def fits_single_precision(shrinkage: float, n_features: int) -> bool:
-    """Whether the penalty stands out from the rounding of the scatter."""
-    return shrinkage >= max(0.01, 1e-5 * n_features)
-
-
-def whiten(
-    centred: Array, shrinkage: float, scatter: Array | None, *, with_leverage: bool
-) -> Task[Whitening]:
-    """``centred`` is (trial, window, feature). Its ``scatter``, if given, is overwritten."""
+def whiten(centred: Array, shrinkage: float, *, with_leverage: bool) -> Task[Whitening]:
+    """``centred`` is (trial, window, feature)."""
     n_trials, _, n_features = centred.shape
-    if not fits_single_precision(shrinkage, n_features):
+    if shrinkage < max(0.01, 1e-5 * n_features):  # the penalty would drown in rounding
         centred = centred.astype(float)
     windows, dual = centred.swapaxes(0, 1), n_features > n_trials
-    if scatter is None:
-        scatter = yield from scatter_of(windows.mT if dual else windows)
+    scatter = yield from scatter_of(windows.mT if dual else windows)
     diagonal = np.einsum("wii->wi", scatter)
     ridge = penalty(shrinkage, diagonal.sum(axis=1) / n_features).astype(centred.dtype)
     diagonal += ridge[:, None]

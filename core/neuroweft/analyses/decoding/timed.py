@@ -13,7 +13,7 @@ from neuroweft.analyses.shared.methods import cited, permutation_methods
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
-from neuroweft.decoding import shared_scatter, validation
+from neuroweft.decoding import validation
 from neuroweft.decoding.candidates import candidates_for
 from neuroweft.decoding.plan import plan_for
 from neuroweft.decoding.validation import Tested
@@ -170,16 +170,14 @@ def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T])
         design = replace(plan.design, folds=tuple(each.fold for each in tested), caveats=caveats)
         outputs = np.concatenate([each.outputs for each in tested])
         outcome = validation.outcome_of(design, tested)
-        so_far = times[: outputs.shape[1]]
         return kind(
-            replace(account, design=design), outcome, so_far, trials.time_unit, words, outputs
+            replace(account, design=design), outcome, times, trials.time_unit, words, outputs
         )
 
     share = 0.4 if plan.permutes else 1.0
     compared = any(candidate.sizes for candidate in plan.candidates)
     middle = share * (0.65 if compared else 1)
-    way = shared_scatter if shared_scatter.applies(plan) else validation
-    folds = way.run_folds(plan, lambda done: result_of(done).glance())
+    folds = validation.run_folds(plan, lambda done: result_of(done).glance())
     tested = yield from portion(folds, 0, middle)
     result = result_of(tested)
     if compared:
