@@ -58,7 +58,7 @@ def plain(trials):
         if candidate.size <= 1000:
             values = finish(features.of(index))[:, 0].astype(float)
             searching += seconds(fit_and_score, values, plan.design.values[train])
-    (smoothed,) = plan.values.values()
+    (smoothed,) = plan.prepared.values.values()
     data = np.ascontiguousarray(np.sqrt(smoothed[train[:FITTED_TRIALS], 0].mT), float)
     fits = {sizes for candidate in plan.candidates for sizes in candidate.fits}
     fitting = sum(seconds(multiplicative_updates, data, 0, **dict(s)) for s in fits)

@@ -12,6 +12,7 @@ from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, TICK, by_rows, slices, taken
 from neuroweft.decoding.candidates import Candidate, Sizes
 from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.scaling import learn_scaler
 from neuroweft.models.base import Model
 from neuroweft.models.space_by_time import SpaceByTime
@@ -30,10 +31,10 @@ def learn_steps(plan: Plan, train: Array) -> Task[list[Steps]]:
     """The steps of each candidate, from the training rows alone."""
     learned: list[Steps] = []
     for (smoothing, scaling), alike in groupby(plan.candidates, lambda c: (c.smoothing, c.scaling)):
-        candidates, values = list(alike), plan.values[smoothing]
+        candidates, values = list(alike), plan.prepared.values[smoothing]
         start, end = (np.array([0, len(candidates)]) + len(learned)) / len(plan.candidates)
         scaler: Steps = ()
-        if scaling or plan.has_gaps:
+        if scaling or plan.prepared.has_gaps:
             learning = learn_scaler(scaling, values, train, plan.reads_across)
             scaler = ((yield from portion(learning, start, start)),)
         models = yield from portion(_fit(plan, candidates, scaler, train), start, end)
@@ -53,7 +54,7 @@ def _fit(
     wanted = list(dict.fromkeys(sizes for candidate in candidates for sizes in candidate.fits))
     if plan.model is None or not wanted:
         return {}
-    model, values = plan.model, plan.values[candidates[0].smoothing]
+    model, values = plan.model, plan.prepared.values[candidates[0].smoothing]
     stride = -(-plan.n_windows // _MOST_FITTED_WINDOWS)
     if ladder := len(wanted) > 1:  # projections need only the span of the modules, found early
         model = hurried(model)
@@ -83,10 +84,10 @@ def spaced(count: int, most: int) -> Array:
 
 
 def _projections(
-    plan: Plan, candidate: Candidate, models: Mapping[Sizes, Model], known: dict[object, Step]
+    asked: Question, candidate: Candidate, models: Mapping[Sizes, Model], known: dict[object, Step]
 ) -> Steps:
     """Candidates that share modules get the very same step, whose result `Features` keeps."""
-    if plan.windows is None and not isinstance(plan.model, SpaceByTime):
+    if asked.windows is None and not isinstance(asked.model, SpaceByTime):
         return tuple(partial(_activations, models[sizes]) for sizes in candidate.fits)
     steps = []
     for (name, _), sizes in zip(candidate.sizes, candidate.fits, strict=True):
@@ -117,7 +118,7 @@ class Features:
 
     def of(self, candidate: int) -> Task[Array]:
         """(trial, window, feature)"""
-        values = self.plan.values[self.plan.candidates[candidate].smoothing]
+        values = self.plan.prepared.values[self.plan.candidates[candidate].smoothing]
         if not self.steps[candidate]:
             values = yield from taken(values, self.rows)
         for depth, step in enumerate(self.steps[candidate]):

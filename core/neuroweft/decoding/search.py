@@ -18,6 +18,7 @@ from neuroweft.chunks import MOST_PRODUCTS, MOST_VALUES, TICK, slices
 from neuroweft.decoding.cholesky import scatter_of
 from neuroweft.decoding.features import Features, Steps, spaced
 from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.whitening import penalty
 from neuroweft.stats.folds import Fold
@@ -42,7 +43,7 @@ class Search:
     spectra: Mapping[int, _Spectra] = field(default_factory=dict)
 
     def choose(
-        self, plan: Plan, allowed: Array | None = None, errors: float = 0.5
+        self, asked: Question, allowed: Array | None = None, errors: float = 0.5
     ) -> tuple[Array, Array]:
         """The simplest candidate within ``errors`` standard errors of the best, and its shrinkage.
 
@@ -54,7 +55,7 @@ class Search:
             fitness = np.where(allowed, fitness, -np.inf)
         best = fitness.max(axis=-1, keepdims=True)
         good = fitness >= best - errors * np.maximum(1 - best**2, 0) / np.sqrt(self.n_outcomes)
-        sizes = np.where(good, [candidate.size for candidate in plan.candidates], np.inf)
+        sizes = np.where(good, [candidate.size for candidate in asked.candidates], np.inf)
         chosen = np.where(sizes == sizes.min(axis=-1, keepdims=True), fitness, -np.inf).argmax(-1)
         shrinkages = np.take_along_axis(self.fitness.argmax(axis=-1), chosen[..., None], -1)
         return chosen, shrinkages[..., 0]
@@ -90,7 +91,7 @@ def search(
 def _room(plan: Plan, steps: Sequence[Steps]) -> int:
     """How many trials the search can use."""
     for candidate, chain in zip(plan.candidates, steps, strict=True):
-        values = plan.values[candidate.smoothing][:1]
+        values = plan.prepared.values[candidate.smoothing][:1]
         for step in chain:
             values = step(values)
         if values[0, 0].size > _LARGEST_MATRIX:

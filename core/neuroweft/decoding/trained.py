@@ -9,6 +9,7 @@ from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.features import Steps, learn_steps, without_confounds
 from neuroweft.decoding.plan import Plan, make_plan
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.readout import Batch
 from neuroweft.decoding.search import search
 from neuroweft.decoding.validation import read_out, run_fold
@@ -41,11 +42,11 @@ class Trained:
                 "The decoder was trained on {} channels and {} bins, but these trials have "
                 "{} and {}.".format(*plan.trials.data.shape[1:], *data.shape[1:])
             )
-        values = finish(windowed(data, plan.weights[smoothing], plan.factor))
+        values = finish(windowed(data, plan.prepared.weights[smoothing], plan.prepared.factor))
         if confounds is None or plan.design.confounds is None:
             return self.projected(values)
         both = np.vstack(
-            [self.projected(plan.values[smoothing][self.train]), self.projected(values)]
+            [self.projected(plan.prepared.values[smoothing][self.train]), self.projected(values)]
         )
         confounds = np.vstack([plan.design.confounds[self.train], confounds])
         return finish(without_confounds(both, confounds, len(self.train)))[len(self.train) :]
@@ -92,13 +93,13 @@ def _everything(design: Design) -> Fold:
     return Fold(rows, rows[:0], splits.renumbered(np.argmax(absent, axis=0)))
 
 
-def plan_features(plan: Plan, features: Array) -> Task[Plan]:
+def plan_features(asked: Question, features: Array) -> Task[Plan]:
     """The same design, decoder and scaling for a plain (trial, feature) matrix of all trials."""
-    trials = plan.trials.replace(data=features[..., None], times=None, channels=None)
-    return make_plan(trials, plan.design, plan.settings.changed(smoothing=0), None)
+    trials = asked.trials.replace(data=features[..., None], times=None, channels=None)
+    return make_plan(trials, asked.design, asked.settings.changed(smoothing=0), None)
 
 
-def decode_features(plan: Plan, features: Array, fold: Fold) -> Task[Array]:
+def decode_features(asked: Question, features: Array, fold: Fold) -> Task[Array]:
     """Predict a fold's test trials from such a matrix."""
-    plain = yield from plan_features(plan, features)
+    plain = yield from plan_features(asked, features)
     return (yield from run_fold(plain, fold)).predicted[:, 0]

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.decoding.features import Features, Steps, learn_steps
+from neuroweft.decoding.fold_runner import each_fold
 from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.readout import Batch, Readout, Receiver
 from neuroweft.decoding.search import Search, search
 from neuroweft.decoding.targets import Targets
 from neuroweft.findings import Findings
-from neuroweft.parallel import gather
 from neuroweft.stats import scores
 from neuroweft.stats.design import Design
 from neuroweft.stats.folds import Fold
@@ -42,12 +44,7 @@ def run_folds(
     plan: Plan, describe: Callable[[list[Tested]], Findings] | None = None
 ) -> Task[list[Tested]]:
     """``describe`` makes a snapshot from the folds that are done."""
-    return gather(
-        [run_fold(plan, fold) for fold in plan.design.folds],
-        "Fold",
-        parallel=plan.parallel,
-        describe=describe and (lambda done: describe(list(done.values()))),
-    )
+    return each_fold(plan, partial(run_fold, plan), describe and (lambda _, done: describe(done)))
 
 
 def run_fold(plan: Plan, fold: Fold) -> Task[Tested]:
@@ -87,11 +84,13 @@ def null_scores(plan: Plan, tested: Sequence[Tested]) -> Task[Array]:
         kinds, of_windows = np.unique(present[design.tested].T, axis=0, return_inverse=True)
     shares = [scores.shares(actual, targets.n_classes, each) for each in kinds]
     ends = np.cumsum([len(each.fold.test) for each in tested])
-    tasks = [
-        _null_fold(plan, each, targets, part, of_windows.ravel())
-        for each, part in zip(tested, np.split(np.array(shares), ends[:-1], axis=2), strict=True)
-    ]
-    parts = yield from gather(tasks, "Permutations, fold", parallel=plan.parallel)
+    by_fold = np.split(np.array(shares), ends[:-1], axis=2)
+
+    def permute(fold: Fold) -> Task[Array]:
+        index = [each.fold is fold for each in tested].index(True)
+        return _null_fold(plan, tested[index], targets, by_fold[index], of_windows.ravel())
+
+    parts = yield from each_fold(plan, permute, name="Permutations, fold")
     null = np.sum(parts, axis=0) + (not design.classes)
     return null.reshape(*labellings.shape[:2], *null.shape[1:]).max(axis=0)
 
@@ -157,8 +156,10 @@ def _blocks(wanted: Array) -> Iterator[tuple[Array, Array]]:
         yield block, np.flatnonzero(wanted[block[0]])
 
 
-def _prediction_type(plan: Plan) -> np.dtype:
-    return np.min_scalar_type(-len(plan.design.classes)) if plan.design.classes else np.dtype(float)
+def _prediction_type(asked: Question) -> np.dtype:
+    return (
+        np.min_scalar_type(-len(asked.design.classes)) if asked.design.classes else np.dtype(float)
+    )
 
 
 def outcome(design: Design, folds: Sequence[Fold], predicted: Sequence[Array]) -> Outcome:

@@ -49,7 +49,7 @@ def balance_task(plan: Plan, candidate: Candidate, rows: Array) -> Task[Balance]
     """
     if candidate.scaling is None:
         return Balance(plan.trials)
-    scaling, values = SCALINGS[candidate.scaling], plan.values[candidate.smoothing]
+    scaling, values = SCALINGS[candidate.scaling], plan.prepared.values[candidate.smoothing]
     scaler = yield from learn_scaler(candidate.scaling, values, rows, shared=False)
 
     def powers(block: Array) -> Array:
@@ -62,7 +62,7 @@ def balance_task(plan: Plan, candidate: Candidate, rows: Array) -> Task[Balance]
     moved = np.abs(before / before.sum() - after / after.sum()).sum() / 2
     if scaling.curved and moved <= _MOST_MOVED:
         return Balance(plan.trials)
-    divisors = np.sqrt(before / np.where(live, after, 1)) / plan.factor
+    divisors = np.sqrt(before / np.where(live, after, 1)) / plan.prepared.factor
     divisors[~live] = np.median(divisors[live])
     words = (
         "Before the modules were fitted, each channel was divided by a constant, to weigh it as "

@@ -1,6 +1,6 @@
 """Decode a label from whole trials."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +17,7 @@ from neuroweft.analyses.arguments import (
     run_call,
 )
 from neuroweft.analyses.decoding.balance import Balance, balance_task
-from neuroweft.analyses.decoding.exploration import explore, explored_sizes
+from neuroweft.analyses.decoding.exploration import explored_sizes, run_and_explore
 from neuroweft.analyses.decoding.result import Choice, Decoding, Exploration, with_exploration
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import reporting
@@ -28,12 +28,13 @@ from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.features import hurried, spaced
+from neuroweft.decoding.fold_runner import each_fold
 from neuroweft.decoding.plan import Plan, make_plan, obstacle, plan_for
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.search import Search
 from neuroweft.decoding.validation import Tested
 from neuroweft.findings import Findings
 from neuroweft.models.base import Model
-from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings
 from neuroweft.stats.design import Design
@@ -152,12 +153,11 @@ def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
     if not settled:
         modules = Findings(pages=modules.pages)
 
-    def growing(done: Mapping[int, tuple[Tested, Array]]) -> Findings:
-        explored = _exploration(plan, list(done.values()))
+    def growing(_: object, done: list[tuple[Tested, Array]]) -> Findings:
+        explored = _exploration(plan, done)
         return Findings(pages=with_exploration(modules, plan.design, explored, {}).pages)
 
-    tasks = [_run_and_explore(plan, index) for index in range(len(plan.design.folds))]
-    folds = gather(tasks, "Fold", parallel=plan.parallel, describe=growing)
+    folds = each_fold(plan, partial(run_and_explore, plan), growing)
     done = yield from portion(folds, 0.1, 0.65)
     tested = [each for each, _ in done]
     scored = replace(_result(plan, tested), exploration=_exploration(plan, done))
@@ -198,23 +198,18 @@ def _some_of(trials: Trials) -> Trials:
     return trials if most >= len(trials) else trials.take(spaced(len(trials), most))
 
 
-def _run_and_explore(plan: Plan, index: int) -> Task[tuple[Tested, Array]]:
-    tested = yield from portion(validation.run_fold(plan, plan.design.folds[index]), 0, 0.8)
-    return tested, (yield from portion(explore(plan, tested), 0.8, 1))
-
-
-def _without_modules(plan: Plan) -> Task[list[Tested]]:
+def _without_modules(asked: Question) -> Task[list[Tested]]:
     plain = yield from make_plan(
-        plan.trials, plan.design, plan.settings.changed(permutations=0), None
+        asked.trials, asked.design, asked.settings.changed(permutations=0), None
     )
     return (yield from validation.run_folds(plain))
 
 
-def _exploration(plan: Plan, done: list[tuple[Tested, Array]]) -> Exploration | None:
-    if len(grid := explored_sizes(plan)) == 1:
+def _exploration(asked: Question, done: list[tuple[Tested, Array]]) -> Exploration | None:
+    if len(grid := explored_sizes(asked)) == 1:
         return None
     folds, predicted = [each.fold for each, _ in done], [explored for _, explored in done]
-    return Exploration(grid, validation.outcome(plan.design, folds, predicted).score)
+    return Exploration(grid, validation.outcome(asked.design, folds, predicted).score)
 
 
 def _pooled(tested: list[Tested]) -> Search:
@@ -222,34 +217,33 @@ def _pooled(tested: list[Tested]) -> Search:
     return Search(fitness, tested[0].search.n_outcomes)
 
 
-def compact_candidate(plan: Plan, tested: list[Tested]) -> Candidate:
+def compact_candidate(asked: Question, tested: list[Tested]) -> Candidate:
     """The fewest modules within a standard error of the best, on these folds' inner folds."""
-    assert plan.model is not None
-    complete = np.array([len(each.sizes) == len(plan.model.sizes) for each in plan.candidates])
-    index = _pooled(tested).choose(plan, complete, errors=1)[0].item()
-    return plan.candidates[int(index)]
+    assert asked.model is not None
+    complete = np.array([len(each.sizes) == len(asked.model.sizes) for each in asked.candidates])
+    index = _pooled(tested).choose(asked, complete, errors=1)[0].item()
+    return asked.candidates[int(index)]
 
 
-def compact_sizes(plan: Plan, tested: list[Tested]) -> dict[str, int]:
-    return dict(compact_candidate(plan, tested).sizes)
-
-
-def _result(plan: Plan, tested: list[Tested]) -> Decoding:
-    design = replace(plan.design, folds=tuple(each.fold for each in tested))
-    index, shrinkage = (int(each.item()) for each in _pooled(tested).choose(plan))
-    chosen, note = plan.candidates[index], ""
-    if plan.searches:
-        note = f"{reporting.choice_words(plan, index, shrinkage)}."
-        if len({plan.candidates[each.candidates[0]].sizes for each in tested} | {chosen.sizes}) > 1:
+def _result(asked: Question, tested: list[Tested]) -> Decoding:
+    design = replace(asked.design, folds=tuple(each.fold for each in tested))
+    index, shrinkage = (int(each.item()) for each in _pooled(tested).choose(asked))
+    chosen, note = asked.candidates[index], ""
+    if asked.searches:
+        note = f"{reporting.choice_words(asked, index, shrinkage)}."
+        if (
+            len({asked.candidates[each.candidates[0]].sizes for each in tested} | {chosen.sizes})
+            > 1
+        ):
             note += " Each fold used its own choice, and their module numbers differed."
     summary = {
-        "features": reporting.feature_words(plan.model, chosen),
-        "smoothing": chosen.smoothing.bins * plan.trials.bin_width,
+        "features": reporting.feature_words(asked.model, chosen),
+        "smoothing": chosen.smoothing.bins * asked.trials.bin_width,
         "scaling": chosen.scaling,
-        "shrinkage": plan.shrinkages[shrinkage] if plan.decoder.shrinks else None,
+        "shrinkage": asked.shrinkages[shrinkage] if asked.decoder.shrinks else None,
     }
     return Decoding(
-        replace(Account.of(plan), design=design),
+        replace(Account.of(asked), design=design),
         validation.outcome_of(design, tested),
         np.concatenate([each.outputs[:, 0] for each in tested]),
         Choice(chosen.sizes, str(summary["features"]), note, summary),

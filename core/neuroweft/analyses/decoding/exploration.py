@@ -10,26 +10,33 @@ from neuroweft.analyses.shared.plots import drawn, score_figure
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Sizes
 from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.readout import Batch
-from neuroweft.decoding.validation import Tested, read_out
+from neuroweft.decoding.validation import Tested, read_out, run_fold
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
 from neuroweft.stats import scores
 from neuroweft.stats.design import Design
-from neuroweft.tasks import Task
+from neuroweft.stats.folds import Fold
+from neuroweft.tasks import Task, portion
 
 
-def explored_sizes(plan: Plan) -> tuple[Sizes, ...]:
-    return tuple(dict.fromkeys(candidate.sizes for candidate in plan.candidates))
+def explored_sizes(asked: Question) -> tuple[Sizes, ...]:
+    return tuple(dict.fromkeys(candidate.sizes for candidate in asked.candidates))
 
 
-def explore(plan: Plan, tested: Tested) -> Task[Array]:
+def run_and_explore(plan: Plan, fold: Fold) -> Task[tuple[Tested, Array]]:
+    tested = yield from portion(run_fold(plan, fold), 0, 0.8)
+    return tested, (yield from portion(_explore(plan, tested), 0.8, 1))
+
+
+def _explore(plan: Plan, tested: Tested) -> Task[Array]:
     """(trial, sizes): predictions with each set of module numbers, all else chosen as usual."""
     grid = explored_sizes(plan)
     if len(grid) == 1:
         return tested.predicted
     if plan.decoder.iterates:  # dozens of these would take far longer than the result itself
-        plan = replace(plan, settings=plan.settings.changed(decoder="lda"))
+        plan = plan.with_settings(decoder="lda")
     allowed = np.array([[each.sizes == sizes for each in plan.candidates] for sizes in grid])
     repeated = replace(tested.search, fitness=tested.search.fitness.repeat(len(grid), axis=1))
     targets = plan.targets()[np.zeros(len(grid), int)]

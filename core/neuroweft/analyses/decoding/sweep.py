@@ -11,7 +11,9 @@ from neuroweft.analyses.shared.methods import cited
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
+from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.plan import Plan, make_plan
+from neuroweft.decoding.question import Question
 from neuroweft.figures.spec import Figure
 from neuroweft.findings import Findings, Measure, Page
 from neuroweft.parallel import gather
@@ -67,34 +69,26 @@ S = TypeVar("S", bound=Sweep)
 
 
 def run_sweep(
-    plan: Plan, conditions: Sequence[Condition], build: Callable[[Outcome], S]
+    asked: Question, conditions: Sequence[Condition], build: Callable[[Outcome], S]
 ) -> Task[S]:
     """All conditions fold by fold, so that the whole figure is there early and then firms up."""
-    folds = plan.design.folds
 
     def one_fold(fold: Fold) -> Task[Array]:
         tasks = [condition(fold) for condition in conditions]
         return np.hstack((yield from gather(tasks, "Condition", parallel=False)))
 
-    def result(done: dict[int, Array]) -> S:
-        outcome = validation.outcome(plan.design, [folds[i] for i in done], list(done.values()))
-        return build(outcome)
+    def result(folds: Sequence[Fold], predicted: Sequence[Array]) -> S:
+        return build(validation.outcome(asked.design, folds, predicted))
 
-    predicted = yield from gather(
-        [one_fold(fold) for fold in folds],
-        "Fold",
-        parallel=plan.parallel,
-        describe=lambda done: result(dict(done)).findings(),
-    )
-    return result(dict(enumerate(predicted)))
+    return by_fold(asked, one_fold, result)
 
 
 def predict(plan: Plan, fold: Fold) -> Task[Array]:
     return (yield from validation.run_fold(plan, fold)).predicted
 
 
-def predict_changed(plan: Plan, change: Callable[[], Task[Trials]], fold: Fold) -> Task[Array]:
+def predict_changed(asked: Question, change: Callable[[], Task[Trials]], fold: Fold) -> Task[Array]:
     """Decode altered trials. They are made anew for each fold, to keep few in memory."""
     trials = yield from portion(change(), 0, 0)
-    changed = yield from make_plan(trials, plan.design, plan.settings, plan.model)
+    changed = yield from make_plan(trials, asked.design, asked.settings, asked.model)
     return (yield from predict(changed, fold))

@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from neuroweft.analyses.decoding.decode import compact_sizes
-from neuroweft.analyses.decoding.exploration import explore
+from neuroweft.analyses.decoding.decode import compact_candidate
+from neuroweft.analyses.decoding.exploration import run_and_explore
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.candidates import candidates_for
+from neuroweft.decoding.fold_runner import each_fold
 from neuroweft.decoding.plan import make_plan
-from neuroweft.decoding.validation import outcome, outcome_of, run_folds
+from neuroweft.decoding.validation import outcome, outcome_of
 from neuroweft.errors import InputError
 from neuroweft.findings import Caveat
 from neuroweft.models.base import Model
-from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.stats.design import Design
 from neuroweft.stats.reading import design_task
@@ -67,9 +68,8 @@ def decodability(
         for candidate in alike
     )
     plan = replace(plan, candidates=candidates)
-    tested = yield from portion(run_folds(plan), 0.05, 0.9)
-    exploring = gather([explore(plan, each) for each in tested], "Fold", parallel=plan.parallel)
-    predicted = yield from portion(exploring, 0.9, 1)
-    each = outcome(design, design.folds, [np.reshape(p, (len(p), -1)) for p in predicted])
-    chosen = [dict(sizes) for sizes in grid].index(compact_sizes(plan, tested))
+    done = yield from portion(each_fold(plan, partial(run_and_explore, plan)), 0.05, 1)
+    tested = [each for each, _ in done]
+    each = outcome(design, design.folds, [np.reshape(p, (len(p), -1)) for _, p in done])
+    chosen = [dict(sizes) for sizes in grid].index(dict(compact_candidate(plan, tested).sizes))
     return Decodability(design, each, outcome_of(design, tested), chosen)

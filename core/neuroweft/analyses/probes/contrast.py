@@ -1,6 +1,7 @@
 """What distinguishes two conditions? A trial moved across the hyperplane that separates them."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -16,14 +17,14 @@ from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
-from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.fold_runner import each_fold
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.trained import decode_features, plan_features, train
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import channel_axis, time_axis, value_label
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Figure, Image, Line, Points, Rule
 from neuroweft.findings import Dimension, Findings, Frames, Measure, Page
-from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.stats.folds import Fold
@@ -178,7 +179,7 @@ def contrast_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Cont
     settings = recipe.decoding.changed(label=whole.label, smoothing=0, scaling=None)
     plan = yield from probe_plan(pair, recipe.changed(decoding=settings))
     pair, design = plan.trials, plan.design
-    folds = gather([_one_fold(plan, fold) for fold in design.folds], "Fold", parallel=plan.parallel)
+    folds = each_fold(plan, partial(_one_fold, plan))
     outcome = validation.outcome(design, design.folds, (yield from portion(folds, 0, 0.5)))
     model = yield from portion(fit_modules(plan.model, pair.data), 0.5, 0.9)
     coefficients = yield from portion(model.transform_task(pair.data), 0.9, 0.9)
@@ -219,10 +220,10 @@ def _pair(classes: tuple[str, ...], options: Options) -> tuple[str, str]:
     return (free[0] if first == "auto" else first, free[-1] if second == "auto" else second)
 
 
-def _one_fold(plan: Plan, fold: Fold) -> Task[Array]:
-    model = yield from fit_modules(plan.model, plan.trials.data[fold.train], hurry=True)
-    coefficients = yield from portion(model.transform_task(plan.trials.data), 1, 1)
-    return (yield from portion(decode_features(plan, coefficients, fold), 1, 1))[:, None]
+def _one_fold(asked: Question, fold: Fold) -> Task[Array]:
+    model = yield from fit_modules(asked.model, asked.trials.data[fold.train], hurry=True)
+    coefficients = yield from portion(model.transform_task(asked.trials.data), 1, 1)
+    return (yield from portion(decode_features(asked, coefficients, fold), 1, 1))[:, None]
 
 
 ANALYSIS = Analysis(

@@ -12,7 +12,7 @@ from neuroweft.analyses.arguments import Columns, Decoder, Label, Modules, Scali
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe, channel_noun
 from neuroweft.analyses.probes.covariance import Covariances, SampleOptions, covariances
-from neuroweft.analyses.probes.fitting import by_fold, probe_plan, without_modules
+from neuroweft.analyses.probes.fitting import probe_plan, without_modules
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
 from neuroweft.analyses.shared.measures import score_by
@@ -21,6 +21,7 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.features import Features
+from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.readout import Batch, Readout
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED

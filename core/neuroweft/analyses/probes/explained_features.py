@@ -47,7 +47,7 @@ def time_windows(trials: Trials) -> Parts:
     edges = np.round([(each[0] - half, each[-1] + half) for each in windows], 9) + 0.0
 
     def owners(trained: Trained) -> Array:
-        weights = trained.plan.weights[trained.candidate.smoothing]
+        weights = trained.plan.prepared.weights[trained.candidate.smoothing]
         return (of_bins if weights is None else of_bins[weights[0].argmax(axis=1)])[None, :, None]
 
     names = tuple(f"{start:.4g} to {end:.4g} {trials.time_unit}" for start, end in edges)

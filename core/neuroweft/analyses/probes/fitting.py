@@ -1,31 +1,25 @@
-"""The plans, folds and fits from which probes start."""
+"""The plans and fits from which probes start."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from neuroweft.analyses.decoding.sweep import predict
-from neuroweft.analyses.probes.answers import Probe
 from neuroweft.analyses.probes.obstacles import NO_MODEL
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.features import hurried, without_confounds
 from neuroweft.decoding.plan import Plan, make_plan, plan_for
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.scaling import Scaler
 from neuroweft.decoding.trained import Trained
 from neuroweft.errors import InputError
 from neuroweft.models.base import Model
-from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.stats.folds import Fold
 from neuroweft.stats.splits import dealt
 from neuroweft.tasks import Task
-
-T = TypeVar("T")
-P = TypeVar("P", bound=Probe)
 
 
 def probe_plan(trials: Trials, recipe: Recipe) -> Task[Plan]:
@@ -35,20 +29,6 @@ def probe_plan(trials: Trials, recipe: Recipe) -> Task[Plan]:
 
 def without_modules(recipe: Recipe) -> Recipe:
     return recipe.changed(model={"kind": None})
-
-
-def by_fold(
-    plan: Plan, work: Callable[[Fold], Task[T]], build: Callable[[Sequence[Fold], Sequence[T]], P]
-) -> Task[P]:
-    """``build`` makes the result from some folds and their work, and so the snapshots too."""
-    folds = plan.design.folds
-    parts = yield from gather(
-        [work(fold) for fold in folds],
-        "Fold",
-        parallel=plan.parallel,
-        describe=lambda done: build([folds[i] for i in done], list(done.values())).findings(),
-    )
-    return build(folds, parts)
 
 
 def trial_folds(count: int, seed: int) -> Array:
@@ -71,7 +51,7 @@ def scaled_values(trained: Trained) -> Task[tuple[Array, Trained]]:
     They are smoothed, scaled and free of confounds, and no channels have been mixed yet.
     """
     plan, steps = trained.plan, trained.steps
-    values = plan.values[trained.candidate.smoothing]
+    values = plan.prepared.values[trained.candidate.smoothing]
     if steps and isinstance(steps[0], Scaler):
         values, steps = (yield from by_rows(steps[0], values)), steps[1:]
     if (confounds := plan.design.confounds) is not None:
@@ -81,15 +61,15 @@ def scaled_values(trained: Trained) -> Task[tuple[Array, Trained]]:
     return values, replace(trained, steps=steps)
 
 
-def predict_with_added(plan: Plan, fold: Fold, added: Array, sources: Array) -> Task[Array]:
+def predict_with_added(asked: Question, fold: Fold, added: Array, sources: Array) -> Task[Array]:
     """Predict a fold's test trials after training on made-up ones too, or on those alone.
 
     ``sources`` has the row that lends each its label. Without real training trials in ``fold``,
     the made-up ones stand alone.
     """
-    design, count = plan.design, len(plan.trials)
+    design, count = asked.design, len(asked.trials)
     rows = np.concatenate([np.arange(count), sources])
-    trials = plan.trials.replace(data=np.concatenate([plan.trials.data, added]), table=None)
+    trials = asked.trials.replace(data=np.concatenate([asked.trials.data, added]), table=None)
     train, inner = np.concatenate([fold.train, np.arange(count, len(rows))]), None
     if len(fold.train):  # a copy must not be judged by a decoder that has seen its source
         numbers = np.zeros(count, int)
@@ -97,5 +77,5 @@ def predict_with_added(plan: Plan, fold: Fold, added: Array, sources: Array) -> 
         inner = numbers[rows[train]]
     confounds = None if design.confounds is None else design.confounds[rows]
     design = replace(design, values=design.values[rows], confounds=confounds)
-    larger = yield from make_plan(trials, design, plan.settings, plan.model)
+    larger = yield from make_plan(trials, design, asked.settings, asked.model)
     return (yield from predict(larger, Fold(train, fold.test, inner)))

@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe, mean_with_interval
-from neuroweft.analyses.probes.fitting import by_fold, probe_plan, scaled_values
+from neuroweft.analyses.probes.fitting import probe_plan, scaled_values
 from neuroweft.analyses.probes.obstacles import across_obstacle, classes_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
@@ -19,6 +19,7 @@ from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
+from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.trained import train
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED

@@ -9,7 +9,7 @@ import numpy as np
 
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe
-from neuroweft.analyses.probes.fitting import by_fold, predict_with_added, probe_plan
+from neuroweft.analyses.probes.fitting import predict_with_added, probe_plan
 from neuroweft.analyses.probes.obstacles import across_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
@@ -19,6 +19,7 @@ from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
+from neuroweft.decoding.fold_runner import by_fold, gains_from_threads
 from neuroweft.decoding.paired import paired_difference, too_few_to_pair
 from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.figures.axes import class_axis
@@ -154,7 +155,7 @@ def new_groups_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Ne
     result = yield from portion(by_fold(plan, partial(_one_fold, plan, options), build), 0, 0.75)
     sources = _sources(design)
     tasks = [_scores_from(plan, fold) for fold in sources.values()]
-    rows = yield from portion(gather(tasks, "Source", parallel=plan.parallel), 0.75, 1)
+    rows = yield from portion(gather(tasks, "Source", parallel=gains_from_threads(plan)), 0.75, 1)
     return replace(result, sources=tuple(sources), matrix=np.array(rows))
 
 
@@ -184,8 +185,8 @@ def _one_fold(plan: Plan, options: Options, fold: Fold) -> Task[Array]:
     rng = np.random.default_rng([plan.design.random_state, fold.test[0]])
     restyling = restyled(plan.trials.data[fold.train], plan.trials.signed, rng)
     copies = yield from portion(restyling, 0.5, 0.5)
-    settings = plan.settings.changed(scaling=plan.candidates[tested.candidates[0]].scaling)
-    augmented = predict_with_added(replace(plan, settings=settings), fold, copies, fold.train)
+    chosen = plan.with_settings(scaling=plan.candidates[tested.candidates[0]].scaling)
+    augmented = predict_with_added(chosen, fold, copies, fold.train)
     return np.hstack([tested.predicted, (yield from portion(augmented, 0.5, 1))])
 
 

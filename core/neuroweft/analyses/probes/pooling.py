@@ -10,7 +10,7 @@ from pydantic import Field
 
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe
-from neuroweft.analyses.probes.fitting import by_fold, probe_plan, without_modules
+from neuroweft.analyses.probes.fitting import probe_plan, without_modules
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
 from neuroweft.analyses.shared.measures import score_by
@@ -20,8 +20,10 @@ from neuroweft.chunks import by_rows
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.features import spaced
+from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.paired import paired_difference
-from neuroweft.decoding.plan import Plan, obstacle
+from neuroweft.decoding.plan import obstacle
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.scaling import learn_scaler
 from neuroweft.decoding.search import Judge
 from neuroweft.decoding.trained import decode_features
@@ -169,7 +171,7 @@ def pooling_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Pooli
     pairs = [(p, 1 / p) for p in exponents]
     if np.ptp((~np.isnan(trials.data)).sum(axis=2), axis=0).any():
         pairs += [(p, 1 / p - 1) for p in exponents]  # the same means times n: at p = 1, the sum
-    pooling = partial(_pooled, pairs, options.windows, trials.signed, plan.factor)
+    pooling = partial(_pooled, pairs, options.windows, trials.signed, plan.prepared.factor)
     features = yield from portion(by_rows(pooling, trials.data, effort=400 * len(pairs)), 0, 0)
     account, design = Account.of(plan), plan.design
 
@@ -196,24 +198,24 @@ def _pooled(
     return np.stack([np.hstack([pool(w, float(p), q) for w in windows]) for p, q in pairs], axis=1)
 
 
-def _one_fold(plan: Plan, features: Array, exponents: Array, fold: Fold) -> Task[_Part]:
-    choice = yield from portion(_learn(plan, features, exponents, fold), 0, 0.3)
+def _one_fold(asked: Question, features: Array, exponents: Array, fold: Fold) -> Task[_Part]:
+    choice = yield from portion(_learn(asked, features, exponents, fold), 0, 0.3)
     wanted = [*range(len(exponents)), choice]
-    tasks = {index: decode_features(plan, features[:, index], fold) for index in wanted}
+    tasks = {index: decode_features(asked, features[:, index], fold) for index in wanted}
     columns = yield from portion(gather(list(tasks.values()), "Pooling", parallel=False), 0.3, 1)
     predicted = np.transpose(columns)[:, [list(tasks).index(index) for index in wanted]]
     return _Part(choice, predicted[:, -1:], predicted[:, :-1])
 
 
-def _learn(plan: Plan, features: Array, exponents: Array, fold: Fold) -> Task[int]:
+def _learn(asked: Question, features: Array, exponents: Array, fold: Fold) -> Task[int]:
     kept = spaced(len(fold.train), _MOST_JUDGED)
     rows, inner = fold.train[kept], None if fold.inner is None else fold.inner[kept]
     values = features[rows][:, :, None]
     values = (yield from learn_scaler("standard", values, np.arange(len(rows)), False))(values)
-    judge = Judge(plan.targets().of(rows), inner)
-    table = yield from judge.fitness(values[:, :, 0].astype(np.float32), np.array(plan.shrinkages))
+    judge = Judge(asked.targets().of(rows), inner)
+    table = yield from judge.fitness(values[:, :, 0].astype(np.float32), np.array(asked.shrinkages))
     fitness = table[:, 0].max(axis=1)
-    error = (1 - fitness.max() ** 2) / np.sqrt(len(rows) * max(1, len(plan.design.classes) - 1))
+    error = (1 - fitness.max() ** 2) / np.sqrt(len(rows) * max(1, len(asked.design.classes) - 1))
     # Near 1 fitness still rises where accuracy cannot, so the error has a floor.
     good = fitness >= fitness.max() - max(error, 0.005)
     return int(np.where(good, np.resize(np.abs(exponents - 1), len(good)), np.inf).argmin())

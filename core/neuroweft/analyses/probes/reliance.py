@@ -13,7 +13,7 @@ from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe
 from neuroweft.analyses.probes.explained_features import Parts, channels, module_parts, time_windows
 from neuroweft.analyses.probes.explainer import HIDDEN, train_explainer
-from neuroweft.analyses.probes.fitting import by_fold, probe_plan, scaled_values
+from neuroweft.analyses.probes.fitting import probe_plan, scaled_values
 from neuroweft.analyses.probes.obstacles import classes_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.reporting import Account
@@ -22,6 +22,7 @@ from neuroweft.chunks import MOST_VALUES, by_rows, slices
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.features import spaced
+from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.trained import Trained, train
 from neuroweft.figures.axes import class_axis, trial_axis

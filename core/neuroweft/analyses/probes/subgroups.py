@@ -11,7 +11,7 @@ from pydantic import Field
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes import geometry
 from neuroweft.analyses.probes.answers import Probe, mean_with_interval
-from neuroweft.analyses.probes.fitting import by_fold, probe_plan
+from neuroweft.analyses.probes.fitting import probe_plan
 from neuroweft.analyses.probes.obstacles import classes_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
@@ -21,6 +21,7 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.features import Features
+from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.trained import decode_features
 from neuroweft.errors import InputError
@@ -288,7 +289,7 @@ def _one_fold(plan: Plan, codes: Array, options: Options, fold: Fold) -> Task[_P
         matrix = np.zeros((len(codes), cleaned.shape[1]), cleaned.dtype)
         matrix[rows] = cleaned
         decoder = plan.settings.decoder.replace("poisson", "lda")  # counts no longer
-        plain = replace(plan, settings=plan.settings.changed(scaling=None, decoder=decoder))
+        plain = plan.with_settings(scaling=None, decoder=decoder)
         predicted = (yield from portion(decode_features(plain, matrix, fold), 0.9, 0.9))[:, None]
     # Distances depend on the number of features, so every fold measures them in the same kind.
     usual = np.argmin([abs(each.size - _GEOMETRY_FEATURES) for each in plan.candidates])

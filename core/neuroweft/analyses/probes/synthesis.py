@@ -1,6 +1,7 @@
 """Make more trials like these: a kernel transfer operator on each class's coefficients."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -26,6 +27,7 @@ from neuroweft.chunks import MOST_VALUES, slices
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.features import spaced
+from neuroweft.decoding.fold_runner import each_fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.errors import InputError
 from neuroweft.figures.palette import ACCENT, CONTRAST
@@ -167,9 +169,7 @@ def synthesis_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Syn
         raise InputError(
             f"{sum(counts):,} trials would not fit in memory. Ask for fewer per class."
         )
-    folds = gather(
-        [_check(plan, unfitted, f) for f in design.folds], "Fold", parallel=plan.parallel
-    )
+    folds = each_fold(plan, partial(_check, plan, unfitted))
     both = validation.outcome(design, design.folds, (yield from portion(folds, 0, 0.6)))
     model = yield from portion(fit_modules(unfitted, trials.data[design.used]), 0.6, 0.9)
     rng = np.random.default_rng(recipe.random_state)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.scaling import SCALINGS
 from neuroweft.stats.design import Design
 from neuroweft.stats.scores import FEWEST_UNITS
@@ -36,10 +36,10 @@ def cited(methods: str) -> tuple[str, ...]:
     return tuple(work for citation, work in _WORKS.items() if citation in methods)
 
 
-def plan_methods(plan: Plan) -> str:
-    design = plan.design
+def plan_methods(asked: Question) -> str:
+    design = asked.design
     caveats = [caveat.text for caveat in design.caveats]
-    sentences = [_task(plan), *caveats, design.split, *_features(plan), *_search(plan)]
+    sentences = [_task(asked), *caveats, design.split, *_features(asked), *_search(asked)]
     return " ".join([*sentences, _score(design)])
 
 
@@ -56,62 +56,62 @@ def permutation_methods(design: Design, count: int) -> str:
     )
 
 
-def _task(plan: Plan) -> str:
-    design, settings, decoder = plan.design, plan.settings, plan.decoder.words
+def _task(asked: Question) -> str:
+    design, settings, decoder = asked.design, asked.settings, asked.decoder.words
     classes = f" ({len(design.classes)} classes, equal priors)" if design.classes else ""
-    if settings.shrinkage != "auto" and plan.decoder.shrinks:
+    if settings.shrinkage != "auto" and asked.decoder.shrinks:
         decoder += f", with a shrinkage of {settings.shrinkage:g}"
     elif settings.decoder in ("auto", "lda") and design.classes:
         decoder += ", with class means shrunk towards each other by empirical Bayes"
     return f"We decoded “{design.label}”{classes} from {len(design.used):,} trials by {decoder}."
 
 
-def _preparations(plan: Plan) -> tuple[list[str], list[str]]:
+def _preparations(asked: Question) -> tuple[list[str], list[str]]:
     """The smoothings and the scalings that were tried, in words."""
-    widths = sorted({each.smoothing.bins for each in plan.candidates})
-    scalings = dict.fromkeys(each.scaling for each in plan.candidates)
+    widths = sorted({each.smoothing.bins for each in asked.candidates})
+    scalings = dict.fromkeys(each.scaling for each in asked.candidates)
     return (
-        [duration(bins, plan.trials) for bins in widths if any(widths)],
+        [duration(bins, asked.trials) for bins in widths if any(widths)],
         [SCALINGS[scaling].words for scaling in scalings if scaling],
     )
 
 
-def _features(plan: Plan) -> Iterator[str]:
-    smoothings, scalings = _preparations(plan)
+def _features(asked: Question) -> Iterator[str]:
+    smoothings, scalings = _preparations(asked)
     steps = []
     if smoothings:
-        kernel = "a Gaussian" if plan.windows is None else "a half-Gaussian that looks backwards"
+        kernel = "a Gaussian" if asked.windows is None else "a half-Gaussian that looks backwards"
         steps.append(f"smoothed with {kernel}" + f" (SD {smoothings[0]})" * (len(smoothings) == 1))
     if scalings:
         steps.append("scaled" + f" by {scalings[0]}" * (len(scalings) == 1))
-    if plan.model is not None and any(each.sizes for each in plan.candidates):
-        which = "modules" if plan.windows is None else "spatial modules"
-        steps.append(f"projected onto {which} ({plan.model.title}) fitted to the training trials")
+    if asked.model is not None and any(each.sizes for each in asked.candidates):
+        which = "modules" if asked.windows is None else "spatial modules"
+        steps.append(f"projected onto {which} ({asked.model.title}) fitted to the training trials")
     if steps:
         yield f"Trials were {joined(steps)}."
-    if names := [f"“{name}”" for name in plan.settings.confounds]:
+    if names := [f"“{name}”" for name in asked.settings.confounds]:
         yield (
             f"The effect of {joined(names)} (of each level, or linear for a quantity) was "
             "estimated in training and subtracted."
         )
 
 
-def _search(plan: Plan) -> Iterator[str]:
-    if not plan.searches:
+def _search(asked: Question) -> Iterator[str]:
+    if not asked.searches:
         return
-    smoothings, scalings = _preparations(plan)
+    smoothings, scalings = _preparations(asked)
     options = {"smoothing's SD": smoothings, "scaling": scalings}
-    for name in dict.fromkeys(name for each in plan.candidates for name, _ in each.sizes):
-        sizes = sorted({dict(each.sizes).get(name, np.inf) for each in plan.candidates})
+    for name in dict.fromkeys(name for each in asked.candidates for name, _ in each.sizes):
+        sizes = sorted({dict(each.sizes).get(name, np.inf) for each in asked.candidates})
         words = [str(size).replace("inf", "every channel on its own") for size in sizes]
         options[f"number of {module_noun(name)}"] = words
-    options["shrinkage"] = [str(value) for value in plan.shrinkages if plan.decoder.shrinks]
+    options["shrinkage"] = [str(value) for value in asked.shrinkages if asked.decoder.shrinks]
     choices = [f"the {name} ({joined(v, 'or')})" for name, v in options.items() if len(v) > 1]
-    related = any(fold.inner is not None for fold in plan.design.folds)
+    related = any(fold.inner is not None for fold in asked.design.folds)
     inner = "inner folds split in the same way" if related else "leave-one-out validation"
-    fitness = "correlated with" if plan.design.classes else "explained"
+    fitness = "correlated with" if asked.design.classes else "explained"
     yield (
-        f"Within each training set{' and window' * (plan.windows is not None)}, {inner} chose "
+        f"Within each training set{' and window' * (asked.windows is not None)}, {inner} chose "
         f"{joined(choices)}, so that nothing was learned from test trials (Varma and Simon, 2006). "
         f"The choice was the fewest features whose ridge predictions {fitness} the labels "
         "within half a standard error of the best."

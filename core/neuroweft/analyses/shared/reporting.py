@@ -6,7 +6,7 @@ from typing import Any, Self
 from neuroweft.analyses.shared.methods import plan_methods
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Candidate
-from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.question import Question
 from neuroweft.decoding.scaling import SCALINGS
 from neuroweft.findings import Findings, Measure, Result, headline
 from neuroweft.models.base import Model
@@ -27,8 +27,8 @@ class Account:
     methods: str
 
     @classmethod
-    def of(cls, plan: Plan) -> Self:
-        return cls(plan.design, plan_methods(plan))
+    def of(cls, asked: Question) -> Self:
+        return cls(asked.design, plan_methods(asked))
 
 
 @dataclass(frozen=True)
@@ -108,13 +108,13 @@ def feature_words(model: Model | None, candidate: Candidate) -> str:
     return counted_modules if whole else f"{counted_modules} of every channel"
 
 
-def choice_words(plan: Plan, candidate: int, shrinkage: int) -> str:
-    chosen = plan.candidates[candidate]
-    parts = [feature_words(plan.model, chosen)]
+def choice_words(asked: Question, candidate: int, shrinkage: int) -> str:
+    chosen = asked.candidates[candidate]
+    parts = [feature_words(asked.model, chosen)]
     if chosen.smoothing.bins:
-        parts.append(f"smoothing of {duration(chosen.smoothing.bins, plan.trials)}")
+        parts.append(f"smoothing of {duration(chosen.smoothing.bins, asked.trials)}")
     if chosen.scaling:
         parts.append(f"scaling by {SCALINGS[chosen.scaling].words}")
-    if plan.decoder.shrinks:
-        parts.append(f"shrinkage {plan.shrinkages[shrinkage]:g}")
+    if asked.decoder.shrinks:
+        parts.append(f"shrinkage {asked.shrinkages[shrinkage]:g}")
     return joined(parts)

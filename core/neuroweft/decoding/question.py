@@ -1,0 +1,61 @@
+"""What a decoding analysis asks: all that is settled before any value is prepared or learned."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from neuroweft.arrays import Array
+from neuroweft.data.trials import Trials
+from neuroweft.decoding.candidates import SHRINKAGES, Candidate
+from neuroweft.decoding.decoders import DECODERS, Decoder
+from neuroweft.decoding.targets import Targets
+from neuroweft.decoding.windows import Windows
+from neuroweft.models.base import Model
+from neuroweft.stats.design import Design
+from neuroweft.stats.settings import DecodingSettings
+
+
+@dataclass(frozen=True)
+class Question:
+    """Without ``windows``, a whole trial is one window."""
+
+    trials: Trials
+    design: Design
+    settings: DecodingSettings
+    model: Model | None
+    windows: Windows | None
+    candidates: tuple[Candidate, ...]
+
+    @property
+    def decoder(self) -> Decoder:
+        usual = "lda" if self.design.classes else "ridge"
+        return DECODERS[usual if self.settings.decoder == "auto" else self.settings.decoder]
+
+    @property
+    def shrinkages(self) -> tuple[float, ...]:
+        return SHRINKAGES if self.settings.shrinkage == "auto" else (self.settings.shrinkage,)
+
+    @property
+    def searches(self) -> bool:
+        return len(self.candidates) > 1 or (len(self.shrinkages) > 1 and self.decoder.shrinks)
+
+    @property
+    def permutes(self) -> bool:
+        return bool(self.settings.permutations and self.design.nulls)
+
+    @property
+    def reads_across(self) -> bool:
+        """Whether each window's decoder is applied to all windows."""
+        return self.windows is not None and self.windows.shared
+
+    @property
+    def n_windows(self) -> int:
+        return 1 if self.windows is None else len(self.windows.ends)
+
+    def targets(self, labellings: Array | None = None) -> Targets:
+        """Of all trials; the observed labels unless others are given."""
+        values = self.design.values[None] if labellings is None else labellings
+        return Targets(values, len(self.design.classes))
+
+    def with_settings(self, **changes: Any) -> Self:
+        """The candidates stay as they are."""
+        return replace(self, settings=self.settings.changed(**changes))
