@@ -22,6 +22,7 @@ from neuroweft.decoding.question import Question
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.whitening import penalty
 from neuroweft.stats.folds import Fold
+from neuroweft.stats.one_error import correlation_error, simplest_within
 from neuroweft.tasks import Task, portion
 
 _MOST_TRIALS = 3000
@@ -53,10 +54,8 @@ class Search:
         fitness = self.fitness.max(axis=-1)
         if allowed is not None:
             fitness = np.where(allowed, fitness, -np.inf)
-        best = fitness.max(axis=-1, keepdims=True)
-        good = fitness >= best - errors * np.maximum(1 - best**2, 0) / np.sqrt(self.n_outcomes)
-        sizes = np.where(good, [candidate.size for candidate in asked.candidates], np.inf)
-        chosen = np.where(sizes == sizes.min(axis=-1, keepdims=True), fitness, -np.inf).argmax(-1)
+        error = correlation_error(fitness.max(axis=-1, keepdims=True), self.n_outcomes)
+        chosen = simplest_within(errors * error, fitness, [each.size for each in asked.candidates])
         shrinkages = np.take_along_axis(self.fitness.argmax(axis=-1), chosen[..., None], -1)
         return chosen, shrinkages[..., 0]
 

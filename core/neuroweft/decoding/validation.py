@@ -157,9 +157,8 @@ def _blocks(wanted: Array) -> Iterator[tuple[Array, Array]]:
 
 
 def _prediction_type(asked: Question) -> np.dtype:
-    return (
-        np.min_scalar_type(-len(asked.design.classes)) if asked.design.classes else np.dtype(float)
-    )
+    n_classes = len(asked.design.classes)
+    return np.min_scalar_type(-n_classes) if n_classes else np.dtype(float)
 
 
 def outcome(design: Design, folds: Sequence[Fold], predicted: Sequence[Array]) -> Outcome:

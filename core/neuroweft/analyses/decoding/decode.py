@@ -231,10 +231,8 @@ def _result(asked: Question, tested: list[Tested]) -> Decoding:
     chosen, note = asked.candidates[index], ""
     if asked.searches:
         note = f"{reporting.choice_words(asked, index, shrinkage)}."
-        if (
-            len({asked.candidates[each.candidates[0]].sizes for each in tested} | {chosen.sizes})
-            > 1
-        ):
+        by_fold = {asked.candidates[each.candidates[0]].sizes for each in tested}
+        if by_fold != {chosen.sizes}:
             note += " Each fold used its own choice, and their module numbers differed."
     summary = {
         "features": reporting.feature_words(asked.model, chosen),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.stats.one_error import simplest_within
 
 KNEE_ERROR = 1e-4
 
@@ -24,10 +25,11 @@ def first_within_one_error(errors: Sequence[Array]) -> int:
     All were scored on the same units, so it is the standard error of the paired differences.
     """
     best = min(errors, key=np.sum)
-    excesses = (each - best for each in errors)
+    gains = (best - each for each in errors)
+    totals, spreads = np.transpose([(gain.sum(), gain.std()) for gain in gains])
     # Fits stop short of their optimum by about this much, which is no reason for another module.
     slack = 1e-4
-    return next(i for i, e in enumerate(excesses) if e.sum() <= e.std() * len(e) ** 0.5 + slack)
+    return int(simplest_within(spreads * len(best) ** 0.5 + slack, totals))
 
 
 def first_reaching(reached: Array) -> int | None:

@@ -18,6 +18,7 @@ from neuroweft.figures.spec import Axis, Band, Figure, Line, Points, Rule
 from neuroweft.findings import Caveat, Findings, Measure, Page, Result, headline
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
+from neuroweft.stats.one_error import simplest_within
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.wording import counted
 
@@ -51,7 +52,7 @@ class Dimensions(Result):
     def n_dimensions(self) -> int:
         """The fewest factors whose held-out likelihood is within a standard error of the best."""
         behind = self.likelihoods[:, [self.likelihoods.mean(axis=0).argmax()]] - self.likelihoods
-        return int(np.argmax(behind.mean(axis=0) <= _standard_error(behind) + _LEAST_GAIN))
+        return int(simplest_within(_standard_error(behind) + _LEAST_GAIN, -behind.mean(axis=0)))
 
     @cached_property
     def principal_axes(self) -> tuple[Array, Array]:

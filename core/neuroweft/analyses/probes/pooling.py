@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
+from scipy.stats import rankdata
 
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe
@@ -35,6 +36,7 @@ from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.stats.folds import Fold
+from neuroweft.stats.one_error import correlation_error, simplest_within
 from neuroweft.stats.scores import Outcome
 from neuroweft.stats.significance import LEVEL
 from neuroweft.tasks import Task, portion
@@ -215,10 +217,10 @@ def _learn(asked: Question, features: Array, exponents: Array, fold: Fold) -> Ta
     judge = Judge(asked.targets().of(rows), inner)
     table = yield from judge.fitness(values[:, :, 0].astype(np.float32), np.array(asked.shrinkages))
     fitness = table[:, 0].max(axis=1)
-    error = (1 - fitness.max() ** 2) / np.sqrt(len(rows) * max(1, len(asked.design.classes) - 1))
+    error = correlation_error(fitness.max(), len(rows) * max(1, len(asked.design.classes) - 1))
+    from_mean = np.resize(np.abs(exponents - 1), len(fitness))
     # Near 1 fitness still rises where accuracy cannot, so the error has a floor.
-    good = fitness >= fitness.max() - max(error, 0.005)
-    return int(np.where(good, np.resize(np.abs(exponents - 1), len(good)), np.inf).argmin())
+    return int(simplest_within(np.maximum(error, 0.005), fitness, rankdata(from_mean, "ordinal")))
 
 
 def _obstacle(trials: Trials, recipe: Recipe) -> str | None:
