@@ -1,6 +1,7 @@
 """Large array operations in pieces, so that a task can be stopped between them."""
 
 from collections.abc import Callable
+from math import ceil, prod
 
 import numpy as np
 
@@ -13,11 +14,17 @@ TICK = Progress(0.0)
 MOST_PRODUCTS = 1_000_000_000
 """Multiplications in one piece: some tens of milliseconds."""
 MOST_VALUES = 2_000_000
+_CACHED_VALUES = 2**20
 
 
 def slices(count: int, size: float) -> list[slice]:
     step = max(1, int(size))
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+
+
+def row_blocks(shape: tuple[int, ...]) -> list[slice]:
+    """Runs of rows of nearly equal length, each small enough to stay in the processor's cache."""
+    return slices(shape[0], ceil(shape[0] / ceil(prod(shape) / _CACHED_VALUES)))
 
 
 def by_rows(

@@ -13,10 +13,11 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import row_blocks
 from neuroweft.data.trials import as_trial_array
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings
-from neuroweft.models.data import Data, Work, load, row_blocks
+from neuroweft.models.data import Data, Work, load
 from neuroweft.models.structure import Factors, Structure
 from neuroweft.parallel import gather
 from neuroweft.tasks import Progress, Task, finish

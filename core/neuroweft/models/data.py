@@ -8,22 +8,16 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import row_blocks
 
 T = TypeVar("T")
 Work: TypeAlias = Generator[None, None, T]
 """A computation that pauses after each block, so that whoever drives it can report or stop."""
 
 HUGE = 100_000_000
-_BLOCK_ENTRIES = 2**20
 _LONGEST_COMPRESSED_AXIS = 1200
 _FAINT = 0.02
 """Variation below this share of the squares, as on a high baseline, is lost in float32 sums."""
-
-
-def row_blocks(shape: tuple[int, ...]) -> list[slice]:
-    """Runs of trials of nearly equal length, each small enough to stay in the processor's cache."""
-    count = min(shape[0], -(-int(np.prod(shape)) // _BLOCK_ENTRIES))
-    return [slice(shape[0] * i // count, shape[0] * (i + 1) // count) for i in range(count)]
 
 
 @dataclass

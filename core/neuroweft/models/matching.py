@@ -10,7 +10,8 @@ from neuroweft.models.structure import Factors, Structure
 
 def cosines(first: ArrayLike, second: ArrayLike) -> Array:
     """(module of ``first``, module of ``second``). Modules may have any shape."""
-    return _unit_rows(first) @ _unit_rows(second).T
+    units = [unit_length(np.asarray(each, float)) for each in (first, second)]
+    return np.inner(*(each.reshape(len(each), -1) for each in units))
 
 
 def match_modules(first: ArrayLike, second: ArrayLike) -> tuple[Array, Array, Array]:
@@ -42,9 +43,7 @@ def match_fits(structure: Structure, first: Factors, second: Factors) -> tuple[F
 
 def _match_shifted(first: Array, second: Array) -> tuple[Factors, float]:
     length = first.shape[2]
-    spectra = [
-        np.fft.rfft(_unit_rows(each).reshape(each.shape), 2 * length) for each in (first, second)
-    ]
+    spectra = [np.fft.rfft(unit_length(each.astype(float)), 2 * length) for each in (first, second)]
     by_lag = np.fft.irfft(np.einsum("acf,bcf->abf", spectra[0].conj(), spectra[1]))
     rows, order, best = best_pairs(by_lag.max(axis=2))
     padded = np.pad(second[order], ((0, 0), (0, 0), (0, length)))
@@ -58,8 +57,7 @@ def best_pairs(similarity: Array) -> tuple[Array, Array, Array]:
     return rows, columns, similarity[rows, columns]
 
 
-def _unit_rows(modules: ArrayLike) -> Array:
-    array = np.asarray(modules, dtype=float)
-    rows = array.reshape(len(array), -1)
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+def unit_length(rows: Array) -> Array:
+    """Each row, of any shape, divided by its length. Rows of zeros stay as they are."""
+    lengths = np.sqrt((rows**2).sum(axis=tuple(range(1, rows.ndim)), keepdims=True))
     return rows / np.where(lengths > 0, lengths, 1)

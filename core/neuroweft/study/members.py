@@ -16,6 +16,7 @@ from neuroweft.export.sheets import Table, plain
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Axis
 from neuroweft.findings import Caveat, Findings, Measure, Page, Tab, headline
+from neuroweft.models.matching import unit_length
 from neuroweft.stats.structure.wording import CONFOUNDING
 from neuroweft.wording import capitalised, listed
 
@@ -162,11 +163,6 @@ def aligned(members: Sequence[Member], kind: str) -> Aligned | str:
 
 def resampled(values: Array, times: Array, wanted: Array, axis: int = -1) -> Array:
     return np.apply_along_axis(lambda course: np.interp(wanted, times, course), axis, values)
-
-
-def unit_length(modules: Array) -> Array:
-    lengths = np.sqrt((modules**2).sum(axis=tuple(range(1, modules.ndim)), keepdims=True))
-    return modules / np.where(lengths > 0, lengths, 1)
 
 
 def combined(parts: Sequence[Findings]) -> Findings:

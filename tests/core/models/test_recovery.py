@@ -100,7 +100,7 @@ def test_the_examples(kind, missing):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_data_of_several_blocks_and_sampled_starts(kind, monkeypatch):
-    monkeypatch.setattr("neuroweft.models.data._BLOCK_ENTRIES", 60_000)
+    monkeypatch.setattr("neuroweft.chunks._CACHED_VALUES", 60_000)
     planted = plant(kind, shape=(420, 20, 20))
     data = with_gaps(planted.data, 0.1)
     model = planted.model.fit(data)

@@ -14,20 +14,20 @@ from neuroweft.analyses.decomposition.related import Related, related_trials
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.factors import ModelView, courses_figure, weights_figure
 from neuroweft.arrays import Array
+from neuroweft.chunks import taken
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Figure, Image
 from neuroweft.findings import Caveat, CaveatKind, Findings, Frames, Measure, Page, Result, headline
 from neuroweft.models.base import Model
-from neuroweft.models.data import row_blocks
 from neuroweft.models.matching import match_fits
 from neuroweft.models.structure import Factors
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.stats.scores import FEWEST_UNITS
-from neuroweft.tasks import Progress, Task, portion
+from neuroweft.tasks import Task, portion
 
 _BIAS_ALLOWANCE = 1.2
 """Noise blends modules a little, alike in every resample. This makes up for it in simulations."""
@@ -157,10 +157,7 @@ def _resample(
     rng = np.random.default_rng(seed)
     drawn = rng.integers(len(units), size=len(units))
     rows = np.concatenate([units[unit] for unit in drawn])
-    sample = np.empty((len(rows), *data.shape[1:]), data.dtype)
-    for block in row_blocks(sample.shape):
-        sample[block] = data[rows[block]]
-        yield Progress(0.0)
+    sample = yield from taken(data, rows)
     # A start from the fit's own modules would hide the other solutions.
     anew = model.resized(model.sizes_).set_params(random_state=int(rng.integers(2**31)))
     refitted = yield from anew.fit_task(sample)

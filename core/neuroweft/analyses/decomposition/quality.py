@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import row_blocks
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Axis
 from neuroweft.models.base import Model
-from neuroweft.models.data import row_blocks
 from neuroweft.tasks import Progress, Task, portion
 
 Measure = Literal["r2", "vaf"]

@@ -7,17 +7,16 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows
 from neuroweft.decoding.features import spaced
+from neuroweft.models.matching import unit_length
 from neuroweft.tasks import Task
 
 BATCH = 6
 _MOST_NEIGHBOURS = 2000
 
 
-def unit_length(features: Array, n_train: int) -> Array:
-    """About the mean of the first ``n_train`` trials."""
-    centred = features - features[:n_train].mean(axis=0)
-    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    return centred / np.where(lengths > 0, lengths, 1)
+def directions(features: Array, n_train: int) -> Array:
+    """Unit vectors from the mean of the first ``n_train`` trials."""
+    return unit_length(features - features[:n_train].mean(axis=0))
 
 
 def neighbourhoods(points: Array, classes: Array, n_train: int, k: int) -> Task[Array]:

@@ -5,6 +5,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, TICK, slices
+from neuroweft.models.matching import unit_length
 from neuroweft.tasks import Task
 
 _PRIOR_DIMENSIONS = 16
@@ -46,8 +47,7 @@ def transfer(points: Array, count: int, rng: np.random.Generator) -> Task[Array]
 
 
 def _on_sphere(count: int, rng: np.random.Generator) -> Array:
-    draws = rng.standard_normal((count, _PRIOR_DIMENSIONS))
-    return draws / np.linalg.norm(draws, axis=1, keepdims=True)
+    return unit_length(rng.standard_normal((count, _PRIOR_DIMENSIONS)))
 
 
 def _kernel(some: Array, others: Array) -> Array:

@@ -293,7 +293,7 @@ def _one_fold(plan: Plan, codes: Array, options: Options, fold: Fold) -> Task[_P
         predicted = (yield from portion(decode_features(plain, matrix, fold), 0.9, 0.9))[:, None]
     # Distances depend on the number of features, so every fold measures them in the same kind.
     usual = np.argmin([abs(each.size - _GEOMETRY_FEATURES) for each in plan.candidates])
-    points = geometry.unit_length((yield from features_of(int(usual))), n_train)
+    points = geometry.directions((yield from features_of(int(usual))), n_train)
     near = geometry.neighbourhoods(points, plan.design.values[rows], n_train, options.neighbours)
     rng = np.random.default_rng([plan.design.random_state, fold.test[0]])
     uneven = geometry.unevenness(points[n_train:], codes[fold.test], rng)

@@ -41,7 +41,7 @@ def test_removing_the_subgroup_takes_a_shortcut_away():
 
 def test_recall_agrees_with_a_library():
     trials = informative()
-    points, classes = geometry.unit_length(trials.data.reshape(120, -1), 80), labels(trials)
+    points, classes = geometry.directions(trials.data.reshape(120, -1), 80), labels(trials)
     hits = finish(geometry.neighbourhoods(points, classes, 80, 1))[:, 0]
     nearest = KNeighborsClassifier(1).fit(points[:80], classes[:80]).predict(points[80:])
     assert (hits == (nearest == classes[80:])).all()
