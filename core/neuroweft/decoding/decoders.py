@@ -16,6 +16,10 @@ from neuroweft.tasks import Task
 
 _MOST_STEPS = 300
 _CALM = 2e-3
+_FRIEDMAN = (
+    "Friedman JH (1989). Regularized discriminant analysis. Journal of the American Statistical "
+    "Association 84:165–175."
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Decoder:
     words: str
     shrinks: bool = True
     iterates: bool = False
+    references: tuple[str, ...] = ()
 
 
 def _lda(training: Training, targets: Targets) -> Task[Weights]:
@@ -188,7 +193,9 @@ def _whitening(training: Training) -> Whitening:
 
 
 DECODERS = {
-    "lda": Decoder(_lda, "shrinkage linear discriminant analysis (Friedman, 1989)"),
+    "lda": Decoder(
+        _lda, "shrinkage linear discriminant analysis (Friedman, 1989)", references=(_FRIEDMAN,)
+    ),
     "poisson": Decoder(_poisson, "a Poisson naive Bayes classifier", shrinks=False),
     "correlation": Decoder(
         _correlation, "a nearest-centroid classifier by correlation", shrinks=False

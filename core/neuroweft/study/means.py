@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neuroweft.analyses.shared.methods import cited
+from neuroweft.analyses.shared.methods import CLUSTER_TEST
 from neuroweft.arrays import Array
 from neuroweft.export.sheets import Table
 from neuroweft.findings import Caveat, Dimension, Findings
@@ -60,7 +60,8 @@ class _Mean:
         return None if self.p is None else float(self.p.min())
 
     def findings(self, headline: bool) -> Findings:
-        scores, mean, methods = self.scores, self.scores.mean, self._methods()
+        scores, mean = self.scores, self.scores.mean
+        by_clusters = self.p is not None and bool(scores.axes) and scores.continuous
         significant = np.zeros(np.shape(mean.values), bool) if self.p is None else self.p <= LEVEL
         curve = headline and scores.continuous and len(scores.axes) == 1
         table, array = (
@@ -71,8 +72,8 @@ class _Mean:
             summary={} if scores.axes else {mean.name: float(mean.values)},
             tables={table: self._table()} if scores.axes else {},
             arrays={array: scores.values} if scores.axes else {},
-            methods=methods,
-            references=cited(methods),
+            methods=self._methods(),
+            references=(CLUSTER_TEST,) * by_clusters,
             caveats=self.doubts,
             measures=(mean,),
         )

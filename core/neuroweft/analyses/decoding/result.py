@@ -11,7 +11,7 @@ from neuroweft.analyses.decoding import result_plots
 from neuroweft.analyses.decoding.exploration import exploration_figure, exploration_table
 from neuroweft.analyses.shared import reporting
 from neuroweft.analyses.shared.measures import WITHOUT_MODULES, by_class, scored
-from neuroweft.analyses.shared.methods import cited, permutation_methods
+from neuroweft.analyses.shared.methods import PERMUTATION_TEST, permutation_methods
 from neuroweft.analyses.shared.reporting import score_key, score_words
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Sizes
@@ -136,9 +136,10 @@ class Decoding(reporting.Scored):
         figures = result_plots.result_figures(
             design, self.outcome, self.baseline, self.null, design.tested
         )
-        methods = [self.account.methods, self.choice.note("the search")]
+        methods, references = [self.choice.note("the search")], modules.references
         if self.null is not None:
             methods.append(permutation_methods(self.design, len(self.null)))
+            references = (PERMUTATION_TEST, *references)
         if self.model is not None:
             methods += [self._shown_words(), modules.methods]
         pages = with_exploration(modules, design, self.exploration, self._marked()).pages
@@ -154,11 +155,11 @@ class Decoding(reporting.Scored):
             tables={**self._tables(), **modules.tables},
             arrays={**modules.arrays, **arrays},
             methods=" ".join(filter(None, methods)),
-            references=(*cited(" ".join(methods)), *modules.references),
+            references=references,
             caveats=modules.caveats,
             measures=self._measures(),
         )
-        return reporting.with_design(design, found)
+        return reporting.with_design(design, self.account.before(found))
 
     def _measures(self) -> tuple[Measure, ...]:
         design = self.design

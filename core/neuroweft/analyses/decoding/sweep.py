@@ -7,7 +7,6 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from neuroweft.analyses.shared import reporting
-from neuroweft.analyses.shared.methods import cited
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
@@ -58,11 +57,10 @@ class Sweep(reporting.Scored):
             pages=(Page("Decoding", tuple(figures)),),
             summary=reporting.design_summary(self.design),
             tables={name: columns | reporting.score_columns(self.design, self.outcome)},
-            methods=f"{self.account.methods} {methods}",
-            references=cited(self.account.methods),
+            methods=methods,
             measures=measures,
         )
-        return reporting.with_design(self.design, found)
+        return reporting.with_design(self.design, self.account.before(found))
 
 
 S = TypeVar("S", bound=Sweep)

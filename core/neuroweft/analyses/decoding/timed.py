@@ -9,7 +9,7 @@ from pydantic import PositiveInt
 
 from neuroweft.analyses.shared import reporting
 from neuroweft.analyses.shared.measures import WITHOUT_MODULES, scored
-from neuroweft.analyses.shared.methods import cited, permutation_methods
+from neuroweft.analyses.shared.methods import CLUSTER_TEST, PERMUTATION_TEST, permutation_methods
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
@@ -131,7 +131,7 @@ class Timed(reporting.Scored):
         return reporting.with_design(self.design, found)
 
     def findings(self) -> Findings:
-        key, methods = reporting.score_key(self.design), [self.account.methods, self.window_words]
+        key, methods = reporting.score_key(self.design), [self.window_words]
         if self.null is not None:
             methods += [
                 permutation_methods(self.design, len(self.null)),
@@ -144,13 +144,14 @@ class Timed(reporting.Scored):
             by_design=None if self.null is None else self.null.mean(axis=0),
             baselines={WITHOUT_MODULES: self.accuracy_without_modules},
         )
-        return replace(
+        found = replace(
             self.glance(),
             measures=(measure,),
             summary=summary | reporting.design_summary(self.design),
             methods=" ".join(methods),
-            references=cited(" ".join(methods)),
+            references=() if self.null is None else (PERMUTATION_TEST, CLUSTER_TEST),
         )
+        return self.account.before(found)
 
 
 T = TypeVar("T", bound=Timed)

@@ -8,7 +8,6 @@ from scipy.special import stdtrit
 
 from neuroweft.analyses.shared import reporting
 from neuroweft.analyses.shared.measures import scored
-from neuroweft.analyses.shared.methods import cited
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import channel_axis, time_axis, value_label
@@ -36,14 +35,8 @@ class Probe(reporting.Scored):
 
     def findings(self) -> Findings:
         own = self._own_findings()
-        methods = f"{self.account.methods} {own.methods}"
-        found = replace(
-            own,
-            summary={**reporting.design_summary(self.design), **own.summary},
-            methods=methods,
-            references=(*cited(methods), *own.references),
-        )
-        return reporting.with_design(self.design, found)
+        found = replace(own, summary={**reporting.design_summary(self.design), **own.summary})
+        return reporting.with_design(self.design, self.account.before(found))
 
     def _own_findings(self) -> Findings:
         raise NotImplementedError

@@ -10,30 +10,19 @@ from neuroweft.stats.design import Design
 from neuroweft.stats.scores import FEWEST_UNITS
 from neuroweft.wording import counted, duration, joined
 
-_WORKS = {
-    "Friedman, 1989": (
-        "Friedman JH (1989). Regularized discriminant analysis. Journal of the American "
-        "Statistical Association 84:165–175."
-    ),
-    "Varma and Simon, 2006": (
-        "Varma S, Simon R (2006). Bias in error estimation when using cross-validation for model "
-        "selection. BMC Bioinformatics 7:91."
-    ),
-    "Phipson and Smyth, 2010": (
-        "Phipson B, Smyth GK (2010). Permutation p-values should never be zero: calculating exact "
-        "p-values when permutations are randomly drawn. Statistical Applications in Genetics and "
-        "Molecular Biology 9:39."
-    ),
-    "Maris and Oostenveld, 2007": (
-        "Maris E, Oostenveld R (2007). Nonparametric statistical testing of EEG- and MEG-data. "
-        "Journal of Neuroscience Methods 164:177–190."
-    ),
-}
-
-
-def cited(methods: str) -> tuple[str, ...]:
-    """The references for the works on decoding that a text cites."""
-    return tuple(work for citation, work in _WORKS.items() if citation in methods)
+NESTED_VALIDATION = (
+    "Varma S, Simon R (2006). Bias in error estimation when using cross-validation for model "
+    "selection. BMC Bioinformatics 7:91."
+)
+PERMUTATION_TEST = (
+    "Phipson B, Smyth GK (2010). Permutation p-values should never be zero: calculating exact "
+    "p-values when permutations are randomly drawn. Statistical Applications in Genetics and "
+    "Molecular Biology 9:39."
+)
+CLUSTER_TEST = (
+    "Maris E, Oostenveld R (2007). Nonparametric statistical testing of EEG- and MEG-data. "
+    "Journal of Neuroscience Methods 164:177–190."
+)
 
 
 def plan_methods(asked: Question) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from neuroweft.analyses.shared.methods import plan_methods
+from neuroweft.analyses.shared.methods import NESTED_VALIDATION, plan_methods
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.question import Question
@@ -25,10 +25,20 @@ class Account:
 
     design: Design
     methods: str
+    references: tuple[str, ...]
 
     @classmethod
     def of(cls, asked: Question) -> Self:
-        return cls(asked.design, plan_methods(asked))
+        references = asked.decoder.references + (NESTED_VALIDATION,) * asked.searches
+        return cls(asked.design, plan_methods(asked), references)
+
+    def before(self, findings: Findings) -> Findings:
+        """The findings, with the plan's methods and references ahead of their own."""
+        return replace(
+            findings,
+            methods=f"{self.methods} {findings.methods}".strip(),
+            references=(*self.references, *findings.references),
+        )
 
 
 @dataclass(frozen=True)
