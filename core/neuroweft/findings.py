@@ -143,12 +143,16 @@ class Frames:
     """Alternative sets of figures that the user steps through, such as one for each model.
 
     A figure's id gains its frame's number: "weights/2".
+
+    together : whether the frames make up one whole, such as a model's modules, and each figure's
+        title says which it shows. A report then has them all.
     """
 
     name: str
     labels: tuple[str, ...]
     figures: tuple[tuple[Figure, ...], ...]
     shown: int = 0
+    together: bool = False
 
     def __post_init__(self) -> None:
         numbered = tuple(

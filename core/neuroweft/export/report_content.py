@@ -76,13 +76,12 @@ def report_content(run: Run) -> Report:
 
 
 def _page_sections(page: Page) -> Iterator[Section]:
-    """Frames that are few and tell themselves apart, such as one for each module, are all shown."""
     yield Section(page.tab, figures=page.figures)
     if (frames := page.frames) is None or not frames.figures:
         return
     title = "" if page.figures else page.tab
     every = tuple(figure for figures in frames.figures for figure in figures)
-    if len({figure.title for figure in every}) == len(every) <= _MOST_FRAME_FIGURES:
+    if frames.together and len(every) <= _MOST_FRAME_FIGURES:
         yield Section(title, figures=every)
     elif figures := frames.figures[frames.shown]:
         yield Section(title, (), (f"{frames.name} shown: {frames.labels[frames.shown]}.",), figures)

@@ -106,7 +106,11 @@ def describe_matchings(found: Sequence[Matching]) -> Findings:
         sentence="matched modules have a mean cosine of "
         + joined([f"{mean:.2f} ({kind})" for kind, mean in means.items()]),
         pages=(
-            Page("Modules", overviews, Frames("Module", tuple(frames), tuple(frames.values()))),
+            Page(
+                "Modules",
+                overviews,
+                Frames("Module", tuple(frames), tuple(frames.values()), together=True),
+            ),
         ),
         summary={f"{kind}_cosine": mean for kind, mean in means.items()},
         tables={f"matched_{each.source.kind}_modules": each.table() for each in found},

@@ -47,7 +47,8 @@ def mean_page(scores: Scores, significant: Array, tab: Tab) -> Page:
         pictures["significant"] = f"Above chance (p ≤ {LEVEL})", masked
     some = _named(scores)[:_MOST_FRAMES]
     each = tuple(_matrices(scores, {"file": pair}, scores.values) for pair in some)
-    frames = Frames("File", tuple(name for name, _ in some), each) if each[0] else None
+    names = tuple(name for name, _ in some)
+    frames = Frames("File", names, each, together=True) if each[0] else None
     return Page(tab, _matrices(scores, pictures, scores.mean.values), frames)
 
 

@@ -93,7 +93,11 @@ def _modules(members: Sequence[Member]) -> Findings:
     return Findings(
         sentence=f"their modules form {joined(counts)}" if found else "",
         pages=(
-            Page("Modules", overviews, Frames("Cluster", tuple(frames), tuple(frames.values()))),
+            Page(
+                "Modules",
+                overviews,
+                Frames("Cluster", tuple(frames), tuple(frames.values()), together=True),
+            ),
         )
         if frames
         else (),

@@ -101,6 +101,7 @@ class Inspection(Result):
             tuple(f"{i + 1}" + " (outlier)" * (i in self.outlying_trials) for i in shown),
             tuple(map(self._beside_reconstruction, shown)),
             shown.index(self._first_shown),
+            together=True,
         )
         return replace(
             described,

@@ -109,7 +109,11 @@ class Intervals(Result):
                 self.caveats,
             ),
             pages=(
-                Page("Modules", tuple(overview), Frames("Module", tuple(labels), tuple(single))),
+                Page(
+                    "Modules",
+                    tuple(overview),
+                    Frames("Module", tuple(labels), tuple(single), together=True),
+                ),
             ),
             caveats=(*self.caveats, *described.caveats),
             summary={

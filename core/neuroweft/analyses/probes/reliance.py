@@ -140,7 +140,9 @@ class Reliance(Probe):
             picture("classes", "By class", class_axis(design.label, names), means),
         )
         frames = tuple(map(trials_of, present, names))
-        return Page("Probes", figures, Frames(capitalised(design.label), names, frames))
+        return Page(
+            "Probes", figures, Frames(capitalised(design.label), names, frames, together=True)
+        )
 
     def _own_findings(self) -> Findings:
         return Findings(

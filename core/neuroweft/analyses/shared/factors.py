@@ -92,7 +92,7 @@ class ModelView:
                 figures.append(
                     tuple(_tinted(self._single(n, index, module), colour) for n in shown)
                 )
-        return Frames("Module", tuple(labels), tuple(figures))
+        return Frames("Module", tuple(labels), tuple(figures), together=True)
 
     def _modules(self, kind: str) -> Figure:
         modules, names = self.model.modules_[kind], self.module_names(kind)
