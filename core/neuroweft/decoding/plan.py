@@ -41,9 +41,27 @@ def make_plan(
     return Plan(trials, design, settings, model, windows, candidates, prepared)
 
 
+def design_for(trials: Trials, recipe: Recipe) -> Task[Design]:
+    return design_task(trials, _design_settings(trials, recipe.decoding), recipe.random_state)
+
+
+def outline_for(trials: Trials, recipe: Recipe) -> Design:
+    """Quick, because it reads the table alone."""
+    return outline_design(trials, _design_settings(trials, recipe.decoding), recipe.random_state)
+
+
+def _design_settings(trials: Trials, settings: DecodingSettings) -> DecodingSettings:
+    """Like ridge regression, any regressor makes the label a quantity."""
+    if not (settings.estimator and settings.estimator.regresses):
+        return settings
+    if reason := settings.decoder_obstacle(trials, settings.estimator):
+        raise InputError(reason)
+    return settings.changed(decoder="ridge")
+
+
 def plan_for(trials: Trials, recipe: Recipe, windows: Windows | None = None) -> Task[Plan]:
     """Its ``trials`` are the ones to decode: the design may have evened them out."""
-    design = yield from design_task(trials, recipe.decoding, recipe.random_state)
+    design = yield from design_for(trials, recipe)
     trials, present = (yield from design.evened_out(trials)), None
     if windows is not None:
         windows, present = yield from covered_windows(trials, design, windows)
@@ -55,7 +73,7 @@ def plan_for(trials: Trials, recipe: Recipe, windows: Windows | None = None) -> 
 def obstacle(trials: Trials, recipe: Recipe) -> str | None:
     """Why these trials cannot be decoded with these settings, if so."""
     try:
-        design = outline_design(trials, recipe.decoding, recipe.random_state)
+        design = outline_for(trials, recipe)
         if (model := build_model(recipe.model)) is not None:
             fewest = np.min([len(fold.train) for fold in design.folds])
             model.checked_sizes((int(fewest), *trials.data.shape[1:]))

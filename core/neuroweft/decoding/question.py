@@ -1,12 +1,14 @@
 """What a decoding analysis asks: all that is settled before any value is prepared or learned."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.candidates import SHRINKAGES, Candidate
 from neuroweft.decoding.decoders import DECODERS, Decoder
+from neuroweft.decoding.estimators import EstimatorDecoder
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.windows import Windows
 from neuroweft.models.base import Model
@@ -25,8 +27,10 @@ class Question:
     windows: Windows | None
     candidates: tuple[Candidate, ...]
 
-    @property
-    def decoder(self) -> Decoder:
+    @cached_property
+    def decoder(self) -> Decoder | EstimatorDecoder:
+        if self.settings.estimator:
+            return EstimatorDecoder.of(self.settings.estimator, self.design)
         usual = "lda" if self.design.classes else "ridge"
         return DECODERS[usual if self.settings.decoder == "auto" else self.settings.decoder]
 

@@ -1,42 +1,39 @@
 """Train a decoder on a fold's features, in batches of windows and labellings that fit the cache."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_PRODUCTS, TICK, slices
+from neuroweft.decoding.batch import Batch, Receiver
 from neuroweft.decoding.decoders import Decoder, Training, Weights
+from neuroweft.decoding.estimators import EstimatorDecoder
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.whitening import whiten
+from neuroweft.stats import scores
 from neuroweft.tasks import Task
 
 _BATCH_VALUES = 400_000
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Decoders for some windows and labellings.
+class LinearBatch(Batch):
+    """``test`` has the test trials' features of these windows, in the form the weights take."""
 
-    test : the test trials' features of these windows, in the form that the weights take
-    held : their plain features, of all windows
-    """
-
-    windows: Array
-    labellings: Array
     weights: Weights
     centre: Array
     test: Array
-    held: Array
+    n_classes: int
 
     def outputs(self) -> Array:
-        """(window, trial, labelling, output)"""
         return self.weights.outputs(self.test)
 
-    def outputs_across(self) -> Array:
-        """(window, trial, other window, labelling, output), of portable decoders."""
+    def predictions(self) -> Array:
+        return scores.predictions(self.outputs(), self.n_classes)
+
+    def predictions_across(self) -> Array:
         n_windows, n_labellings, n_outputs, n_features = self.weights.slopes.shape
         middle = self.centre.mean(axis=0)
         shift = np.einsum("wlkf,wf->wlk", self.weights.slopes, middle - self.centre)
@@ -44,10 +41,11 @@ class Batch:
             self.weights.slopes.reshape(-1, n_features).T
         )
         outputs = outputs.reshape(*self.held.shape[:2], n_windows, n_labellings, n_outputs)
-        return np.moveaxis(outputs + (self.weights.offsets + shift).astype(outputs.dtype), 2, 0)
+        outputs = outputs + (self.weights.offsets + shift).astype(outputs.dtype)
+        return scores.predictions(np.moveaxis(outputs, 2, 0), self.n_classes)
 
-
-Receiver: TypeAlias = Callable[[Batch], object]
+    def hearing(self, heard: Array) -> Self:
+        return replace(self, test=self.test * heard)
 
 
 def _centre(features: Array, n_train: int) -> tuple[Array, Array]:
@@ -71,7 +69,7 @@ class Readout:
     reach : how many windows each decoder will be applied to
     """
 
-    decoder: Decoder
+    decoder: Decoder | EstimatorDecoder
     features: Array
     targets: Targets
     shrinkage: float
@@ -80,6 +78,9 @@ class Readout:
     reach: int = 1
 
     def train(self, windows: Array, labellings: Array, receive: Receiver) -> Task[None]:
+        if isinstance(self.decoder, EstimatorDecoder):
+            yield from self.decoder.train(self.features, self.targets, windows, labellings, receive)
+            return
         n_trials, _, n_features = self.features.shape
         n_train, n_outputs = self.targets.values.shape[1], self.targets.n_outputs
         rank = min(n_train, n_features)
@@ -92,25 +93,29 @@ class Readout:
         ]
         room = min(per_batch / len(batches[0][0]), _BATCH_VALUES / (n_trials * n_features))
         for part in slices(len(windows), room):
-            yield from self._teach(windows[part], batches, receive)
+            yield from self._teach(self.decoder, windows[part], batches, receive)
 
     def _teach(
-        self, windows: Array, batches: list[tuple[Array, Targets]], receive: Receiver
+        self,
+        decoder: Decoder,
+        windows: Array,
+        batches: list[tuple[Array, Targets]],
+        receive: Receiver,
     ) -> Task[None]:
         """Each batch has the numbers of some labellings, and their targets."""
         n_train, features = self.targets.values.shape[1], np.take(self.features, windows, axis=1)
         centre, silent = _centre(features, n_train)
         train, test, white = features[:n_train], features[n_train:], None
-        if self.decoder.shrinks:
+        if decoder.shrinks:
             white = yield from whiten(train, self.shrinkage, with_leverage=self.tuned)
             n_outputs = sum(len(taught) * taught.n_outputs for _, taught in batches)
             if not self.portable and 2 * n_outputs > len(features):
                 white, test = yield from white.whitened(test)
         training = Training(train, centre, white, self.shrinkage, self.tuned)
         for labellings, taught in batches:
-            weights = yield from self.decoder.train(training, taught)
+            weights = yield from decoder.train(training, taught)
             if self.targets.n_classes:  # with nothing to go on, no class is favoured
                 weights.offsets[silent] = 0
             held = self.features[n_train:]
-            receive(Batch(windows, labellings, weights, centre, test, held))
+            receive(LinearBatch(windows, labellings, held, weights, centre, test, taught.n_classes))
             yield TICK

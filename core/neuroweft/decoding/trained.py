@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import softmax
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.batch import Batch
 from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.features import Steps, learn_steps, without_confounds
 from neuroweft.decoding.plan import Plan, make_plan
 from neuroweft.decoding.question import Question
-from neuroweft.decoding.readout import Batch
+from neuroweft.decoding.readout import LinearBatch
 from neuroweft.decoding.search import search
 from neuroweft.decoding.validation import read_out, run_fold
 from neuroweft.decoding.windows import windowed
@@ -18,6 +19,7 @@ from neuroweft.errors import InputError
 from neuroweft.stats import scores, splits
 from neuroweft.stats.design import Design
 from neuroweft.stats.folds import Fold
+from neuroweft.stats.settings import DecodingSettings
 from neuroweft.tasks import Task, finish, portion
 
 
@@ -32,7 +34,7 @@ class Trained:
     train: Array
     candidate: Candidate
     steps: Steps
-    batch: Batch
+    batch: LinearBatch
 
     def features(self, data: Array, confounds: Array | None = None) -> Array:
         """(trial, feature)"""
@@ -71,8 +73,19 @@ class Trained:
         return values.reshape(len(values), -1)
 
 
+def linear_obstacle(settings: DecodingSettings) -> str | None:
+    if settings.estimator is None:
+        return None
+    return (
+        f"This needs the weights of a linear decoder, so it cannot use {settings.estimator.call}. "
+        "Choose a built-in decoder, such as “lda”."
+    )
+
+
 def train(plan: Plan, fold: Fold | None = None) -> Task[Trained]:
     """Search and train on a fold's training trials, or on all that the design may train on."""
+    if reason := linear_obstacle(plan.settings):
+        raise InputError(reason)
     fold = (
         _everything(plan.design) if fold is None else Fold(fold.train, fold.train[:0], fold.inner)
     )
@@ -81,8 +94,9 @@ def train(plan: Plan, fold: Fold | None = None) -> Task[Trained]:
     choices, batches = found.choose(plan), list[Batch]()
     reading = read_out(plan, fold, steps, plan.targets(), choices, batches.append)
     yield from portion(reading, 0.9, 1)
-    index = choices[0].item()
-    return Trained(plan, fold.train, plan.candidates[index], steps[index], batches[0])
+    index, batch = choices[0].item(), batches[0]
+    assert isinstance(batch, LinearBatch)
+    return Trained(plan, fold.train, plan.candidates[index], steps[index], batch)
 
 
 def _everything(design: Design) -> Fold:

@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.decoding.batch import Batch, Receiver
 from neuroweft.decoding.features import Features, Steps, learn_steps
 from neuroweft.decoding.fold_runner import each_fold
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.question import Question
-from neuroweft.decoding.readout import Batch, Readout, Receiver
+from neuroweft.decoding.readout import Readout
 from neuroweft.decoding.search import Search, search
 from neuroweft.decoding.targets import Targets
 from neuroweft.findings import Findings
@@ -54,16 +55,14 @@ def run_fold(plan: Plan, fold: Fold) -> Task[Tested]:
     choices = found.choose(plan)
     targets, shape = plan.targets(), (len(fold.test), plan.n_windows)
     outputs = np.empty((*shape, targets.n_outputs), np.float32 if targets.n_classes else float)
-    across = np.empty((*shape, plan.n_windows * plan.reads_across), _prediction_type(plan))
+    predicted = np.empty(shape + shape[1:] * plan.reads_across, _prediction_type(plan))
 
     def keep(batch: Batch) -> None:
         outputs[:, batch.windows] = batch.outputs()[:, :, 0].swapaxes(0, 1)
-        if plan.reads_across:
-            read = scores.predictions(batch.outputs_across()[..., 0, :], targets.n_classes)
-            across[:, batch.windows] = read.swapaxes(0, 1)
+        read = batch.predictions_across() if plan.reads_across else batch.predictions()
+        predicted[:, batch.windows] = read[..., 0].swapaxes(0, 1)
 
     yield from portion(read_out(plan, fold, steps, targets, choices, keep), 0.85, 1)
-    predicted = across if plan.reads_across else scores.predictions(outputs, targets.n_classes)
     if plan.present is not None:
         present = plan.present[fold.test, None] if plan.reads_across else plan.present[fold.test]
         predicted = np.where(present, predicted, scores.absent(targets.n_classes))
@@ -100,17 +99,16 @@ def _null_fold(
 ) -> Task[Array]:
     """``shares`` is (kind, labelling, trial), a kind being windows that the same trials reach."""
     fold, n_classes = tested.fold, targets.n_classes
-    actual = targets.values[:, fold.test]
-    earned = np.zeros((len(targets), plan.n_windows, plan.n_windows if plan.reads_across else 1))
+    actual, across = targets.values[:, fold.test], plan.reads_across
+    earned = np.zeros((len(targets), plan.n_windows, plan.n_windows if across else 1))
 
     def add(batch: Batch) -> None:
-        outputs = batch.outputs_across() if plan.reads_across else batch.outputs()[:, :, None]
-        predicted = scores.predictions(outputs, n_classes)
+        predicted = batch.predictions_across() if across else batch.predictions()[:, :, None]
         gains = scores.gains(actual[batch.labellings].T[:, None], predicted, n_classes)
         weights = np.ascontiguousarray(shares[:, batch.labellings].mT)
         if len(weights) == 1:
             total = np.einsum("wtvl,tl->lwv", gains, weights[0])
-        elif plan.reads_across:
+        elif across:
             total = np.einsum("wtvl,vtl->lwv", gains, weights[of_windows])
         else:
             total = np.einsum("wtvl,wtl->lwv", gains, weights[of_windows[batch.windows]])
@@ -120,7 +118,7 @@ def _null_fold(
     found = yield from portion(search(plan, fold, tested.steps, targets, tested.search), 0, middle)
     reading = read_out(plan, fold, tested.steps, targets, found.choose(plan), add)
     yield from portion(reading, middle, 1)
-    return earned if plan.reads_across else earned[..., 0]
+    return earned if across else earned[..., 0]
 
 
 def read_out(

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer, WrapValidator
 
 from neuroweft.data.trials import Trials
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.stats.columns import is_quantity, label_obstacle
+from neuroweft.stats.estimator import Estimator, lost_estimator, or_estimator
 
 DecoderName: TypeAlias = Literal["lda", "poisson", "correlation", "logistic", "svm", "ridge"]
 ScalingName: TypeAlias = Literal["root", "log", "rate", "standard"]
@@ -77,6 +78,8 @@ class DecodingSettings(Settings):
     ] = "auto"
     decoder: Annotated[
         Auto | DecoderName,
+        WrapValidator(or_estimator),
+        PlainSerializer(str, str),
         Shown(
             "Decoder",
             "Auto is shrinkage LDA for classes, and ridge regression for a quantity such as speed.",
@@ -186,15 +189,24 @@ class DecodingSettings(Settings):
             ("group", "across", "confounds", "subjects", "order", "stimulus"), others
         )
 
+    @property
+    def estimator(self) -> Estimator | None:
+        decoder: str = self.decoder
+        return decoder if isinstance(decoder, Estimator) else None
+
     def decoder_obstacle(self, trials: Trials, decoder: str) -> str | None:
+        if reason := lost_estimator(decoder):
+            return reason
         if decoder == "poisson" and (self.confounds or trials.signed):
             cause = "regressing out gives" if self.confounds else "the data has"
             return f"Poisson naive Bayes is for counts, but {cause} negative values. Choose LDA."
         if (label := self.label) not in trials.table or label is None or decoder == "auto":
             return None
-        if decoder == "ridge" and trials.column(label).dtype.kind not in "iuf":
-            return f"Ridge regression is for numbers, but “{label}” has text. Choose LDA."
+        regresses = decoder.regresses if isinstance(decoder, Estimator) else decoder == "ridge"
+        if regresses and trials.column(label).dtype.kind not in "iuf":
+            name = decoder.call if isinstance(decoder, Estimator) else "Ridge regression"
+            return f"{name} is for numbers, but “{label}” has text. Choose LDA."
         repeats = (trials.column(label).value_counts() > 1).mean() >= 0.5
-        if decoder != "ridge" and is_quantity(trials, label) and not repeats:
+        if not regresses and is_quantity(trials, label) and not repeats:
             return f"“{label}” is a quantity whose values hardly repeat. Choose ridge regression."
         return None

@@ -29,7 +29,7 @@ from neuroweft.decoding import validation
 from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.features import hurried, spaced
 from neuroweft.decoding.fold_runner import each_fold
-from neuroweft.decoding.plan import Plan, make_plan, obstacle, plan_for
+from neuroweft.decoding.plan import Plan, design_for, make_plan, obstacle, plan_for
 from neuroweft.decoding.question import Question
 from neuroweft.decoding.search import Search
 from neuroweft.decoding.validation import Tested
@@ -38,8 +38,7 @@ from neuroweft.models.base import Model
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings
 from neuroweft.stats.design import Design
-from neuroweft.stats.reading import make_design
-from neuroweft.tasks import Progress, Task, portion
+from neuroweft.tasks import Progress, Task, finish, portion
 
 _PREVIEW_VALUES = 3_000_000
 
@@ -74,7 +73,8 @@ def decode(
     ----------
     label : a column of the table, or one value for each trial
     model : an estimator such as ``SpaceByTime(8, 3)``, or ``None`` for no modules
-    decoder : "lda", "poisson", "correlation", "logistic", "svm" or "ridge"
+    decoder : "lda", "poisson", "correlation", "logistic", "svm", "ridge", or a scikit-learn
+        classifier or regressor such as ``SVC()``
     shrinkage : from 0 to 1
     smoothing : a Gaussian's standard deviation in seconds; 0 for none
     scaling : "root", "log", "rate", "standard", or ``None`` for the values as they are
@@ -126,7 +126,7 @@ def check_design(
     'passed'
     """
     trials, recipe = prepare_call("decode", locals())
-    return make_design(trials, recipe.decoding, recipe.random_state)
+    return finish(design_for(trials, recipe))
 
 
 def decode_task(trials: Trials, recipe: Recipe, _: Settings | None = None) -> Task[Decoding]:

@@ -8,14 +8,13 @@ import numpy as np
 from neuroweft.analyses.shared.methods import module_noun
 from neuroweft.analyses.shared.plots import drawn, score_figure
 from neuroweft.arrays import Array
+from neuroweft.decoding.batch import Batch
 from neuroweft.decoding.candidates import Sizes
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.question import Question
-from neuroweft.decoding.readout import Batch
 from neuroweft.decoding.validation import Tested, read_out, run_fold
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
-from neuroweft.stats import scores
 from neuroweft.stats.design import Design
 from neuroweft.stats.folds import Fold
 from neuroweft.tasks import Task, portion
@@ -36,14 +35,14 @@ def _explore(plan: Plan, tested: Tested) -> Task[Array]:
     if len(grid) == 1:
         return tested.predicted
     if plan.decoder.iterates:  # dozens of these would take far longer than the result itself
-        plan = plan.with_settings(decoder="lda")
+        plan = plan.with_settings(decoder="lda" if plan.design.classes else "ridge")
     allowed = np.array([[each.sizes == sizes for each in plan.candidates] for sizes in grid])
     repeated = replace(tested.search, fitness=tested.search.fitness.repeat(len(grid), axis=1))
     targets = plan.targets()[np.zeros(len(grid), int)]
     predicted = np.empty((len(tested.fold.test), len(grid)), tested.predicted.dtype)
 
     def keep(batch: Batch) -> None:
-        predicted[:, batch.labellings] = scores.predictions(batch.outputs()[0], targets.n_classes)
+        predicted[:, batch.labellings] = batch.predictions()[0]
 
     yield from read_out(
         plan, tested.fold, tested.steps, targets, repeated.choose(plan, allowed), keep

@@ -11,14 +11,13 @@ from neuroweft.analyses.decoding.exploration import run_and_explore
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.candidates import candidates_for
 from neuroweft.decoding.fold_runner import each_fold
-from neuroweft.decoding.plan import make_plan
+from neuroweft.decoding.plan import design_for, make_plan
 from neuroweft.decoding.validation import outcome, outcome_of
 from neuroweft.errors import InputError
 from neuroweft.findings import Caveat
 from neuroweft.models.base import Model
 from neuroweft.recipe import Recipe
 from neuroweft.stats.design import Design
-from neuroweft.stats.reading import design_task
 from neuroweft.stats.scores import Outcome
 from neuroweft.tasks import Task, portion
 
@@ -42,7 +41,7 @@ def design_if_any(trials: Trials, recipe: Recipe) -> Task[tuple[Design | None, t
         return None, ()
     trials.column(recipe.decoding.label)
     try:
-        design = yield from design_task(trials, recipe.decoding, recipe.random_state)
+        design = yield from design_for(trials, recipe)
     except InputError as error:
         return None, (Caveat("left_out", "decoding", f"Decoding was left out. {error}"),)
     return design, (*design.caveats, Caveat("precaution", "split", design.split))

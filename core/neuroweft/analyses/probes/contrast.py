@@ -10,7 +10,7 @@ from pydantic import Field
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe, channel_noun
 from neuroweft.analyses.probes.fitting import fit_modules, probe_plan
-from neuroweft.analyses.probes.obstacles import classes_obstacle, modules_obstacle
+from neuroweft.analyses.probes.obstacles import modules_obstacle, weights_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.measures import by_channel
 from neuroweft.analyses.shared.reporting import Account
@@ -18,6 +18,7 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.fold_runner import each_fold
+from neuroweft.decoding.plan import outline_for
 from neuroweft.decoding.question import Question
 from neuroweft.decoding.trained import decode_features, plan_features, train
 from neuroweft.errors import InputError
@@ -28,7 +29,6 @@ from neuroweft.findings import Dimension, Findings, Frames, Measure, Page
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.stats.folds import Fold
-from neuroweft.stats.reading import outline_design
 from neuroweft.tasks import Task, portion
 from neuroweft.wording import listed
 
@@ -170,7 +170,7 @@ class Contrast(Probe):
 def contrast_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Contrast]:
     if (options.trial or 0) > len(trials):
         raise InputError(f"There are only {len(trials)} trials. Choose one of those to move.")
-    whole = outline_design(trials, recipe.decoding, recipe.random_state)
+    whole = outline_for(trials, recipe)
     first, second = _pair(whole.classes, options)
     pair = trials.take(
         np.isin(whole.values, [whole.classes.index(each) for each in (first, second)])
@@ -233,5 +233,5 @@ ANALYSIS = Analysis(
     run=contrast_task,
     options=Options,
     uses=sweep.uses("smoothing", "scaling"),
-    obstacle=lambda *given: classes_obstacle(*given) or modules_obstacle(*given),
+    obstacle=lambda *given: weights_obstacle(*given) or modules_obstacle(*given),
 )

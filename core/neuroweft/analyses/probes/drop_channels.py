@@ -1,7 +1,7 @@
 """How many channels are enough? Decoding from random subsets, and predicting the rest from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, NamedTuple
 
@@ -20,17 +20,17 @@ from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
+from neuroweft.decoding.batch import Batch
 from neuroweft.decoding.features import Features
 from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.plan import Plan, obstacle
-from neuroweft.decoding.readout import Batch, Readout
+from neuroweft.decoding.readout import Readout
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Rule
 from neuroweft.findings import Dimension, Findings, Measure, Page
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Shown
 from neuroweft.stats.folds import Fold
-from neuroweft.stats.scores import predictions
 from neuroweft.tasks import Task, portion
 from neuroweft.wording import counted
 
@@ -299,8 +299,8 @@ def _one_fold(plan: Plan, samples: Array, sizes: Array, orders: Array, fold: Fol
         done = 0.2 + 0.8 * (sizes[:i].sum() + sizes[i] * j / len(orders)) / sizes.sum()
         refitted = yield from portion(refit(kept), done, done)
         heard = np.tile(np.argsort(orders[j]) < sizes[i], values.shape[1])
-        for k, batch in enumerate((refitted, replace(whole, test=whole.test * heard))):
-            predicted[:, k, i, j] = predictions(batch.outputs()[0, :, 0], taught.n_classes)
+        for k, batch in enumerate((refitted, whole.hearing(heard))):
+            predicted[:, k, i, j] = batch.predictions()[0, :, 0]
         fits[i, j] = _predict_rest(moments, kept, omitted[-_MOST_OMITTED:])
     return _Part(tested.predicted, predicted, fits.mean(axis=1))
 

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe, mean_with_interval
 from neuroweft.analyses.probes.fitting import probe_plan, scaled_values
-from neuroweft.analyses.probes.obstacles import across_obstacle, classes_obstacle
+from neuroweft.analyses.probes.obstacles import across_obstacle, weights_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
 from neuroweft.analyses.shared.reporting import Account
@@ -20,7 +20,7 @@ from neuroweft.chunks import by_rows
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.fold_runner import by_fold
-from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.plan import Plan, design_for
 from neuroweft.decoding.trained import train
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
 from neuroweft.figures.spec import Axis, Bars, Figure, Line
@@ -28,7 +28,6 @@ from neuroweft.findings import Findings, Measure, Page
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.stats.folds import Fold
-from neuroweft.stats.reading import design_task
 from neuroweft.tasks import Task, portion
 
 _LEAST_AUC = 0.55
@@ -151,7 +150,7 @@ class _Side(NamedTuple):
 
 def memorisation_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Memorisation]:
     # A new group has a higher loss even if nothing is memorised, so the AUC is from mixed folds.
-    grouped = yield from design_task(trials, recipe.decoding, recipe.random_state)
+    grouped = yield from design_for(trials, recipe)
     plan = yield from probe_plan(
         trials, recipe.changed(decoding=recipe.decoding.changed(group=None))
     )
@@ -205,5 +204,5 @@ ANALYSIS = Analysis(
     tab="Probes",
     run=memorisation_task,
     uses=sweep.uses(),
-    obstacle=lambda trials, recipe: across_obstacle(recipe) or classes_obstacle(trials, recipe),
+    obstacle=lambda trials, recipe: across_obstacle(recipe) or weights_obstacle(trials, recipe),
 )

@@ -21,7 +21,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.fold_runner import by_fold, gains_from_threads
 from neuroweft.decoding.paired import paired_difference, too_few_to_pair
-from neuroweft.decoding.plan import Plan, obstacle
+from neuroweft.decoding.plan import Plan, obstacle, outline_for
 from neuroweft.figures.axes import class_axis
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
@@ -31,7 +31,6 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown
 from neuroweft.stats.design import Design
 from neuroweft.stats.folds import Fold
-from neuroweft.stats.reading import outline_design
 from neuroweft.stats.scores import Outcome
 from neuroweft.stats.significance import LEVEL
 from neuroweft.stats.splits import merged, renumbered
@@ -221,7 +220,7 @@ def _scores_from(plan: Plan, fold: Fold) -> Task[Array]:
 def _obstacle(trials: Trials, recipe: Recipe) -> str | None:
     if reason := obstacle(trials, recipe) or across_obstacle(recipe):
         return reason
-    if outline_design(trials, recipe.decoding, recipe.random_state).group is None:
+    if outline_for(trials, recipe).group is None:
         return "This needs a column of days or people. Choose one under “Hold out”."
     return None
 

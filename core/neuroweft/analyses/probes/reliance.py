@@ -14,7 +14,7 @@ from neuroweft.analyses.probes.answers import Probe
 from neuroweft.analyses.probes.explained_features import Parts, channels, module_parts, time_windows
 from neuroweft.analyses.probes.explainer import HIDDEN, train_explainer
 from neuroweft.analyses.probes.fitting import probe_plan, scaled_values
-from neuroweft.analyses.probes.obstacles import classes_obstacle
+from neuroweft.analyses.probes.obstacles import weights_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
@@ -293,5 +293,5 @@ ANALYSIS = Analysis(
     run=reliance_task,
     options=Options,
     uses=sweep.uses(),
-    obstacle=classes_obstacle,
+    obstacle=weights_obstacle,
 )

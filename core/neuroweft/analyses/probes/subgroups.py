@@ -22,7 +22,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.features import Features
 from neuroweft.decoding.fold_runner import by_fold
-from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.plan import Plan, outline_for
 from neuroweft.decoding.trained import decode_features
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import class_axis
@@ -34,7 +34,6 @@ from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.stats.columns import is_constant_within
 from neuroweft.stats.design import Design
 from neuroweft.stats.folds import Fold
-from neuroweft.stats.reading import outline_design
 from neuroweft.stats.scores import Outcome
 from neuroweft.stats.shuffling import Shuffling
 from neuroweft.stats.significance import LEVEL, p_value
@@ -288,7 +287,8 @@ def _one_fold(plan: Plan, codes: Array, options: Options, fold: Fold) -> Task[_P
         cleaned = yield from features_of(tested.candidates[0])
         matrix = np.zeros((len(codes), cleaned.shape[1]), cleaned.dtype)
         matrix[rows] = cleaned
-        decoder = plan.settings.decoder.replace("poisson", "lda")  # counts no longer
+        given = plan.settings.decoder
+        decoder = "lda" if given == "poisson" else given  # counts no longer
         plain = plan.with_settings(scaling=None, decoder=decoder)
         predicted = (yield from portion(decode_features(plain, matrix, fold), 0.9, 0.9))[:, None]
     # Distances depend on the number of features, so every fold measures them in the same kind.
@@ -315,7 +315,7 @@ def _columns(trials: Trials, design: Design) -> list[str]:
 def _obstacle(trials: Trials, recipe: Recipe) -> str | None:
     if reason := classes_obstacle(trials, recipe):
         return reason
-    if not _columns(trials, outline_design(trials, recipe.decoding, recipe.random_state)):
+    if not _columns(trials, outline_for(trials, recipe)):
         return f"No column divides the trials into subgroups. {_WANTED}"
     return None
 

@@ -47,7 +47,8 @@ def permutation_methods(design: Design, count: int) -> str:
 
 def _task(asked: Question) -> str:
     design, settings, decoder = asked.design, asked.settings, asked.decoder.words
-    classes = f" ({len(design.classes)} classes, equal priors)" if design.classes else ""
+    priors = "" if settings.estimator else ", equal priors"
+    classes = f" ({len(design.classes)} classes{priors})" if design.classes else ""
     if settings.shrinkage != "auto" and asked.decoder.shrinks:
         decoder += f", with a shrinkage of {settings.shrinkage:g}"
     elif settings.decoder in ("auto", "lda") and design.classes:

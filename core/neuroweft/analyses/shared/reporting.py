@@ -17,6 +17,10 @@ from neuroweft.wording import duration, joined, percent
 
 BY_DESIGN = "mean_of_permutations"
 """The name among a result's arrays of what the design alone scores."""
+_FROM_PYTHON = (
+    "Only the decoder's description is saved, so this can be run again only from Python, with the "
+    "estimator."
+)
 
 
 @dataclass(frozen=True)
@@ -26,16 +30,19 @@ class Account:
     design: Design
     methods: str
     references: tuple[str, ...]
+    notes: tuple[str, ...]
 
     @classmethod
     def of(cls, asked: Question) -> Self:
         references = asked.decoder.references + (NESTED_VALIDATION,) * asked.searches
-        return cls(asked.design, plan_methods(asked), references)
+        notes = (_FROM_PYTHON,) if asked.settings.estimator else ()
+        return cls(asked.design, plan_methods(asked), references, notes)
 
     def before(self, findings: Findings) -> Findings:
         """The findings, with the plan's methods and references ahead of their own."""
         return replace(
             findings,
+            notes=(*findings.notes, *self.notes),
             methods=f"{self.methods} {findings.methods}".strip(),
             references=(*self.references, *findings.references),
         )
