@@ -127,7 +127,15 @@ def test_dropped_channels_are_left_out_or_silenced():
     alone = [trials.replace(data=trials.data[:, [c]], channels=None) for c in range(2)]
     expected = {nw.decode(each, "label", decoder=given, **PLAIN).accuracy for each in alone}
     assert set(result.refitted[0]) <= expected
-    assert np.allclose(result.silenced, result.refitted, atol=0.15)
+    labels, silenced = result.design.values, []
+    for channel in range(2):
+        predicted = np.empty_like(labels)
+        for fold in result.design.folds:
+            train, test = trials.data[fold.train], trials.data[fold.test]
+            test[:, channel] = train[:, channel].mean(axis=0)
+            predicted[fold.test] = given.fit(flat(train), labels[fold.train]).predict(flat(test))
+        silenced.append(np.mean(predicted == labels))
+    assert np.allclose(np.unique(result.silenced), sorted(silenced))
 
 
 def test_a_saved_run_keeps_the_description_alone(tmp_path):
