@@ -20,7 +20,13 @@ from neuroweft.stats.settings import DecodingSettings
 
 
 class Recipe(Settings):
-    """``analysis`` names a row of the table of analyses, and ``options`` are that one's own."""
+    """``analysis`` names a row of the table of analyses, and ``options`` are that one's own.
+
+    >>> import neuroweft as nw
+    >>> recipe = nw.Recipe(model={"kind": "tca", "n_modules": 4}, decoding={"label": "side"})
+    >>> recipe.analysis, recipe.changed(random_state=1).model.n_modules
+    ('decode', 4)
+    """
 
     analysis: str = "decode"
     random_state: Annotated[

@@ -9,11 +9,7 @@ import pytest
 
 import neuroweft as nw
 
-WITHOUT_EXAMPLE = {
-    *("InputError", "Trials", "Recipe", "match_modules"),
-    *("SpaceByTime", "TCA", "SpatialNMF", "TemporalNMF", "SpatiotemporalNMF", "SliceTCA"),
-    *("TimeVaryingSynergies", "PCA", "ICA", "FactorAnalysis"),
-}
+WITHOUT_EXAMPLE = {"Trials"}
 
 
 @pytest.mark.parametrize("name", sorted(set(nw.__all__) - WITHOUT_EXAMPLE))

@@ -1,11 +1,11 @@
-"""What every model offers: a scikit-learn transformer of (trial, channel, time) arrays."""
+"""What every model offers: a scikit-learn transformer of trials, or of their arrays."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from numbers import Integral
 from time import perf_counter
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 
 from neuroweft.arrays import Array
 from neuroweft.chunks import row_blocks
-from neuroweft.data.trials import as_trial_array
+from neuroweft.data.trials import Trials, as_trial_array
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings
 from neuroweft.models.data import Data, Work, load
@@ -24,6 +24,7 @@ from neuroweft.tasks import Progress, Task, finish
 from neuroweft.wording import joined
 
 T = TypeVar("T")
+TrialsLike: TypeAlias = Trials | ArrayLike
 Describe = Callable[[Any], Findings]
 """Makes a snapshot from a copy of the model as it stands."""
 
@@ -69,13 +70,13 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     forming_ = False
     """Whether this is a snapshot, whose coefficients may be those of a sample of the trials."""
 
-    def fit_task(self, X: ArrayLike, describe: Describe | None = None) -> Task[Self]:
+    def fit_task(self, X: TrialsLike, describe: Describe | None = None) -> Task[Self]:
         raise NotImplementedError
 
-    def transform_task(self, X: ArrayLike) -> Task[Array]:
+    def transform_task(self, X: TrialsLike) -> Task[Array]:
         raise NotImplementedError
 
-    def activations(self, X: ArrayLike) -> Array:
+    def activations(self, X: TrialsLike) -> Array:
         """(trial, feature): plain projections onto the modules, with gaps filled by the model."""
         trials = self._matching(X)
         blocks = [self._project(self.filled(trials[rows])) for rows in row_blocks(trials.shape)]
@@ -92,12 +93,19 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     def _structure(self, sizes: dict[str, int], n_channels: int, n_bins: int) -> Structure:
         raise NotImplementedError
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: TrialsLike, y: object = None) -> Self:
         return finish(self.fit_task(X))
 
-    def transform(self, X: ArrayLike) -> Array:
+    def transform(self, X: TrialsLike) -> Array:
         """(trial, feature): the coefficients that fit each trial best with the modules held."""
         return finish(self.transform_task(X))
+
+    def score(self, X: TrialsLike, y: object = None) -> float:
+        """The share of these trials' variance, about their grand mean, that the modules explain."""
+        trials = self._matching(X)
+        error = np.nansum((trials - self.inverse_transform(self.transform(trials))) ** 2)
+        spread = np.nansum((trials - np.nanmean(trials, dtype=float)) ** 2)
+        return float(1 - error / spread) if spread else 0.0
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The trials that these coefficients stand for."""
@@ -122,7 +130,7 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         return np.where(missing, complete, trials)
 
     def fit_sizes_task(
-        self, X: ArrayLike, sizes: Sequence[Mapping[str, int]], *, quick: bool = False
+        self, X: TrialsLike, sizes: Sequence[Mapping[str, int]], *, quick: bool = False
     ) -> Task[list[Self]]:
         """A fitted copy for each set of module numbers, sharing what work they can.
 
@@ -264,10 +272,10 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
             raise AttributeError(f"This {type(self).__name__} has no {kind} modules.")
         return self.modules_[kind]
 
-    def _matching(self, X: ArrayLike) -> Array:
+    def _matching(self, X: TrialsLike) -> Array:
         """Checked trials with the channels and bins of the fitted ones."""
         self._require_fit()
-        fitted, trials = self.mean_.shape, as_trial_array(X)
+        fitted, trials = self.mean_.shape, trial_array(X)
         if trials.shape[1:] != fitted:
             raise InputError(
                 "The model was fitted to {} channels and {} bins, "
@@ -280,6 +288,11 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         tags.input_tags.two_d_array = False
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags
+
+
+def trial_array(trials: TrialsLike) -> Array:
+    """Checked (trial, channel, time)."""
+    return as_trial_array(trials.data if isinstance(trials, Trials) else trials)
 
 
 def reported(work: Work[T], report: Callable[[], Progress] = lambda: Progress(0.0)) -> Task[T]:

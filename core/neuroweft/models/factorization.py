@@ -5,12 +5,10 @@ from numbers import Integral, Real
 from typing import ClassVar, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from neuroweft.arrays import Array
-from neuroweft.data.trials import as_trial_array
 from neuroweft.errors import InputError
-from neuroweft.models.base import Describe, Model, reported
+from neuroweft.models.base import Describe, Model, TrialsLike, reported, trial_array
 from neuroweft.models.data import Data, Work, load
 from neuroweft.models.descent import Stopping
 from neuroweft.models.penalties import Penalty
@@ -81,17 +79,17 @@ class Factorization(Model):
         """One choice among factors that fit alike, for models that leave any."""
         return factors
 
-    def fit_task(self, X: ArrayLike, describe: Describe | None = None) -> Task[Self]:
-        trials = as_trial_array(X)
+    def fit_task(self, X: TrialsLike, describe: Describe | None = None) -> Task[Self]:
+        trials = trial_array(X)
         sizes = self.checked_sizes(trials.shape)
         prepared = yield from reported(self._prepare(trials, sizes))
         stop = Stopping(self.tol, self.max_iter, _RACE_ITERATIONS)
         return (yield from self._fit(prepared, sizes, stop, describe))
 
     def fit_sizes_task(
-        self, X: ArrayLike, sizes: Sequence[Mapping[str, int]], *, quick: bool = False
+        self, X: TrialsLike, sizes: Sequence[Mapping[str, int]], *, quick: bool = False
     ) -> Task[list[Self]]:
-        trials = as_trial_array(X)
+        trials = trial_array(X)
         models = [self.resized(each) for each in sizes]
         checked = [model.checked_sizes(trials.shape) for model in models]
         largest = {name: max(each[name] for each in checked) for name in self.size_axes}
@@ -105,7 +103,7 @@ class Factorization(Model):
             yield from portion(reported(data.fill_with_mean(), lambda: Progress(1.0)), start, end)
         return models
 
-    def transform_task(self, X: ArrayLike) -> Task[Array]:
+    def transform_task(self, X: TrialsLike) -> Task[Array]:
         return reported(self._transform(self._matching(X)))
 
     def _prepare(self, trials: Array, sizes: dict[str, int]) -> Work[tuple[Data, Data]]:

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuroweft.arrays import Array
-from neuroweft.data.trials import as_trial_array
 from neuroweft.errors import InputError
-from neuroweft.models.base import Describe, Model, reported
+from neuroweft.models.base import Describe, Model, TrialsLike, reported, trial_array
 from neuroweft.models.data import Data, Work, load
 from neuroweft.models.structure import Structure
 from neuroweft.tasks import Progress, Task
@@ -44,10 +43,10 @@ class _LinearModel(Model):
             {"r": sizes["n_modules"], "c": n_channels, "t": n_bins},
         )
 
-    def fit_task(self, X: ArrayLike, describe: Describe | None = None) -> Task[Self]:
-        return reported(self._fit(as_trial_array(X)), lambda: Progress(0.0, "Fitting modules"))
+    def fit_task(self, X: TrialsLike, describe: Describe | None = None) -> Task[Self]:
+        return reported(self._fit(trial_array(X)), lambda: Progress(0.0, "Fitting modules"))
 
-    def transform_task(self, X: ArrayLike) -> Task[Array]:
+    def transform_task(self, X: TrialsLike) -> Task[Array]:
         return reported(self._transform(self._matching(X)))
 
     def inverse_transform(self, X: ArrayLike) -> Array:
@@ -86,7 +85,14 @@ class _LinearModel(Model):
 
 
 class PCA(_LinearModel):
-    """Principal components of the channels, over all trials and time bins."""
+    """Principal components of the channels, over all trials and time bins.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.PCA(3).fit(trials).spatial_modules_.shape
+    (3, 8)
+    """
 
     title = "PCA"
     method = (
@@ -106,7 +112,14 @@ class PCA(_LinearModel):
 
 
 class ICA(_LinearModel):
-    """Channel patterns whose time courses are as independent as can be (FastICA)."""
+    """Channel patterns whose time courses are as independent as can be (FastICA).
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.ICA(3).fit(trials).spatial_modules_.shape
+    (3, 8)
+    """
 
     title = "ICA"
     method = (
@@ -133,7 +146,14 @@ class ICA(_LinearModel):
 
 
 class FactorAnalysis(_LinearModel):
-    """Factors that explain what channels share, each channel having noise of its own (varimax)."""
+    """Factors that explain what channels share, each channel having noise of its own (varimax).
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.FactorAnalysis(3).fit(trials).spatial_modules_.shape
+    (3, 8)
+    """
 
     title = "factor analysis"
     method = (

@@ -19,6 +19,11 @@ def match_modules(first: ArrayLike, second: ArrayLike) -> tuple[Array, Array, Ar
 
     Returns the rising indices into ``first``, their partners in ``second`` and the pairs' cosines.
     If the sets differ in size, the larger one's spare modules are left out.
+
+    >>> import neuroweft as nw
+    >>> _, partners, cosines = nw.match_modules([[1, 0], [0, 1]], [[0, 2], [4, 3]])
+    >>> partners.tolist(), cosines.tolist()
+    ([1, 0], [0.8, 1.0])
     """
     return best_pairs(cosines(first, second))
 

@@ -57,6 +57,12 @@ class SpatialNMF(_MatrixFactorization):
 
     ``spatial_modules_`` is (n_modules, channel), and the features are (module, time) flattened.
     The parameters are those of every `Factorization`.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.SpatialNMF(3).fit(trials).spatial_modules_.shape
+    (3, 8)
     """
 
     title = "spatial NMF"
@@ -74,6 +80,12 @@ class TemporalNMF(_MatrixFactorization):
 
     ``temporal_modules_`` is (n_modules, time), and the features are (module, channel) flattened.
     The parameters are those of every `Factorization`.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.TemporalNMF(3).fit(trials).temporal_modules_.shape
+    (3, 12)
     """
 
     title = "temporal NMF"
@@ -90,6 +102,12 @@ class SpatiotemporalNMF(_MatrixFactorization):
 
     ``spatiotemporal_modules_`` is (n_modules, channel, time). The parameters are those of every
     `Factorization`.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.SpatiotemporalNMF(3).fit(trials).spatiotemporal_modules_.shape
+    (3, 8, 12)
     """
 
     title = "spatiotemporal NMF"

@@ -35,6 +35,12 @@ class SliceTCA(Factorization):
     nonnegative : ``False`` frees the sign of every factor. The fit is then made unique: what
         several kinds could hold is shared for the least total squared norm, and within a kind
         the components are the singular vectors.
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.SliceTCA(2, 1, 0).fit(trials).spatial_modules_.shape
+    (2, 8)
     """
 
     title = "sliceTCA"

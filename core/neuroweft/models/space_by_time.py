@@ -27,6 +27,12 @@ class SpaceByTime(Factorization):
     ----------
     spatial_modules_ : (n_spatial, channel)
     temporal_modules_ : (n_temporal, time), in the order of their peaks
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.SpaceByTime(n_spatial=3, n_temporal=2).fit_transform(trials).shape
+    (20, 6)
     """
 
     title = "space-by-time"

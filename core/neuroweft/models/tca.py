@@ -20,6 +20,12 @@ class TCA(Factorization):
     ----------
     spatial_modules_ : (n_modules, channel)
     temporal_modules_ : (n_modules, time), in the order of their peaks
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.TCA(3).fit(trials).temporal_modules_.shape
+    (3, 12)
     """
 
     title = "TCA"

@@ -33,6 +33,12 @@ class TimeVaryingSynergies(Factorization):
     Parameters
     ----------
     duration : a module's length in bins; ``None`` is half a trial
+
+    >>> import neuroweft as nw
+    >>> from neuroweft.simulate import simulate
+    >>> trials = simulate("emg", shape=(20, 8, 12)).trials
+    >>> nw.TimeVaryingSynergies(2, duration=5).fit(trials).spatiotemporal_modules_.shape
+    (2, 8, 5)
     """
 
     title = "time-varying synergies"

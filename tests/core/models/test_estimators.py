@@ -46,6 +46,16 @@ def test_scikit_learn_can_search_over_it(kind):
 
 
 @each_model
+def test_trials_serve_as_their_data_does(kind):
+    trials, model = simulate("emg", shape=(20, 8, 12)).trials, MODELS.load(kind)()
+    expected = clone(model).fit(trials.data)
+    assert np.array_equal(model.fit_transform(trials), expected.transform(trials.data))
+    assert np.array_equal(model.activations(trials), expected.activations(trials.data))
+    assert model.score(trials) == pytest.approx(model.r2_, abs=0.02)
+    assert repr(model) == f"{type(model).__name__}()"
+
+
+@each_model
 def test_a_seed_gives_the_same_fit_and_saved_arrays_restore_it(kind):
     model, data = small(kind), with_gaps(DATA, 0.05)
     before = data.copy()
