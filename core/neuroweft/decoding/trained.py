@@ -8,7 +8,7 @@ from scipy.special import softmax
 from neuroweft.arrays import Array
 from neuroweft.decoding.batch import Batch
 from neuroweft.decoding.candidates import Candidate
-from neuroweft.decoding.features import Steps, learn_steps, without_confounds
+from neuroweft.decoding.features import Steps, learn_steps
 from neuroweft.decoding.plan import Plan, make_plan
 from neuroweft.decoding.question import Question
 from neuroweft.decoding.readout import LinearBatch
@@ -16,7 +16,7 @@ from neuroweft.decoding.search import search
 from neuroweft.decoding.validation import read_out, run_fold
 from neuroweft.decoding.windows import windowed
 from neuroweft.errors import InputError
-from neuroweft.stats import scores, splits
+from neuroweft.stats import splits
 from neuroweft.stats.design import Design
 from neuroweft.stats.folds import Fold
 from neuroweft.stats.settings import DecodingSettings
@@ -25,10 +25,7 @@ from neuroweft.tasks import Task, finish, portion
 
 @dataclass(frozen=True)
 class Trained:
-    """The whole pipeline, for data (trial, channel, time) shaped like that of ``plan``.
-
-    ``confounds`` are rows like those of ``Design.confounds``; without them none is removed.
-    """
+    """The whole pipeline, for data (trial, channel, time) shaped like that of ``plan``."""
 
     plan: Plan
     train: Array
@@ -36,35 +33,24 @@ class Trained:
     steps: Steps
     batch: LinearBatch
 
-    def features(self, data: Array, confounds: Array | None = None) -> Array:
-        """(trial, feature)"""
+    def features(self, data: Array) -> Array:
+        """(trial, feature). No confound is removed from them."""
         plan, smoothing = self.plan, self.candidate.smoothing
         if data.shape[1:] != plan.trials.data.shape[1:]:
             raise InputError(
                 "The decoder was trained on {} channels and {} bins, but these trials have "
                 "{} and {}.".format(*plan.trials.data.shape[1:], *data.shape[1:])
             )
-        values = finish(windowed(data, plan.prepared.weights[smoothing], plan.prepared.factor))
-        if confounds is None or plan.design.confounds is None:
-            return self.projected(values)
-        both = np.vstack(
-            [self.projected(plan.prepared.values[smoothing][self.train]), self.projected(values)]
-        )
-        confounds = np.vstack([plan.design.confounds[self.train], confounds])
-        return finish(without_confounds(both, confounds, len(self.train)))[len(self.train) :]
+        prepared = plan.prepared
+        return self.projected(finish(windowed(data, prepared.weights[smoothing], prepared.factor)))
 
     def outputs(self, features: Array) -> Array:
         """(trial, class): log-probabilities up to a constant; (trial, 1) for a quantity."""
         return self.batch.weights.outputs(features[:, None] - self.batch.centre)[0, :, 0]
 
-    def predict(self, data: Array, confounds: Array | None = None) -> Array:
-        """Indices into ``Design.classes``, or the quantity."""
-        outputs = self.outputs(self.features(data, confounds))
-        return scores.predictions(outputs, len(self.plan.design.classes))
-
-    def probabilities(self, data: Array, confounds: Array | None = None) -> Array:
+    def probabilities(self, data: Array) -> Array:
         """(trial, class). Those of LDA and logistic regression mean most."""
-        return softmax(self.outputs(self.features(data, confounds)).astype(float), axis=1)
+        return softmax(self.outputs(self.features(data)).astype(float), axis=1)
 
     def projected(self, values: Array) -> Array:
         """(trial, feature), from values like those of the plan."""

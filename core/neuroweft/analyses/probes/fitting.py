@@ -31,6 +31,11 @@ def without_modules(recipe: Recipe) -> Recipe:
     return recipe.changed(model={"kind": None})
 
 
+def fold_rng(asked: Question, fold: Fold) -> np.random.Generator:
+    """Each fold has its own, so that the order in which they run changes nothing."""
+    return np.random.default_rng([asked.design.random_state, fold.test[0]])
+
+
 def trial_folds(count: int, seed: int) -> Array:
     """A fold number for each trial, for the probes that use no labels."""
     return dealt(np.arange(count), np.zeros(count, int), 5, np.random.default_rng(seed))

@@ -9,7 +9,7 @@ import numpy as np
 
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe
-from neuroweft.analyses.probes.fitting import predict_with_added, probe_plan
+from neuroweft.analyses.probes.fitting import fold_rng, predict_with_added, probe_plan
 from neuroweft.analyses.probes.obstacles import across_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots, reporting
@@ -181,7 +181,7 @@ def _one_fold(plan: Plan, options: Options, fold: Fold) -> Task[Array]:
     tested = yield from portion(validation.run_fold(plan, fold), 0, 0.5)
     if not options.augment:
         return tested.predicted
-    rng = np.random.default_rng([plan.design.random_state, fold.test[0]])
+    rng = fold_rng(plan, fold)
     restyling = restyled(plan.trials.data[fold.train], plan.trials.signed, rng)
     copies = yield from portion(restyling, 0.5, 0.5)
     chosen = plan.with_settings(scaling=plan.candidates[tested.candidates[0]].scaling)

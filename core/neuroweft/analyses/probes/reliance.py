@@ -13,7 +13,7 @@ from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe
 from neuroweft.analyses.probes.explained_features import Parts, channels, module_parts, time_windows
 from neuroweft.analyses.probes.explainer import HIDDEN, train_explainer
-from neuroweft.analyses.probes.fitting import probe_plan, scaled_values
+from neuroweft.analyses.probes.fitting import fold_rng, probe_plan, scaled_values
 from neuroweft.analyses.probes.obstacles import weights_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.reporting import Account
@@ -250,7 +250,7 @@ def _one_fold(plan: Plan, parts: Parts, least: float, fold: Fold) -> Task[_Part]
     full = yield from portion(by_rows(box.probabilities, values), 0.3, 0.3)
     choices, rng = (
         full.argmax(axis=1),
-        np.random.default_rng([plan.design.random_state, fold.test[0]]),
+        fold_rng(plan, fold),
     )
 
     def sufficiency(rows: Array, masked: Array) -> Array:

@@ -11,7 +11,7 @@ from pydantic import Field
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes import geometry
 from neuroweft.analyses.probes.answers import Probe, mean_with_interval
-from neuroweft.analyses.probes.fitting import probe_plan
+from neuroweft.analyses.probes.fitting import fold_rng, probe_plan
 from neuroweft.analyses.probes.obstacles import classes_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
@@ -295,7 +295,7 @@ def _one_fold(plan: Plan, codes: Array, options: Options, fold: Fold) -> Task[_P
     usual = np.argmin([abs(each.size - _GEOMETRY_FEATURES) for each in plan.candidates])
     points = geometry.directions((yield from features_of(int(usual))), n_train)
     near = geometry.neighbourhoods(points, plan.design.values[rows], n_train, options.neighbours)
-    rng = np.random.default_rng([plan.design.random_state, fold.test[0]])
+    rng = fold_rng(plan, fold)
     uneven = geometry.unevenness(points[n_train:], codes[fold.test], rng)
     return _Part(predicted, np.c_[(yield from portion(near, 0.9, 1)), uneven])
 

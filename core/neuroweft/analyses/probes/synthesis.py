@@ -12,6 +12,7 @@ from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe, as_arrays, same_scale
 from neuroweft.analyses.probes.fitting import (
     fit_modules,
+    fold_rng,
     predict_with_added,
     probe_plan,
     without_modules,
@@ -202,7 +203,7 @@ def _check(plan: Plan, unfitted: Model | None, fold: Fold) -> Task[Array]:
     model = yield from fit_modules(unfitted, plan.trials.data[fold.train], hurry=True)
     codes = plan.design.values[fold.train]
     members = [fold.train[codes == code] for code in np.unique(codes)]
-    rng = np.random.default_rng([plan.design.random_state, fold.test[0]])
+    rng = fold_rng(plan, fold)
     making = _make(plan.trials, model, members, [len(rows) for rows in members], rng)
     data, _ = yield from portion(making, 1, 1)
     alone = predict_with_added(plan, Fold(fold.train[:0], fold.test), data, np.concatenate(members))

@@ -264,11 +264,10 @@ def test_a_trained_pipeline_reads_other_trials():
     settings = {"model": SMALL_MODEL, "decoding": {"label": "label", "confounds": ["speed"]}}
     trained = finish(train(finish(plan_for(trials.take(range(100)), nw.Recipe.checked(settings)))))
     new = trials.take(range(100, 160))
-    speed = new.column("speed").to_numpy()[:, None]
-    assert (trained.predict(new.data, speed) == new.classes("label")[0]).mean() > 0.85
-    assert (trained.probabilities(new.data).argmax(axis=1) == trained.predict(new.data)).all()
+    predicted = trained.probabilities(new.data).argmax(axis=1)
+    assert (predicted == new.classes("label")[0]).mean() > 0.85
     with pytest.raises(nw.InputError, match="5 channels and 6 bins"):
-        trained.predict(new.data[:, :4])
+        trained.features(new.data[:, :4])
 
 
 def test_removing_correlations_keeps_trials_within_their_subject():
