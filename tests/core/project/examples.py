@@ -28,7 +28,9 @@ def odd_run():
         sentence="Decoded <b>x</b> & a$b$ at 97%.",
         pages=(
             Page(
-                "Modules", figures[:2], Frames("Model", ("1", "2"), (figures[2:5], figures[5:]), 1)
+                "Modules",
+                figures[:2],
+                Frames("Model", ("1", "2"), (figures[2:5], figures[5:]), 1, together=True),
             ),
         ),
         notes=("上腕二頭筋 was left out.",),
