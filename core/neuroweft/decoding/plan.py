@@ -42,21 +42,12 @@ def make_plan(
 
 
 def design_for(trials: Trials, recipe: Recipe) -> Task[Design]:
-    return design_task(trials, _design_settings(trials, recipe.decoding), recipe.random_state)
+    return design_task(trials, recipe.decoding, recipe.random_state)
 
 
 def outline_for(trials: Trials, recipe: Recipe) -> Design:
     """Quick, because it reads the table alone."""
-    return outline_design(trials, _design_settings(trials, recipe.decoding), recipe.random_state)
-
-
-def _design_settings(trials: Trials, settings: DecodingSettings) -> DecodingSettings:
-    """Like ridge regression, any regressor makes the label a quantity."""
-    if not (settings.estimator and settings.estimator.regresses):
-        return settings
-    if reason := settings.decoder_obstacle(trials, settings.estimator):
-        raise InputError(reason)
-    return settings.changed(decoder="ridge")
+    return outline_design(trials, recipe.decoding, recipe.random_state)
 
 
 def plan_for(trials: Trials, recipe: Recipe, windows: Windows | None = None) -> Task[Plan]:

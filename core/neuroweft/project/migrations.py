@@ -23,7 +23,9 @@ def _from_format_1(tag: str, fields: Fields) -> tuple[str, Fields]:
 
         measures = old_measures(fields["findings"], fields["trials"].time_unit)
         fields = fields | {"findings": replace(fields["findings"], measures=measures)}
-    if tag == "Frames":  # reports showed them all where their titles told them apart
+    if (
+        tag == "Frames" and fields["figures"]
+    ):  # reports showed them all where their titles told them apart
         titles = [figure.title for figures in fields["figures"] for figure in figures]
         fields = fields | {"together": len(set(titles)) == len(titles)}
     return tag.lower(), dict(fields["dict"]) if tag == "Recipe" else fields

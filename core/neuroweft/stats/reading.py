@@ -11,27 +11,24 @@ from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.figures import palette
 from neuroweft.findings import Caveat
-from neuroweft.stats import columns, confounds, splits
+from neuroweft.stats import columns, confounds
 from neuroweft.stats.design import Design
-from neuroweft.stats.evidence import means_by
+from neuroweft.stats.evening import with_data_evened
 from neuroweft.stats.folds import Split, split_sample
 from neuroweft.stats.layouts import Layout
+from neuroweft.stats.nulls import floor_of, nulls_of
 from neuroweft.stats.ordered import lay_out
 from neuroweft.stats.sample import Sample, take_sample
 from neuroweft.stats.settings import DecodingSettings
-from neuroweft.stats.shuffling import Mirroring, Renaming, Rotation, Shuffling
-from neuroweft.stats.significance import LEVEL
+from neuroweft.stats.shuffling import Shuffling
 from neuroweft.stats.structure import wording
 from neuroweft.stats.structure.copies import Links, links_task, no_links
 from neuroweft.stats.structure.factors import conditions_of, factors_of, measurements_of
-from neuroweft.stats.structure.gaps import telling_gaps
 from neuroweft.stats.structure.groups import Grouping, Groupings
 from neuroweft.stats.structure.order import recorded_order
 from neuroweft.stats.structure.sketch import Sketch, sketch_task
 from neuroweft.tasks import Task, finish
 from neuroweft.wording import counted, listed
-
-_GAP_PERMUTATIONS = 40
 
 
 def design_task(trials: Trials, settings: DecodingSettings, random_state: int = 0) -> Task[Design]:
@@ -44,10 +41,6 @@ def design_task(trials: Trials, settings: DecodingSettings, random_state: int = 
     return (yield from _Reader(trials, settings, sketch, links, random_state).read())
 
 
-def make_design(trials: Trials, settings: DecodingSettings, random_state: int = 0) -> Design:
-    return finish(design_task(trials, settings, random_state))
-
-
 def outline_design(trials: Trials, settings: DecodingSettings, random_state: int = 0) -> Design:
     """From the table alone, which is quick and enough to tell whether an analysis can run."""
     trials, settings = _checked(trials, settings)
@@ -57,22 +50,22 @@ def outline_design(trials: Trials, settings: DecodingSettings, random_state: int
 
 def _checked(trials: Trials, settings: DecodingSettings) -> tuple[Trials, DecodingSettings]:
     """The trials without columns of lists, such as lick times, and settings that name the label."""
-    cells = trials.table.loc[:, trials.table.dtypes == "object"].map(
-        lambda x: isinstance(x, Hashable)
-    )
+    objects = trials.table.loc[:, trials.table.dtypes == "object"]
+    cells = objects.map(lambda cell: isinstance(cell, Hashable))
     if not cells.all(axis=None):
         trials = trials.replace(table=trials.table.drop(columns=cells.columns[~cells.all()]))
     label = settings.label or columns.suggest_label(trials) or columns.suggest_quantity(trials)
     if label is None:
         raise InputError(columns.why_no_label(trials))
-    if reason := columns.label_obstacle(trials, label) or settings.changed(
-        label=label
-    ).decoder_obstacle(trials, settings.decoder):
+    settings = settings.changed(label=label)
+    reason = columns.label_obstacle(trials, label)
+    if reason := reason or settings.decoder_obstacle(trials, settings.decoder):
         raise InputError(reason)
-    if label in (settings.group, settings.across, *settings.confounds):
+    roles = settings.group, settings.subjects, settings.order, settings.across
+    if label in (*roles, *settings.confounds):
         raise InputError(
-            f"“{label}” is the label, so it cannot also be held out, regressed out or generalized "
-            "across. Choose another column for that."
+            f"“{label}” is the label, so it cannot also be held out, regressed out, generalized "
+            "across or taken for the order. Choose another column for that."
         )
     for name in settings.stimulus:
         trials.column(name)
@@ -80,7 +73,7 @@ def _checked(trials: Trials, settings: DecodingSettings) -> tuple[Trials, Decodi
             raise InputError(
                 f"“{name}” is marked as part of the stimulus, and as something else too."
             )
-    return trials, settings.changed(label=label)
+    return trials, settings
 
 
 @dataclass(frozen=True)
@@ -114,7 +107,7 @@ class _Reader:
                 caveats = [*_doubts(groupings, grouping, settings), *design.caveats]
                 caveats += [wording.reordered(column)] if column else []
                 yield TICK
-                return self._with_data_evened(_settled(design, caveats), grouping)
+                return with_data_evened(_settled(design, caveats), trials, self.sketch, grouping)
         if self.links.count:
             design = yield from replace(self, links=no_links(len(trials))).read()
             return _settled(design, [wording.ALL_COPIES, *design.caveats])
@@ -187,7 +180,7 @@ class _Reader:
         names = trials.classes(sample.label)[1]
         colours = palette.colours(len(names)) if sample.quantity is None else ()
         group_names = trials.classes(group.name)[1] if group else ()
-        nulls, doubts = _nulls(sample, grouping, layout, split, bool(settings.confounds))
+        nulls, doubts = nulls_of(sample, grouping, layout, split, bool(settings.confounds))
         caveats = *wording.of_grouping(grouping), *layout.caveats, *doubts, *sample.caveats
         return Design(
             label=sample.label,
@@ -206,64 +199,9 @@ class _Reader:
                 trials, settings.confounds, sample.rows, layout.shuffling.units
             ),
             caveats=(*caveats, *confounds.caveats(settings.confounds)),
-            floor=_floor(sample, grouping, layout),
+            floor=floor_of(sample, grouping, layout),
             random_state=self.random_state,
         )
-
-    def _with_data_evened(self, design: Design, grouping: Grouping) -> Design:
-        def classes_of(values: Array) -> Array:
-            return values if design.classes else splits.quantiles(values, 3)
-
-        def permuted() -> list[Array]:
-            free = Shuffling(np.arange(len(labels)), np.zeros(len(labels), int), "")
-            null, rng = design.shuffling if design.nulls else free, np.random.default_rng(0)
-            return [classes_of(each) for each in null.draw(labels, _GAP_PERMUTATIONS, rng)]
-
-        labels = design.values[design.used]
-        if gaps := telling_gaps(self.sketch, design.used, classes_of(labels), permuted):
-            design = replace(design, gaps=gaps, caveats=(*design.caveats, wording.GAPS))
-        if _scaling_follows_label(self.trials, design, grouping, classes_of(labels)):
-            design = replace(design, caveats=(*design.caveats, wording.UNSCALED))
-        return design
-
-
-def _nulls(
-    sample: Sample, grouping: Grouping, layout: Layout, split: Split, confounded: bool
-) -> tuple[tuple[Shuffling, ...], list[Caveat]]:
-    """With subjects held out, the question is whether they share a code."""
-    nulls, doubts, people = [split.shuffling, *layout.further], [], grouping.held_out
-    if people and grouping.own_codes:
-        kind = Renaming if sample.quantity is None else Mirroring
-        what = "the class names" if sample.quantity is None else "its sign"
-        words = f"by changing {what} per whole “{people.name}”"
-        renaming = kind(np.arange(len(sample.rows)), people.of(sample), words)
-        if renaming.smallest_p(sample.values) >= LEVEL:
-            doubts.append(wording.these_only(people, len(np.unique(sample.groups))))
-        elif layout.ordered or grouping.uneven or grouping.walls.telling or confounded:
-            nulls.insert(0, renaming)
-        else:
-            nulls[0] = renaming
-    if max(null.smallest_p(sample.values) for null in nulls) >= LEVEL:
-        return (), [layout.scarcity]
-    for null in split.further:
-        if null.smallest_p(sample.values) >= LEVEL:
-            return (), [wording.too_few(grouping.crossed, int(null.units.max()) + 1)]
-    return (*nulls, *split.further), doubts
-
-
-def _floor(sample: Sample, grouping: Grouping, layout: Layout) -> float:
-    """The score of guessing from the columns and the trend that go with the label."""
-    keys = [each.of(sample) for each in grouping.walls.telling]
-    if isinstance(layout.shuffling, Rotation):
-        groups = sample.groups * bool(grouping.held_out and not grouping.held_out.pure)
-        keys.append((3 * splits.places_within(splits.runs_of(groups))).astype(int))
-    parts = splits.renumbered(sample.rows * 0, *keys)
-    if sample.quantity is not None:
-        return float(means_by(sample.signs, parts)[parts].var() / sample.signs.var())
-    codes = splits.renumbered(sample.codes)
-    shares = np.zeros((parts.max() + 1, codes.max() + 1))
-    np.add.at(shares, (parts, codes), 1 / np.bincount(codes)[codes])
-    return float(shares.max(axis=1).sum() / shares.shape[1])
 
 
 def _doubts(groupings: Groupings, grouping: Grouping, settings: DecodingSettings) -> list[Caveat]:
@@ -289,21 +227,3 @@ def _settled(design: Design, caveats: list[Caveat]) -> Design:
     if barred:
         kept = [caveat for caveat in kept if caveat is not wording.MERELY_SORTED]
     return replace(design, caveats=tuple(kept), nulls=() if barred else design.nulls)
-
-
-def _scaling_follows_label(
-    trials: Trials, design: Design, grouping: Grouping, classes: Array
-) -> bool:
-    """People may be scaled each on their own, as is usual, so long as they are held out."""
-    if trials.peaks is None:
-        return False
-    sets = np.unique(trials.peaks[design.used], axis=0, return_inverse=True)[1].ravel()
-    held_out = grouping.held_out
-    if (
-        held_out
-        and held_out.role == "people"
-        and columns.is_constant_within(design.units[design.used], sets)
-    ):
-        return False
-    pairs = splits.renumbered(sets, classes).max() + 1
-    return bool(sets.any() and pairs < 0.75 * (sets.max() + 1) * len(np.unique(classes)))

@@ -80,9 +80,8 @@ class Sample:
 def take_sample(trials: Trials, settings: DecodingSettings, order: Array) -> Sample:
     """The trials that can take part, in this ``order`` of all rows."""
     label = str(settings.label)
-    is_quantity = settings.decoder == "ridge" or (
-        settings.decoder == "auto" and columns.is_quantity(trials, label)
-    )
+    regresses = settings.estimator.regresses if settings.estimator else settings.decoder == "ridge"
+    is_quantity = regresses or (settings.decoder == "auto" and columns.is_quantity(trials, label))
     quantity = trials.column(label).to_numpy(float, na_value=np.nan) if is_quantity else None
     codes, rows = trials.classes(label)[0], np.arange(len(trials))
     sides = _sides(trials, settings)

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 import neuroweft as nw
 from neuroweft.stats.columns import suggest_label
-from neuroweft.stats.reading import make_design
 from neuroweft.stats.settings import DecodingSettings
 from tests.decoding_data import drifting, noise, subjects
 
@@ -15,7 +14,7 @@ def table(**columns):
 
 
 def design_of(trials, **settings):
-    return make_design(trials, DecodingSettings(label="label", **settings))
+    return nw.check_design(trials, "label", **settings)
 
 
 def said(design):

@@ -22,6 +22,7 @@ from neuroweft.decoding import validation
 from neuroweft.decoding.fold_runner import by_fold, gains_from_threads
 from neuroweft.decoding.paired import paired_difference, too_few_to_pair
 from neuroweft.decoding.plan import Plan, obstacle, outline_for
+from neuroweft.errors import InputError
 from neuroweft.figures.axes import class_axis
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Bars, Figure, Image
@@ -37,6 +38,7 @@ from neuroweft.stats.splits import merged, renumbered
 from neuroweft.tasks import Task, portion
 from neuroweft.wording import capitalised, p_words
 
+_NO_GROUPS = "This needs a column of days or people. Choose one under “Hold out”."
 _MOST_SOURCES = 8
 
 
@@ -144,6 +146,8 @@ class NewGroups(Probe):
 
 def new_groups_task(trials: Trials, recipe: Recipe, options: Options) -> Task[NewGroups]:
     plan = yield from probe_plan(trials, recipe)
+    if plan.design.group is None:  # the data can show that a column of the table needs no care
+        raise InputError(_NO_GROUPS)
     account, design = Account.of(plan), plan.design
 
     def build(folds: Sequence[Fold], predicted: Sequence[Array]) -> NewGroups:
@@ -221,7 +225,7 @@ def _obstacle(trials: Trials, recipe: Recipe) -> str | None:
     if reason := obstacle(trials, recipe) or across_obstacle(recipe):
         return reason
     if outline_for(trials, recipe).group is None:
-        return "This needs a column of days or people. Choose one under “Hold out”."
+        return _NO_GROUPS
     return None
 
 

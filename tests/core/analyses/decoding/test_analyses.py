@@ -20,7 +20,6 @@ from neuroweft.decoding.trained import train
 from neuroweft.models.matching import match_modules
 from neuroweft.models.settings import MODELS
 from neuroweft.simulate import simulate
-from neuroweft.stats.reading import make_design
 from neuroweft.tasks import finish
 from tests.decoding_data import PLAIN, noise, planted, subjects
 
@@ -273,7 +272,7 @@ def test_a_trained_pipeline_reads_other_trials():
 def test_removing_correlations_keeps_trials_within_their_subject():
     trials = subjects(n_subjects=20, each=4)
     trials.data[:] = trials.table["subject"].to_numpy()[:, None, None]
-    design = make_design(trials, nw.Recipe().decoding.changed(label="label"))
+    design = nw.check_design(trials, "label")
     mixing = CONTROLS["No correlations"].change(trials.data, design, np.random.default_rng(0))
     np.testing.assert_array_equal(finish(mixing), trials.data)
 
