@@ -7,8 +7,6 @@ import numpy as np
 
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.registry import Analysis
-from neuroweft.analyses.shared import plots
-from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.reporting import Account, chance_words
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows
@@ -36,19 +34,12 @@ class BinWidths(sweep.Sweep):
         )
         if 0 < best < len(self.widths) - 1:
             sentence += f", with a peak of {self._words(best)} at {self.widths[best]:.3g} {unit}"
+        sentence += f" ({chance_words(design)})."
         methods = (
             "The whole procedure was repeated with neighbouring bins averaged into wider ones."
         )
-        layers = plots.score_curve(design, self.widths, self.outcome)
         widths = Dimension("bin_width", "Bin width", self.widths, unit, "interpolated", log=True)
-        figure = plots.score_figure(
-            "Accuracy against bin width", widths.axis, design, layers, id="bin_widths"
-        )
-        table = "bin_widths", {"bin_width": self.widths}
-        sentence += f" ({chance_words(design)})."
-        return self._findings(
-            sentence, methods, [figure], table, score_by(design, self.outcome, widths)
-        )
+        return self._along(widths, "bin_widths", "Accuracy against bin width", sentence, methods)
 
 
 def bin_width_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[BinWidths]:

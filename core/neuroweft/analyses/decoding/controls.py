@@ -8,8 +8,7 @@ import numpy as np
 
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.registry import Analysis
-from neuroweft.analyses.shared import plots, reporting
-from neuroweft.analyses.shared.measures import score_by
+from neuroweft.analyses.shared import reporting
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.chunks import TICK, by_rows
@@ -109,18 +108,10 @@ class Controls(sweep.Sweep):
         )
         described = [f"{CONTROLS[name].words} ({name.lower()})" for _, name in others]
         methods = f"The whole procedure was repeated on the same folds with {'; '.join(described)}."
-        bars = plots.score_bars(design, self.outcome)
         controls = Dimension("control", "Data", np.array(self.names))
-        figure = plots.score_figure(
-            "Where is the information?", controls.axis, design, bars, id="controls"
-        )
-        columns = {"control": np.array(self.names), "p_against_intact": self.p_values}
-        found = self._findings(
-            sentence,
-            methods,
-            [figure],
-            ("controls", columns),
-            score_by(design, self.outcome, controls),
+        title = "Where is the information?"
+        found = self._along(
+            controls, "controls", title, sentence, methods, p_against_intact=self.p_values
         )
         scores = {
             f"{key}_{name.lower().replace(' ', '_')}": float(score)

@@ -6,7 +6,8 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.shared import plots, reporting
+from neuroweft.analyses.shared.measures import score_by
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
@@ -14,7 +15,7 @@ from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.plan import Plan, make_plan
 from neuroweft.decoding.question import Question
 from neuroweft.figures.spec import Figure
-from neuroweft.findings import Findings, Measure, Page
+from neuroweft.findings import Dimension, Findings, Measure, Page
 from neuroweft.parallel import gather
 from neuroweft.stats.folds import Fold
 from neuroweft.stats.scores import Outcome
@@ -42,6 +43,19 @@ class Sweep(reporting.Scored):
 
     def _words(self, condition: int) -> str:
         return reporting.score_words(self.design, self.accuracy[condition])
+
+    def _along(
+        self, axis: Dimension, id: str, title: str, sentence: str, methods: str, **further: Array
+    ) -> Findings:
+        """With a condition at each place of ``axis``. ``id`` names both figure and table."""
+        design, outcome = self.design, self.outcome
+        if axis.ordered:
+            layers = plots.score_curve(design, axis.coordinates, outcome)
+        else:
+            layers = plots.score_bars(design, outcome)
+        figure = plots.score_figure(title, axis.axis, design, layers, id)
+        table = id, {axis.name: axis.coordinates, **further}
+        return self._findings(sentence, methods, [figure], table, score_by(design, outcome, axis))
 
     def _findings(
         self,

@@ -7,8 +7,6 @@ import numpy as np
 
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.registry import Analysis
-from neuroweft.analyses.shared import plots
-from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.reporting import Account, chance_words
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
@@ -41,15 +39,8 @@ class LearningCurve(sweep.Sweep):
             "The whole procedure was repeated on nested random subsets of each fold's training "
             "trials, with the classes in proportion and the same test trials."
         )
-        layers = plots.score_curve(design, self.sizes, self.outcome)
         sizes = Dimension("training_trials", "Training trials", self.sizes, match="interpolated")
-        figure = plots.score_figure(
-            "Learning curve", sizes.axis, design, layers, id="learning_curve"
-        )
-        table = "learning_curve", {"training_trials": self.sizes}
-        return self._findings(
-            sentence, methods, [figure], table, score_by(design, self.outcome, sizes)
-        )
+        return self._along(sizes, "learning_curve", "Learning curve", sentence, methods)
 
 
 def training_size_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[LearningCurve]:
