@@ -1,7 +1,7 @@
 """The methods paragraph: the data, what the import did, what the analysis did, and the software."""
 
 from neuroweft.data.trials import Trials
-from neuroweft.figures.axes import channel_axis
+from neuroweft.figures.axes import channel_noun
 from neuroweft.findings import Findings
 from neuroweft.project.saving import Run
 from neuroweft.wording import counted
@@ -42,5 +42,5 @@ def _extent(trials: Trials) -> str:
             round(edge, 9) + 0 for edge in trials.times[[0, -1]] + [-width / 2, width / 2]
         )
         bins += f" of {1000 * width:.4g} ms, from {start:.4g} to {end:.4g} s"
-    channels = counted(n_channels, channel_axis(trials).label.lower())
+    channels = counted(n_channels, channel_noun(trials))
     return f"The data comprised {counted(n_trials, 'trial')} of {channels} in {bins}."

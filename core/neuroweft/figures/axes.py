@@ -15,6 +15,10 @@ def channel_axis(trials: Trials) -> Axis:
     return Axis(label, tuple(trials.channels), subject=Subject("channel"))
 
 
+def channel_noun(trials: Trials) -> str:
+    return channel_axis(trials).label.lower()
+
+
 def trial_axis(names: tuple[str, ...] = ()) -> Axis:
     return Axis("Trial", names, subject=Subject("trial"))
 

@@ -18,7 +18,7 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto
 from neuroweft.stats.scores import Outcome
 from neuroweft.tasks import Task
-from neuroweft.wording import capitalised, p_words
+from neuroweft.wording import p_words
 
 _USUAL_WINDOWS, _MOST_WINDOWS = 40, 250
 
@@ -27,18 +27,12 @@ class TimeMatrix(Timed):
     """``accuracy`` and ``significant`` are (training time, test time)."""
 
     def _statement(self) -> str:
-        design, peak = self.design, int(self.accuracy.diagonal().argmax())
+        peak = int(self.accuracy.diagonal().argmax())
         lasting = self.accuracy[peak] - self.chance >= (self.accuracy[peak, peak] - self.chance) / 2
         first = np.flatnonzero(~lasting[:peak]).max(initial=-1) + 1
         last = peak + np.flatnonzero(~lasting[peak + 1 :]).min(initial=len(lasting) - peak - 1)
-        details = [reporting.chance_words(design)]
-        if self.p_value is not None:
-            details.append(f"strongest cluster {p_words(self.p_value)}")
-        sentence = (
-            f"{capitalised(design.label)} decoding peaks at "
-            f"{reporting.score_words(design, self.accuracy[peak, peak])} at "
-            f"{self.times[peak]:.3g} {self.time_unit} ({', '.join(details)})"
-        )
+        test = [] if self.p_value is None else [f"strongest cluster {p_words(self.p_value)}"]
+        sentence = self._peak_words(self.accuracy[peak, peak], peak, *test)
         if self.clusters is not None and not self.significant[peak, peak]:
             return f"{sentence}, which is not significantly above chance."
         return (

@@ -22,7 +22,7 @@ from neuroweft.settings import Auto, Shown
 from neuroweft.stats import scores
 from neuroweft.stats.significance import LEVEL
 from neuroweft.tasks import Task
-from neuroweft.wording import capitalised, joined, p_words
+from neuroweft.wording import joined, p_words
 
 _MOST_WINDOWS = 250
 
@@ -75,13 +75,9 @@ class Curve(Timed):
         return [(float(span[0]), float(span[-1]), float(p)) for span, p in found if p <= LEVEL]
 
     def _statement(self) -> str:
-        design, peak = self.design, int(self.accuracy.argmax())
+        peak = int(self.accuracy.argmax())
         # The peak is the best of many points, so their interval would not cover it.
-        sentence = (
-            f"{capitalised(design.label)} decoding peaks at "
-            f"{reporting.score_words(design, self.accuracy[peak])} at {self.times[peak]:.3g} "
-            f"{self.time_unit} ({reporting.chance_words(design)})"
-        )
+        sentence = self._peak_words(self.accuracy[peak], peak)
         if self.clusters is None:
             return f"{sentence}."
         stretches = [

@@ -78,7 +78,7 @@ class Decoding(reporting.Scored):
     def group_accuracy(self) -> dict[str, float]:
         if not self.design.groups:
             return {}
-        names = np.array(self.design.groups)[np.unique(self.outcome.units)].tolist()
+        names = reporting.group_names(self.design, self.outcome)
         return dict(zip(names, self.outcome.by_unit()[:, 0].tolist(), strict=True))
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from neuroweft.analyses.shared import plots
+from neuroweft.analyses.shared.reporting import group_names
 from neuroweft.arrays import Array
 from neuroweft.figures import palette
 from neuroweft.figures.axes import class_axis
@@ -71,7 +72,7 @@ def _scatter(design: Design, outcome: Outcome, rows: Array) -> Figure:
 
 
 def _by_group(design: Design, outcome: Outcome) -> Figure:
-    names = tuple(design.groups[unit] for unit in np.unique(outcome.units))
+    names = group_names(design, outcome)
     y = plots.drawn(design, outcome.by_unit()[:, 0])
     bars = Bars(np.arange(len(y)), y, colour=palette.ACCENT)
     return plots.score_figure(

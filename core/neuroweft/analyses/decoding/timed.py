@@ -26,7 +26,7 @@ from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.stats.scores import Outcome
 from neuroweft.stats.significance import Clusters, find_clusters
 from neuroweft.tasks import Progress, Task, portion
-from neuroweft.wording import duration
+from neuroweft.wording import capitalised, duration
 
 _MOST_VALUES = 250_000_000
 _MOST_WIDE_WINDOWS = 50  # at a tenth of the trial each, more would only repeat their neighbours
@@ -117,6 +117,14 @@ class Timed(reporting.Scored):
 
     def _statement(self) -> str:
         raise NotImplementedError
+
+    def _peak_words(self, score: Array | float, at: int, *details: str) -> str:
+        design = self.design
+        return (
+            f"{capitalised(design.label)} decoding peaks at {reporting.score_words(design, score)} "
+            f"at {self.times[at]:.3g} {self.time_unit} "
+            f"({', '.join([reporting.chance_words(design), *details])})"
+        )
 
     def _axes(self) -> tuple[Dimension, ...]:
         raise NotImplementedError

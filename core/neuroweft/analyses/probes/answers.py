@@ -75,10 +75,6 @@ def mean_with_interval(values: Array, units: Array) -> Array:
     return mean + np.array([0, -1, 1]) * stdtrit(count - 1, 0.975) * error
 
 
-def channel_noun(trials: Trials) -> str:
-    return channel_axis(trials).label.lower()
-
-
 def as_arrays(trials: Trials, name: str) -> dict[str, Array]:
     """For ``Findings.arrays``, such that their export opens as these trials."""
     arrays = {

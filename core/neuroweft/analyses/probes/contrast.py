@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from neuroweft.analyses.decoding import sweep
-from neuroweft.analyses.probes.answers import Probe, channel_noun
+from neuroweft.analyses.probes.answers import Probe
 from neuroweft.analyses.probes.fitting import fit_modules, probe_plan
 from neuroweft.analyses.probes.obstacles import modules_obstacle, weights_obstacle
 from neuroweft.analyses.registry import Analysis
@@ -22,7 +22,7 @@ from neuroweft.decoding.plan import outline_for
 from neuroweft.decoding.question import Question
 from neuroweft.decoding.trained import decode_features, plan_features, train
 from neuroweft.errors import InputError
-from neuroweft.figures.axes import channel_axis, time_axis, value_label
+from neuroweft.figures.axes import channel_axis, channel_noun, time_axis, value_label
 from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Figure, Image, Line, Points, Rule
 from neuroweft.findings import Dimension, Findings, Frames, Measure, Page

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from neuroweft.analyses.probes.answers import channel_noun
 from neuroweft.analyses.probes.covariance import Covariances, SampleOptions, covariances, varying
 from neuroweft.analyses.probes.independence import independent_samples, noise_ratio, spectrum
 from neuroweft.analyses.registry import Analysis
@@ -13,6 +12,7 @@ from neuroweft.arrays import Array
 from neuroweft.chunks import TICK
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
+from neuroweft.figures.axes import channel_noun
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Line, Points, Rule
 from neuroweft.findings import Caveat, Findings, Measure, Page, Result, headline

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from neuroweft.analyses.arguments import Columns, Decoder, Label, Modules, Scaling, Values, run_call
 from neuroweft.analyses.decoding import sweep
-from neuroweft.analyses.probes.answers import Probe, channel_noun
+from neuroweft.analyses.probes.answers import Probe
 from neuroweft.analyses.probes.covariance import Covariances, SampleOptions, covariances
 from neuroweft.analyses.probes.fitting import probe_plan, without_modules
 from neuroweft.analyses.registry import Analysis
@@ -25,6 +25,7 @@ from neuroweft.decoding.features import Features
 from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.readout import Readout
+from neuroweft.figures.axes import channel_noun
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Rule
 from neuroweft.findings import Dimension, Findings, Measure, Page

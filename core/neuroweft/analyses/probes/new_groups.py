@@ -74,7 +74,7 @@ class NewGroups(Probe):
 
     @property
     def groups(self) -> tuple[str, ...]:
-        return tuple(self.design.groups[unit] for unit in np.unique(self.outcome.units))
+        return reporting.group_names(self.design, self.outcome)
 
     def _sentence(self) -> str:
         group, label = self.design.group, self.design.label

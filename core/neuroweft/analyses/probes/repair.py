@@ -6,12 +6,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
-from neuroweft.analyses.probes.answers import (
-    as_arrays,
-    channel_noun,
-    mean_with_interval,
-    same_scale,
-)
+from neuroweft.analyses.probes.answers import as_arrays, mean_with_interval, same_scale
 from neuroweft.analyses.probes.fitting import fit_modules, trial_folds
 from neuroweft.analyses.probes.obstacles import modules_obstacle
 from neuroweft.analyses.registry import Analysis
@@ -20,6 +15,7 @@ from neuroweft.chunks import MOST_VALUES, slices
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.features import spaced
 from neuroweft.errors import InputError
+from neuroweft.figures.axes import channel_noun
 from neuroweft.figures.palette import ACCENT
 from neuroweft.figures.spec import Axis, Bars, Figure
 from neuroweft.findings import FRACTION, Findings, Frames, Measure, Page, Result

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+
 from neuroweft.analyses.shared.methods import NESTED_VALIDATION, plan_methods
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Candidate
@@ -72,13 +74,13 @@ def score_words(design: Design, score: Array | float) -> str:
     return f"{percent(float(score))}%" if design.classes else f"R² = {float(score):.2f}"
 
 
-def spread_words(design: Design, outcome: Outcome, at: Any = 0) -> str:
-    """The interval of one window or condition, or each group's score in its place."""
+def spread_words(design: Design, outcome: Outcome) -> str:
+    """The interval of the first column, or each group's score in its place."""
     number = percent if design.classes else "{:.2f}".format
     if (interval := outcome.interval()) is not None:
-        low, high = (number(float(end[at])) for end in interval)
+        low, high = (number(float(end[0])) for end in interval)
         return f"95% interval {low}{'–' if design.classes else ' to '}{high}"
-    each = ", ".join(number(float(scores[at])) for scores in outcome.by_unit())
+    each = ", ".join(number(float(scores[0])) for scores in outcome.by_unit())
     return f"by {design.group or 'block'} {each}"
 
 
@@ -106,6 +108,11 @@ def design_summary(design: Design) -> dict[str, Any]:
         "n_folds": len(design.folds),
         "held_out": design.group,
     }
+
+
+def group_names(design: Design, outcome: Outcome) -> tuple[str, ...]:
+    """Those of the rows of ``outcome.by_unit()``."""
+    return tuple(design.groups[unit] for unit in np.unique(outcome.units))
 
 
 def score_columns(design: Design, outcome: Outcome) -> dict[str, Array]:
