@@ -63,6 +63,14 @@ class Probe(reporting.Scored):
         return f"{capitalised(design.label)} {verdict}, at {self._score_words}, so {consequence}"
 
 
+class OneScoreProbe(Probe):
+    """One whose accuracy is a single number, and no curve."""
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.outcome.score[0])
+
+
 def mean_with_interval(values: Array, units: Array) -> Array:
     """The mean and its 95% interval, by Student's t over units; NaN for what cannot be known."""
     if not len(values):

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from neuroweft.analyses.decoding import sweep
-from neuroweft.analyses.probes.answers import Probe
+from neuroweft.analyses.probes.answers import OneScoreProbe
 from neuroweft.analyses.probes.fitting import fit_modules, probe_plan
 from neuroweft.analyses.probes.obstacles import modules_obstacle, weights_obstacle
 from neuroweft.analyses.registry import Analysis
@@ -64,7 +64,7 @@ class Options(Settings):
 
 
 @dataclass(frozen=True)
-class Contrast(Probe):
+class Contrast(OneScoreProbe):
     """Two ``steps`` cover the distance from the first class's mean to the second's.
 
     activity : (step, channel, time)
@@ -78,10 +78,6 @@ class Contrast(Probe):
     trials: Trials
     options: Options
     modules: str
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.outcome.score[0])
 
     @property
     def change(self) -> Array:
@@ -176,8 +172,7 @@ def contrast_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Cont
         np.isin(whole.values, [whole.classes.index(each) for each in (first, second)])
     )
     # A curved scaling would bend the hyperplane.
-    settings = recipe.decoding.changed(label=whole.label, smoothing=0, scaling=None)
-    plan = yield from probe_plan(pair, recipe.changed(decoding=settings))
+    plan = yield from probe_plan(pair, recipe, label=whole.label, smoothing=0, scaling=None)
     pair, design = plan.trials, plan.design
     folds = each_fold(plan, partial(_one_fold, plan))
     outcome = validation.outcome(design, design.folds, (yield from portion(folds, 0, 0.5)))

@@ -22,9 +22,13 @@ from neuroweft.stats.splits import dealt
 from neuroweft.tasks import Task
 
 
-def probe_plan(trials: Trials, recipe: Recipe) -> Task[Plan]:
-    """No probe permutes the labels, so none should warn of too few permutations."""
-    return plan_for(trials, recipe.changed(decoding=recipe.decoding.changed(permutations=0)))
+def probe_plan(trials: Trials, recipe: Recipe, **fixed: object) -> Task[Plan]:
+    """``fixed`` are the settings of decoding that the probe overrides.
+
+    No probe permutes the labels, so none should warn of too few permutations.
+    """
+    settings = recipe.decoding.changed(permutations=0, **fixed)
+    return plan_for(trials, recipe.changed(decoding=settings))
 
 
 def without_modules(recipe: Recipe) -> Recipe:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from neuroweft.analyses.decoding import sweep
-from neuroweft.analyses.probes.answers import Probe, mean_with_interval
+from neuroweft.analyses.probes.answers import OneScoreProbe, mean_with_interval
 from neuroweft.analyses.probes.fitting import probe_plan, scaled_values
 from neuroweft.analyses.probes.obstacles import across_obstacle, weights_obstacle
 from neuroweft.analyses.registry import Analysis
@@ -35,7 +35,7 @@ _LEVELS = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True)
-class Memorisation(Probe):
+class Memorisation(OneScoreProbe):
     """The log-odds of a trial's true class fall as its loss rises, and never round to zero.
 
     outranked : for each held-out trial, the share of its fold's training trials with a lower loss
@@ -47,10 +47,6 @@ class Memorisation(Probe):
     outranked: Array
     unseen_group: str | None = None
     unseen_accuracy: float | None = None
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.outcome.score[0])
 
     @property
     def auc(self) -> float:
@@ -151,9 +147,7 @@ class _Side(NamedTuple):
 def memorisation_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Memorisation]:
     # A new group has a higher loss even if nothing is memorised, so the AUC is from mixed folds.
     grouped = yield from design_for(trials, recipe)
-    plan = yield from probe_plan(
-        trials, recipe.changed(decoding=recipe.decoding.changed(group=None))
-    )
+    plan = yield from probe_plan(trials, recipe, group=None)
     if grouped.group:  # that is this probe's own doing, and no choice of the user's
         design = replace(plan.design, caveats=grouped.caveats, nulls=grouped.nulls)
         plan = replace(plan, design=design)

@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from neuroweft.analyses.decoding import sweep
-from neuroweft.analyses.probes.answers import Probe
+from neuroweft.analyses.probes.answers import OneScoreProbe
 from neuroweft.analyses.probes.fitting import fold_rng, predict_with_added, probe_plan
 from neuroweft.analyses.probes.obstacles import across_obstacle
 from neuroweft.analyses.registry import Analysis
@@ -54,7 +54,7 @@ class Options(Settings):
 
 
 @dataclass(frozen=True)
-class NewGroups(Probe):
+class NewGroups(OneScoreProbe):
     """``both`` has the predictions without and, if it was tried, with restyled copies.
 
     matrix : (source, group), the score when trained on that source alone; NaN for its own groups
@@ -63,10 +63,6 @@ class NewGroups(Probe):
     both: Outcome
     sources: tuple[str, ...]
     matrix: Array
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.outcome.score[0])
 
     @property
     def accuracy_augmented(self) -> float | None:

@@ -165,8 +165,7 @@ def pooling_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Pooli
         raise InputError(
             f"Each window needs two bins or more. Choose at most {len(trials.times) // 2} windows."
         )
-    plain = without_modules(recipe).changed(decoding=recipe.decoding.changed(smoothing=0))
-    plan = yield from probe_plan(trials, plain)
+    plan = yield from probe_plan(trials, without_modules(recipe), smoothing=0)
     trials = plan.trials
     floored = np.fmin.reduce(trials.data, axis=None) > 0
     exponents = np.array(_NEGATIVE * int(floored) + _POSITIVE, float)

@@ -248,10 +248,7 @@ def _one_fold(plan: Plan, parts: Parts, least: float, fold: Fold) -> Task[_Part]
     values, linear = yield from portion(scaled_values(trained), 0.3, 0.3)
     box, count = _BlackBox(linear, values, parts), len(parts.names)
     full = yield from portion(by_rows(box.probabilities, values), 0.3, 0.3)
-    choices, rng = (
-        full.argmax(axis=1),
-        fold_rng(plan, fold),
-    )
+    choices, rng = full.argmax(axis=1), fold_rng(plan, fold)
 
     def sufficiency(rows: Array, masked: Array) -> Array:
         kept = masked[:, np.arange(len(rows)), choices[rows]]
