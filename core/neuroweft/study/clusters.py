@@ -1,21 +1,23 @@
 """Modules that recur across a study's files."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from neuroweft.arrays import Array
 from neuroweft.export.sheets import Table
+from neuroweft.figures.layers import signed_image
 from neuroweft.figures.palette import ACCENT, MUTED, colours
-from neuroweft.figures.spec import Axis, Band, Figure, Image, Layer, Line
+from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line
 from neuroweft.models.matching import cosines
 from neuroweft.study.members import Aligned
 from neuroweft.study.score_figures import among_files
 
 LEAST_COSINE = 0.7
 _NEVER = 1e12
-_WEIGHT = Axis("Weight (a.u.)")
+_WEIGHT, _MEAN_WEIGHT = Axis("Weight (a.u.)"), "Mean weight (a.u.)"
 
 
 @dataclass(frozen=True)
@@ -59,62 +61,29 @@ class Clusters:
             return ()
         if source.kind == "spatial":
             rows = np.arange(self.means.shape[1])
-            image = _image(np.arange(count), rows, self.means.T)
-            return (
-                Figure(
-                    "Spatial clusters",
-                    Axis("Cluster (files)", tuple(names)),
-                    source.channel_axis,
-                    (image,),
-                    id="spatial_clusters",
-                ),
-            )
+            image = signed_image(np.arange(count), rows, self.means.T, _MEAN_WEIGHT)
+            x, y = Axis("Cluster (files)", tuple(names)), source.channel_axis
+            return (Figure("Spatial clusters", x, y, (image,), id="spatial_clusters"),)
         layers: list[Layer] = []
         for label, (mean, colour) in enumerate(zip(self.means, colours(count), strict=True)):
             inside = self.modules[self.labels == label]
             error = inside.std(axis=0, ddof=1) / np.sqrt(len(inside))
             layers.append(Band(source.times, mean - error, mean + error, colour=colour))
             layers.append(Line(source.times, mean, names[label], colour))
-        return (
-            Figure(
-                "Temporal clusters (files), mean ± SEM",
-                source.time_axis,
-                _WEIGHT,
-                tuple(layers),
-                id="temporal_clusters",
-            ),
-        )
+        title = "Temporal clusters (files), mean ± SEM"
+        return (Figure(title, source.time_axis, _WEIGHT, tuple(layers), id="temporal_clusters"),)
 
     def figures(self, label: int) -> tuple[Figure, ...]:
         source, mean, inside = self.source, self.means[label], self.modules[self.labels == label]
         title = f"{source.kind.capitalize()} cluster {label + 1}"
         title += f": {len(inside)} of {len(source.names)} files"
-        places = np.arange(len(mean))
+        figure = partial(Figure, title, id=f"{source.kind}_cluster")
         if source.kind == "spatiotemporal":
-            image = _image(source.times, places, mean)
-            return (
-                Figure(
-                    title,
-                    source.time_axis,
-                    source.channel_axis,
-                    (image,),
-                    id=f"{source.kind}_cluster",
-                ),
-            )
+            image = signed_image(source.times, np.arange(len(mean)), mean, _MEAN_WEIGHT)
+            return (figure(source.time_axis, source.channel_axis, (image,)),)
         if source.kind == "temporal":
-            return (
-                Figure(
-                    title,
-                    source.time_axis,
-                    _WEIGHT,
-                    _courses(source.times, inside),
-                    id=f"{source.kind}_cluster",
-                ),
-            )
-        layers = among_files(inside)
-        return Figure(
-            title, source.channel_axis, _WEIGHT, layers, id=f"{source.kind}_cluster"
-        ), *self._activations(label)
+            return (figure(source.time_axis, _WEIGHT, _courses(source.times, inside)),)
+        return figure(source.channel_axis, _WEIGHT, among_files(inside)), *self._activations(label)
 
     def _activations(self, label: int) -> tuple[Figure, ...]:
         """When a cluster of synergies is active, if its files share their time bins."""
@@ -127,15 +96,8 @@ class Clusters:
             course = member.activations[number]
             courses.append(sign * course / (abs(course).max() or 1))
         y, lines = Axis("Activation (share of its peak)"), _courses(source.times, np.array(courses))
-        return (
-            Figure(
-                f"Activation of cluster {label + 1}",
-                source.time_axis,
-                y,
-                lines,
-                id="cluster_activation",
-            ),
-        )
+        title = f"Activation of cluster {label + 1}"
+        return (Figure(title, source.time_axis, y, lines, id="cluster_activation"),)
 
 
 def cluster_modules(source: Aligned) -> Clusters:
@@ -158,12 +120,6 @@ def cluster_modules(source: Aligned) -> Clusters:
     for label, group in enumerate(groups):
         labels[group], means[label] = label, modules[group].mean(axis=0)
     return Clusters(source, modules, owners, numbers, labels, means)
-
-
-def _image(x: Array, y: Array, values: Array) -> Image:
-    return Image(
-        x, y, values, "Mean weight (a.u.)", "diverging" if values.min() < 0 else "sequential"
-    )
 
 
 def _courses(times: Array, rows: Array) -> tuple[Layer, ...]:

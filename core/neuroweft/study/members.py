@@ -14,8 +14,8 @@ from neuroweft.data.trials import Trials
 from neuroweft.export.methods import account
 from neuroweft.export.sheets import Table, plain
 from neuroweft.figures.axes import channel_axis, time_axis
-from neuroweft.figures.spec import Axis
-from neuroweft.findings import Caveat, Findings, Measure, Page, Tab, headline
+from neuroweft.figures.spec import Axis, Figure
+from neuroweft.findings import Caveat, Findings, Frames, Measure, Page, Tab, headline
 from neuroweft.models.matching import unit_length
 from neuroweft.stats.structure.wording import CONFOUNDING
 from neuroweft.wording import capitalised, listed
@@ -163,6 +163,13 @@ def aligned(members: Sequence[Member], kind: str) -> Aligned | str:
 
 def resampled(values: Array, times: Array, wanted: Array, axis: int = -1) -> Array:
     return np.apply_along_axis(lambda course: np.interp(wanted, times, course), axis, values)
+
+
+def modules_page(
+    overviews: tuple[Figure, ...], noun: str, frames: Mapping[str, tuple[Figure, ...]]
+) -> Page:
+    each = Frames(noun, tuple(frames), tuple(frames.values()), together=True)
+    return Page("Modules", overviews, each)
 
 
 def combined(parts: Sequence[Findings]) -> Findings:

@@ -9,9 +9,9 @@ from neuroweft.arrays import Array
 from neuroweft.export.sheets import Table
 from neuroweft.figures.palette import colours
 from neuroweft.figures.spec import Axis, Figure, Image, Line
-from neuroweft.findings import Findings, Frames, Page
+from neuroweft.findings import Findings
 from neuroweft.models.matching import best_pairs, cosines
-from neuroweft.study.members import KINDS, Aligned, Member, aligned
+from neuroweft.study.members import KINDS, Aligned, Member, aligned, modules_page
 from neuroweft.study.score_figures import grouped
 from neuroweft.wording import joined
 
@@ -60,18 +60,12 @@ class Matching:
             )
             if index >= 0
         ]
-        weight = Axis("Weight (a.u.)")
+        weight, id = Axis("Weight (a.u.)"), f"{source.kind}_module"
         if source.kind == "spatial":
-            return (
-                Figure(
-                    title, source.channel_axis, weight, grouped(series), id=f"{source.kind}_module"
-                ),
-            )
+            return (Figure(title, source.channel_axis, weight, grouped(series), id),)
         if source.kind == "temporal":
             lines = (Line(source.times, values, name, colour) for name, colour, values in series)
-            return (
-                Figure(title, source.time_axis, weight, tuple(lines), id=f"{source.kind}_module"),
-            )
+            return (Figure(title, source.time_axis, weight, tuple(lines), id),)
         rows = np.arange(len(source.channel_axis.names))
         return tuple(
             Figure(
@@ -105,13 +99,7 @@ def describe_matchings(found: Sequence[Matching]) -> Findings:
     return Findings(
         sentence="matched modules have a mean cosine of "
         + joined([f"{mean:.2f} ({kind})" for kind, mean in means.items()]),
-        pages=(
-            Page(
-                "Modules",
-                overviews,
-                Frames("Module", tuple(frames), tuple(frames.values()), together=True),
-            ),
-        ),
+        pages=(modules_page(overviews, "Module", frames),),
         summary={f"{kind}_cosine": mean for kind, mean in means.items()},
         tables={f"matched_{each.source.kind}_modules": each.table() for each in found},
         methods=(

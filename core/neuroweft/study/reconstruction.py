@@ -11,8 +11,9 @@ from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, slices, summed
 from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import channel_axis
+from neuroweft.figures.layers import marked_line
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED, colours
-from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points
+from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Points
 from neuroweft.findings import Findings, Page
 from neuroweft.models.base import Model
 from neuroweft.models.table import restore_model, saved_arrays
@@ -181,8 +182,7 @@ def _angles(matched: list[Matching]) -> Findings:
         return Findings()
     layers: list[Layer] = []
     for (kind, degrees), colour in zip(angles.items(), colours(len(angles)), strict=True):
-        x = np.arange(len(degrees)) + 1
-        layers += [Line(x, degrees, kind.capitalize(), colour), Points(x, degrees, colour=colour)]
+        layers += marked_line(np.arange(len(degrees)) + 1, degrees, kind.capitalize(), colour)
     figure = Figure(
         "Principal angles",
         Axis("Angle number"),

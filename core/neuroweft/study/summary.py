@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from neuroweft.findings import Caveat, Findings, Frames, Page, Result
+from neuroweft.findings import Caveat, Findings, Result
 from neuroweft.study.clusters import LEAST_COSINE, cluster_modules
 from neuroweft.study.means import describe_means
 from neuroweft.study.members import (
@@ -16,6 +16,7 @@ from neuroweft.study.members import (
     caveats_of,
     combined,
     finished,
+    modules_page,
     summary_rows,
 )
 from neuroweft.wording import counted, joined
@@ -92,15 +93,7 @@ def _modules(members: Sequence[Member]) -> Findings:
     counts = [counted(len(clusters.means), f"{kind} cluster") for kind, clusters in found.items()]
     return Findings(
         sentence=f"their modules form {joined(counts)}" if found else "",
-        pages=(
-            Page(
-                "Modules",
-                overviews,
-                Frames("Cluster", tuple(frames), tuple(frames.values()), together=True),
-            ),
-        )
-        if frames
-        else (),
+        pages=(modules_page(overviews, "Cluster", frames),) if frames else (),
         notes=tuple(notes),
         summary={f"n_{kind}_clusters": len(clusters.means) for kind, clusters in found.items()},
         tables={f"{kind}_clusters": clusters.table() for kind, clusters in found.items()},

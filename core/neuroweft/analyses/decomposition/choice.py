@@ -10,13 +10,14 @@ from neuroweft.analyses.decomposition.chance import CHANCE_METHODS
 from neuroweft.analyses.decomposition.choice_settings import RULES, ChoiceSettings, Rule
 from neuroweft.analyses.decomposition.decodability import Decodability
 from neuroweft.analyses.decomposition.growing_fits import Rung
-from neuroweft.analyses.decomposition.quality import HELD_OUT_METHODS, MEASURES, held_out_axis
+from neuroweft.analyses.decomposition.quality import HELD_OUT_METHODS, MEASURES, held_out_figure
 from neuroweft.analyses.shared.factors import ModelView
 from neuroweft.analyses.shared.measures import fit_r2
 from neuroweft.analyses.shared.plots import drawn, score_curve, score_figure
 from neuroweft.analyses.shared.reporting import score_columns
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
+from neuroweft.figures.layers import marked_line
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
 from neuroweft.findings import Caveat, Dimension, Findings, Frames, Measure, Page, Result, headline
@@ -215,8 +216,8 @@ class Choice(Result):
         names = tuple(",".join(map(str, reversed(m.sizes_.values()))) for m in self.models)
         axis = Axis(f"Modules ({', '.join(kinds)})" if len(kinds) > 1 else "Modules", names)
 
-        def curve(y: Array, name: str = "", colour: str = ACCENT) -> list[Layer]:
-            return [Line(x, y, name, colour), Points(x, y, colour=colour, frames=frames)]
+        def curve(y: Array, name: str = "", colour: str = ACCENT) -> tuple[Layer, ...]:
+            return marked_line(x, y, name, colour, frames)
 
         def chance(column: str, name: str) -> Line:
             return Line(x, self._column(column), name, MUTED, dashed=True)
@@ -238,15 +239,7 @@ class Choice(Result):
         ]
         if "held_out" in self.picks:
             layers = (*curve(self.held_out_error), *mark("held_out", self.held_out_error))
-            figures.append(
-                Figure(
-                    "Held-out error",
-                    axis,
-                    held_out_axis(self.held_out_error),
-                    layers,
-                    id="held_out_error",
-                )
-            )
+            figures.append(held_out_figure(axis, self.held_out_error, layers))
         if not np.isnan(self.stability).any():
             layers = (
                 *curve(self.stability, "Other starts"),

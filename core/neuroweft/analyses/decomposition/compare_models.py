@@ -19,7 +19,7 @@ from neuroweft.analyses.decomposition.quality import (
     HELD_OUT_METHODS,
     HeldOut,
     held_out,
-    held_out_axis,
+    held_out_figure,
 )
 from neuroweft.analyses.decomposition.rules import first_within_one_error
 from neuroweft.analyses.registry import Analysis
@@ -29,8 +29,9 @@ from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.plots import drawn, score_figure
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
+from neuroweft.figures.layers import marked_line
 from neuroweft.figures.palette import colours
-from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
+from neuroweft.figures.spec import Axis, Layer
 from neuroweft.findings import Caveat, Dimension, Findings, Frames, Measure, Page, Result, headline
 from neuroweft.models.base import Model
 from neuroweft.models.settings import MODEL_LABELS, Kind, model_label
@@ -135,15 +136,7 @@ class Comparison(Result):
     def _page(self) -> Page:
         x = Axis("Parameters (modules and coefficients)", log=True)
         errors = self._curves([entry.held_out_error for entry in self.entries])
-        figures = [
-            Figure(
-                "Held-out error",
-                x,
-                held_out_axis(np.array([fit.error for fit in self._fits])),
-                errors,
-                id="held_out_error",
-            )
-        ]
+        figures = [held_out_figure(x, np.array([fit.error for fit in self._fits]), errors)]
         if (design := self.design) is not None:
             scores = [drawn(design, e.decoding.each.score) for e in self.entries if e.decoding]
             figures.append(
@@ -167,8 +160,7 @@ class Comparison(Result):
             self.entries, values, ends, colours(len(values)), strict=True
         ):
             frames = tuple(range(end - len(y), end))
-            layers.append(Line(entry.n_parameters, y, entry.name, colour))
-            layers.append(Points(entry.n_parameters, y, colour=colour, frames=frames))
+            layers += marked_line(entry.n_parameters, y, entry.name, colour, frames)
         return tuple(layers)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.chunks import row_blocks
 from neuroweft.errors import InputError
-from neuroweft.figures.spec import Axis
+from neuroweft.figures.spec import Axis, Figure, Layer
 from neuroweft.models.base import Model
 from neuroweft.tasks import Progress, Task, portion
 
@@ -102,7 +102,8 @@ def held_out(model: Model, data: Array, seed: int) -> Task[HeldOut]:
     return HeldOut(fitted, errors * (1 - explained) / (errors.sum() or 1.0))
 
 
-def held_out_axis(errors: Array) -> Axis:
+def held_out_figure(x: Axis, errors: Array, layers: tuple[Layer, ...]) -> Figure:
     """Errors far above that of the mean would flatten the part of the curve that matters."""
     clipped = errors.max() > 1.5 and errors.min() < 1
-    return Axis("1 − R² of hidden entries", limits=(0.0, 1.5) if clipped else None)
+    y = Axis("1 − R² of hidden entries", limits=(0.0, 1.5) if clipped else None)
+    return Figure("Held-out error", x, y, layers, id="held_out_error")

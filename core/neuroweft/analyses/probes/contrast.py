@@ -23,8 +23,9 @@ from neuroweft.decoding.question import Question
 from neuroweft.decoding.trained import decode_features, plan_features, train
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import channel_axis, channel_noun, time_axis, value_label
-from neuroweft.figures.palette import ACCENT, CONTRAST
-from neuroweft.figures.spec import Axis, Figure, Image, Line, Points, Rule
+from neuroweft.figures.layers import marked_line
+from neuroweft.figures.palette import CONTRAST
+from neuroweft.figures.spec import Axis, Figure, Image, Rule
 from neuroweft.findings import Dimension, Findings, Frames, Measure, Page
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
@@ -107,11 +108,7 @@ class Contrast(OneScoreProbe):
         x = Axis(f"Step from “{first}” towards “{second}”")
         y = Axis(f"Probability of “{second}” (%)", limits=(-5, 105))
         steps, chances = self.steps, 100 * self.probability
-        curve = (
-            Line(steps, chances, colour=ACCENT),
-            Points(steps, chances, colour=ACCENT, frames=tuple(range(len(steps)))),
-            Rule(50),
-        )
+        curve = (*marked_line(steps, chances, frames=tuple(range(len(steps)))), Rule(50))
         frames = tuple(
             (
                 Figure(

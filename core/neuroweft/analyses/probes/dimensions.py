@@ -13,8 +13,9 @@ from neuroweft.chunks import TICK
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import channel_noun
+from neuroweft.figures.layers import marked_line
 from neuroweft.figures.palette import ACCENT, CONTRAST, MUTED
-from neuroweft.figures.spec import Axis, Band, Figure, Line, Points, Rule
+from neuroweft.figures.spec import Axis, Band, Figure, Points, Rule
 from neuroweft.findings import Caveat, Findings, Measure, Page, Result, headline
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
@@ -135,12 +136,8 @@ class Dimensions(Result):
 
     def _factor_figure(self, gains: Array) -> Figure:
         x, y, error = np.arange(gains.shape[1]), gains.mean(axis=0), _standard_error(gains)
-        layers = (
-            Band(x, y - error, y + error, "± SEM over folds", ACCENT),
-            Line(x, y, colour=ACCENT),
-            Points(x, y, colour=ACCENT),
-            Rule(self.n_dimensions, "Chosen", "x", CONTRAST),
-        )
+        band = Band(x, y - error, y + error, "± SEM over folds", ACCENT)
+        layers = (band, *marked_line(x, y), Rule(self.n_dimensions, "Chosen", "x", CONTRAST))
         across = Axis("Factors", tuple(map(str, x)))
         return Figure(
             "Factor analysis", across, Axis("Held-out gain (nats per sample)"), layers, id="factors"

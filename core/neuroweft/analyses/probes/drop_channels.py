@@ -26,8 +26,9 @@ from neuroweft.decoding.fold_runner import by_fold
 from neuroweft.decoding.plan import Plan, obstacle
 from neuroweft.decoding.readout import Readout
 from neuroweft.figures.axes import channel_noun
+from neuroweft.figures.layers import marked_line
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
-from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Rule
+from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Rule
 from neuroweft.findings import Dimension, Findings, Measure, Page
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Shown
@@ -167,7 +168,7 @@ class ChannelCurve(Probe):
         ):
             low, high = plots.drawn(design, np.quantile(scores, [0.1, 0.9], axis=1))
             layers.append(Band(sizes, low, high, "", colour))
-            layers += _curve(sizes, plots.drawn(design, scores.mean(axis=1)), name, colour)
+            layers += marked_line(sizes, plots.drawn(design, scores.mean(axis=1)), name, colour)
         whole = Rule(float(plots.drawn(design, self.accuracy_with_all)), "All", colour=INK)
         error = plots.drawn(design, 1 - self.accuracy)
         error[error <= 0] = np.nan
@@ -180,7 +181,7 @@ class ChannelCurve(Probe):
                 x,
                 Axis("Error (%)" if design.classes else "1 − R²", log=True),
                 (
-                    *_curve(sizes, error, "Decoder refitted"),
+                    *marked_line(sizes, error, "Decoder refitted"),
                     Line(sizes, slope, "Slope −1/2", MUTED, dashed=True),
                 ),
                 id="error",
@@ -189,14 +190,14 @@ class ChannelCurve(Probe):
                 f"Predicting the omitted {self.noun}s",
                 x,
                 Axis("Held-out R² (about each mean)"),
-                (*_curve(sizes, self.r2), Rule(0)),
+                (*marked_line(sizes, self.r2), Rule(0)),
                 id="omitted",
             ),
             Figure(
                 "What they still share",
                 x,
                 Axis("Mean |correlation| of residuals"),
-                (*_curve(sizes, self.residual_correlation), Rule(0)),
+                (*marked_line(sizes, self.residual_correlation), Rule(0)),
                 id="residuals",
             ),
         )
@@ -241,10 +242,6 @@ class ChannelCurve(Probe):
             ),
             references=("Representation mitosis in wide neural networks.",),
         )
-
-
-def _curve(x: Array, y: Array, name: str = "", colour: str = ACCENT) -> tuple[Layer, Layer]:
-    return Line(x, y, name, colour), Points(x, y, colour=colour)
 
 
 class _Part(NamedTuple):

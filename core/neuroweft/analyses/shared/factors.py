@@ -9,8 +9,9 @@ from neuroweft.analyses.shared.trial_plots import MOST_CLASSES
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import channel_axis, class_axis, time_axis, trial_axis, value_label
+from neuroweft.figures.layers import signed_image
 from neuroweft.figures.layout import thinned
-from neuroweft.figures.palette import ACCENT, ColourScale, colours
+from neuroweft.figures.palette import ACCENT, colours
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Subject
 from neuroweft.findings import Frames
 from neuroweft.models.base import Model
@@ -104,7 +105,7 @@ class ModelView:
         parted = np.pad(modules, ((0, 0), (0, 0), (1, 1)), constant_values=np.nan)
         values = np.hstack(list(parted))
         x = (np.arange(values.shape[1]) + 0.5) / parted.shape[2] - 0.5
-        image = Image(x, np.arange(len(values)), values, WEIGHT, _scale(values))
+        image = signed_image(x, np.arange(len(values)), values, WEIGHT)
         return Figure(
             title,
             Axis("Module, each over time", names),
@@ -130,10 +131,10 @@ class ModelView:
         (codes, classes), x = self.classes, np.arange(len(names))
         if not classes:
             rows = np.array(thinned(len(values), _MOST_ROWS))
-            image = Image(rows + 1, x, values[rows].T, unit, _scale(values))
+            image = replace(signed_image(rows + 1, x, values, unit), values=values[rows].T)
             return Figure("Coefficients by trial", trial_axis(), modules, (image,), id=name)
         means = np.array([values[codes == code].mean(axis=0) for code in range(len(classes))])
-        image = Image(np.arange(len(classes)), x, means.T, unit, _scale(means))
+        image = signed_image(np.arange(len(classes)), x, means.T, unit)
         return Figure(
             "Mean coefficients by class",
             class_axis(str(self.label), classes),
@@ -155,7 +156,7 @@ class ModelView:
             times, x = trials.times[: pattern.shape[1]], time_axis(trials)
             if "delays" in self.coefficients:
                 times, x = times - times[0], time_axis(trials, "Time from its onset")
-            image = Image(times, np.arange(len(pattern)), pattern, WEIGHT, _scale(pattern))
+            image = signed_image(times, np.arange(len(pattern)), pattern, WEIGHT)
             return Figure(f"Pattern of {module}", x, channel_axis(trials), (image,), id=name)
         values, (codes, classes) = self.coefficients[name][:, index], self.classes
         if values.ndim == 1:
@@ -206,7 +207,7 @@ def weights_figure(
     """(row, channel) as bars by channel name, or as an image where they would be too many."""
     x, count = np.arange(weights.shape[1]), len(weights)
     if count > 1 and (weights.size > _MOST_BARS or count > MOST_LINES):
-        image = Image(x, np.arange(count), weights, WEIGHT, _scale(weights))
+        image = signed_image(x, np.arange(count), weights, WEIGHT)
         return Figure(title, channel_axis(trials), _row_axis(names, column), (image,), id=id)
     width, bars = 0.8 / count, []
     for row, colour in enumerate(colours(count)):
@@ -240,7 +241,7 @@ def courses_figure(
 ) -> Figure:
     """(row, time) as lines, or as an image where they would be too many."""
     if len(courses) > MOST_LINES:
-        image = Image(trials.times, np.arange(len(courses)), courses, y_label, _scale(courses))
+        image = signed_image(trials.times, np.arange(len(courses)), courses, y_label)
         return Figure(title, time_axis(trials), _row_axis(names, column), (image,), id=id)
     layers: list[Layer] = []
     for row, colour in enumerate(colours(len(courses))):
@@ -282,7 +283,3 @@ def _blank_after_the_end(courses: Array, data: Array) -> Array:
     courses = courses.copy()
     courses[trials[empty], :, bins[empty]] = np.nan
     return courses
-
-
-def _scale(values: Array) -> ColourScale:
-    return "diverging" if (values < 0).any() else "sequential"

@@ -8,8 +8,9 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.data.units import Unit, customary_unit
 from neuroweft.figures.axes import channel_axis, time_axis
-from neuroweft.figures.palette import ColourScale, colours
-from neuroweft.figures.spec import Axis, Band, Figure, Image, Layer, Line, Subject
+from neuroweft.figures.layers import signed_image
+from neuroweft.figures.palette import colours
+from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Subject
 from neuroweft.tasks import Progress, Task
 
 MOST_CLASSES = 200
@@ -66,10 +67,8 @@ def activity_figure(
 ) -> Figure:
     """A (channel, time) array as an image, by default in the data's unit."""
     unit = unit or Unit(trials.unit)
-    scale: ColourScale = "diverging" if (values < 0).any() else "sequential"
-    image = Image(
-        trials.times, np.arange(len(values)), values * unit.factor, unit.label("Activity"), scale
-    )
+    rows = np.arange(len(values))
+    image = signed_image(trials.times, rows, values * unit.factor, unit.label("Activity"))
     return Figure(title, time_axis(trials), channel_axis(trials), (image,), id, subject)
 
 
