@@ -22,9 +22,8 @@ from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
 from neuroweft.findings import Caveat, Dimension, Findings, Frames, Measure, Page, Result, headline
 from neuroweft.models.base import Model
+from neuroweft.stats.significance import LEVEL
 from neuroweft.wording import p_words
-
-_SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ class Choice(Result):
 
     @property
     def better_than_shuffled(self) -> bool | None:
-        return None if self.shuffled_p is None else self.shuffled_p <= _SIGNIFICANT
+        return None if self.shuffled_p is None else self.shuffled_p <= LEVEL
 
     def findings(self) -> Findings:
         if self.described is None:

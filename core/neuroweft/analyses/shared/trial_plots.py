@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import MOST_VALUES, slices
 from neuroweft.data.trials import Trials
 from neuroweft.data.units import Unit, customary_unit
 from neuroweft.figures.axes import channel_axis, time_axis
@@ -16,7 +17,6 @@ from neuroweft.tasks import Progress, Task
 MOST_CLASSES = 200
 """A column with more values than this is taken for a measurement, and not averaged by."""
 _MOST_BANDS = 8
-_BLOCK_VALUES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,17 @@ def class_averages(trials: Trials, label: str | None) -> Task[Averages]:
     if not 0 < len(names) <= min(MOST_CLASSES, max(2, len(trials) // 2)):
         label, codes, names = None, np.zeros(len(trials), int), ("All trials",)
     means, errors = np.empty((2, len(names), *trials.data.shape[1:]))
-    step = max(1, _BLOCK_VALUES // trials.data[0].size)
     for code in range(len(names)):
         rows = np.flatnonzero(codes == code)
         count, total, squares = np.zeros((3, *trials.data.shape[1:]))
-        for start in range(0, len(rows), step):
-            block = trials.data[rows[start : start + step]].astype(float)
+        for part in slices(len(rows), MOST_VALUES / trials.data[0].size):
+            block = trials.data[rows[part]].astype(float)
             present = ~np.isnan(block)
             block[~present] = 0
             count += present.sum(axis=0)
             total += block.sum(axis=0)
             squares += np.einsum("nct,nct->ct", block, block)
-            yield Progress((code + start / len(rows)) / len(names), "Averaging")
+            yield Progress((code + part.start / len(rows)) / len(names), "Averaging")
         with np.errstate(invalid="ignore", divide="ignore"):
             means[code] = total / count
             errors[code] = np.sqrt(np.maximum(squares / count - means[code] ** 2, 0) / (count - 1))
