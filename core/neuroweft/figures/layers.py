@@ -1,7 +1,7 @@
 """The ways of drawing values that many figures share."""
 
 from neuroweft.arrays import Array
-from neuroweft.figures.palette import ACCENT
+from neuroweft.figures.palette import ACCENT, ColourScale
 from neuroweft.figures.spec import Image, Line, Points
 
 
@@ -13,4 +13,8 @@ def marked_line(
 
 def signed_image(x: Array, y: Array, values: Array, scale: str) -> Image:
     """In diverging colours if any value is negative."""
-    return Image(x, y, values, scale, "diverging" if (values < 0).any() else "sequential")
+    return Image(x, y, values, scale, colour_scale(values))
+
+
+def colour_scale(values: Array) -> ColourScale:
+    return "diverging" if (values < 0).any() else "sequential"

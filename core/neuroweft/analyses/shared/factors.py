@@ -9,7 +9,7 @@ from neuroweft.analyses.shared.trial_plots import MOST_CLASSES
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import channel_axis, class_axis, time_axis, trial_axis, value_label
-from neuroweft.figures.layers import signed_image
+from neuroweft.figures.layers import colour_scale, signed_image
 from neuroweft.figures.layout import thinned
 from neuroweft.figures.palette import ACCENT, colours
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Subject
@@ -131,7 +131,7 @@ class ModelView:
         (codes, classes), x = self.classes, np.arange(len(names))
         if not classes:
             rows = np.array(thinned(len(values), _MOST_ROWS))
-            image = replace(signed_image(rows + 1, x, values, unit), values=values[rows].T)
+            image = Image(rows + 1, x, values[rows].T, unit, colour_scale(values))
             return Figure("Coefficients by trial", trial_axis(), modules, (image,), id=name)
         means = np.array([values[codes == code].mean(axis=0) for code in range(len(classes))])
         image = signed_image(np.arange(len(classes)), x, means.T, unit)
