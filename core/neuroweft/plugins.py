@@ -19,6 +19,13 @@ def _entry_points() -> Any:
     return entry_points()
 
 
+def plug_in_versions() -> dict[str, str]:
+    """Of every installed package that adds a part."""
+    groups = (group for group in _entry_points().groups if group.startswith("neuroweft."))
+    packages = (point.dist for group in groups for point in _entry_points().select(group=group))
+    return dict(sorted({(each.name, each.version) for each in packages if each}))
+
+
 class Registry(Mapping[str, str]):
     """Each part's name and its home, "module:attribute". A part is imported on first use.
 

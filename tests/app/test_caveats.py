@@ -89,5 +89,7 @@ def test_the_window_checks_the_design_before_a_run_and_one_click_corrects_it(use
     user.settle()
     assert user.session.recipe.decoding == recipe.decoding.changed(**change)
     assert check.text.text().split("\n\n") == nw.check_design(trials, "y", **change).risks
-    for caveat in user.run().findings.caveats:
-        assert caveat.headline in user.sentence
+    (override,) = [each for each in user.run().findings.caveats if each.kind == "override"]
+    assert override.headline in user.sentence
+    user.click(check.corrections[-1].text())
+    assert user.session.recipe == recipe

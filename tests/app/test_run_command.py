@@ -94,3 +94,14 @@ def test_a_missing_library_is_named_with_its_package(monkeypatch):
     monkeypatch.setenv("DISPLAY", ":0")
     monkeypatch.setattr(requirements, "_loads", lambda library: "cursor" not in library)
     assert "sudo apt install libxcb-cursor0\n" in requirements.window_system_problem()
+
+
+def test_overwriting_keeps_a_hand_written_recipe_but_not_a_copy_of_our_own(tmp_path):
+    out, mine = tmp_path / "out", "# mine\nanalysis = 'fit'\n"
+    out.mkdir()
+    (out / "recipe.toml").write_text(mine)
+    for _ in range(2):
+        assert (
+            command(out / "recipe.toml", saved_trials(tmp_path), "--out", out, "--overwrite") == 0
+        )
+    assert [path.read_text() for path in (out / "earlier files").iterdir()] == [mine]

@@ -141,3 +141,14 @@ def test_mne_epochs_bring_all_that_they_know():
 def test_trials_and_recipes_load_no_heavy_library():
     check = "import sys, neuroweft.recipe; assert not {'mne', 'xarray', 'pandas'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_what_would_lose_its_order_or_names_is_refused():
+    trials = nw.Trials(np.ones((6, 2, 3)), table={"rt": [3, 1, 2, 6, 5, 4], "side": [*"lrlrlr"]})
+    side = trials.table.sort_values("rt")["side"]
+    for attempt in lambda: trials[side == "l"], lambda: nw.decode(trials, side):
+        with pytest.raises(nw.InputError, match="another order"):
+            attempt()
+    assert set(trials[side.sort_index() == "l"].table["side"]) == {"l"}
+    with pytest.raises(nw.InputError, match="xarray"):
+        nw.Trials(trials.to_xarray())

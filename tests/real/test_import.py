@@ -14,9 +14,10 @@ from scipy.io import loadmat
 
 import neuroweft as nw
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.filterwarnings("ignore:Missing constructor for R class")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:Missing constructor for R class"),
+]
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ class DesignCheck(QFrame):
         for words, change in offered.items():
             link = QPushButton(words.replace("&", "&&"))
             link.setProperty("role", "link")
-            link.setToolTip(tooltip(f"{words}. Edit > Undo takes it back."))
+            link.setToolTip(tooltip(words))
             link.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             link.clicked.connect(partial(self._correct, change))
             self._links.addWidget(link)
@@ -51,10 +51,15 @@ class DesignCheck(QFrame):
 
 
 def _correction(caveat: Caveat, settings: DecodingSettings) -> tuple[str, dict[str, Any]] | None:
-    """What only the user can know."""
+    """What only the user can know, or a way to take that back."""
     if caveat.topic == "drift":
-        return "The trials were interleaved", {"order": None}
+        return "Declare the trials interleaved", {"order": None}
     if caveat.topic in ("column", "covariate") and caveat.column != settings.group:
         marked = (*settings.stimulus, caveat.column)
-        return f"“{caveat.column}” is part of the stimulus", {"stimulus": marked}
+        return f"Mark “{caveat.column}” as stimulus", {"stimulus": marked}
+    if caveat.topic == "marked" and caveat.column in settings.stimulus:
+        kept = tuple(name for name in settings.stimulus if name != caveat.column)
+        return f"Unmark “{caveat.column}”", {"stimulus": kept}
+    if (caveat.kind, caveat.topic) == ("override", "order"):
+        return "Go by the order of the rows again", {"order": "auto"}
     return None

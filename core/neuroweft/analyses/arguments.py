@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from neuroweft.analyses.registry import analyse
+from neuroweft.data.checks import check_unsorted
 from neuroweft.data.trials import Trials, class_name
 from neuroweft.errors import InputError
 from neuroweft.files import distinct
@@ -65,6 +66,7 @@ def _labelled(trials: Trials, label: Any) -> tuple[Trials, str | None]:
     """The trials with a column for a label that is given as values, and that column's name."""
     if label is None or isinstance(label, str):
         return trials, label
+    check_unsorted(label)
     shape = np.asarray(label, object).shape
     if shape not in ((len(trials),), (len(trials), 1)):
         raise InputError(

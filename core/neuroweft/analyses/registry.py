@@ -1,6 +1,6 @@
 """The table of analyses, and the one way to run any of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +56,7 @@ class Analysis:
     title: str
     question: str
     tab: Tab
-    run: Callable[[Trials, Recipe, Any], Task[Describable | Findings]]
+    run: Callable[[Trials, Recipe, Any], Task[Describable | Findings] | Describable | Findings]
     options: type[Settings] = Settings
     uses: tuple[str, ...] = ("model", "decoding")
     obstacle: Callable[[Trials, Recipe], str | None] = lambda trials, recipe: None
@@ -73,7 +73,8 @@ def analysis_task(trials: Trials, recipe: Recipe) -> Task[Result]:
     options = analysis.options.checked(recipe.options)
     if reason := analysis.obstacle(trials, recipe):
         raise InputError(reason)
-    outcome = yield from analysis.run(trials, recipe, options)
+    work = analysis.run(trials, recipe, options)
+    outcome = (yield from work) if isinstance(work, Generator) else work
     result = outcome if isinstance(outcome, Result) else Wrapped(outcome)
     own = trials if result.trials is None else result.trials
     vars(result).update(given, trials=own)

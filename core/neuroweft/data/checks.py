@@ -117,3 +117,15 @@ def checked_behaviour(
             raise InputError(f"The behaviour “{name}” has infinite values. Mark them with NaN.")
         signals[str(name)] = signal
     return signals
+
+
+def check_unsorted(values: object) -> None:
+    """A pandas column from a sorted table no longer lines up with the trials."""
+    index = getattr(values, "index", None)
+    if getattr(index, "is_monotonic_increasing", True) or getattr(values, "dtype", None) is None:
+        return
+    if np.array_equal(np.sort(np.asarray(index)), np.arange(len(np.asarray(index)))):
+        raise InputError(
+            "These values come from a table in another order than the trials. Call sort_index() "
+            "on them, or to_numpy() to take them as they stand."
+        )

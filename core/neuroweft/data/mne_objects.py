@@ -46,6 +46,16 @@ def signal_channels(recording: Any) -> tuple[list[int], dict[str, Any]]:
     }
 
 
+def doubtful_channels(known: dict[str, Any]) -> list[str]:
+    """A note on those that are kept, though a decoder would read their artefacts too."""
+    table = known["channel_table"]
+    doubtful = (table["quality"] == "bad") | ~table["type"].isin(_BRAIN) & (known["kind"] == "eeg")
+    names = ", ".join(f"“{name}”" for name in np.array(known["channels"])[doubtful])
+    return [f"Channels that are marked bad or are no brain signal were kept: {names}."] * bool(
+        names
+    )
+
+
 def event_columns(epochs: Any) -> pd.DataFrame:
     import pandas as pd
 

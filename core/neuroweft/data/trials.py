@@ -83,6 +83,12 @@ class Trials:
             table = mne_objects.event_columns(epochs) if table is None else table
             channel_table = known["channel_table"] if channel_table is None else channel_table
             kind, unit = known["kind"] if kind == "other" else kind, unit or known["unit"]
+            notes = (*notes, *mne_objects.doubtful_channels(known))
+        elif hasattr(data, "dims"):
+            raise InputError(
+                "An xarray’s names and coordinates would be lost. Pass its values as (trial, "
+                "channel, time), with its times, channels and table."
+            )
         self.data, self.signed = checks.checked_data(data)
         n_trials, n_channels, n_bins = self.data.shape
         self.times = checks.checked_times(times, n_bins)
@@ -201,6 +207,7 @@ class Trials:
 
 def _indices(rows: ArrayLike | slice, count: int) -> Array:
     if not isinstance(rows, slice):
+        checks.check_unsorted(rows)
         rows = np.asarray(None if isinstance(rows, tuple) else rows)
         if not rows.size:
             rows = rows.astype(int)

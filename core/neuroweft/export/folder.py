@@ -12,6 +12,7 @@ from neuroweft.export.sheets import plain
 from neuroweft.files import explained, read_json, set_aside, write_file
 from neuroweft.project.revisions import Revision, is_repeat, revise_task, revision_of
 from neuroweft.project.saving import Project, Run, open_task
+from neuroweft.recipe import Recipe
 from neuroweft.tasks import Task, portion
 
 SUMMARY, RECIPE, REPORT, PROJECT = "summary.json", "recipe.toml", "report.html", "project.neuroweft"
@@ -47,8 +48,18 @@ def own_run(project: Project, folder: Path) -> Run | None:
 
 
 def folder_task(run: Run, folder: str | Path) -> Task[None]:
+    if (recipe := Path(folder, RECIPE)).exists() and _is_hand_written(recipe):
+        set_aside(recipe)
     update = yield from portion(update_task(run, Path(folder)), 0.0, 0.1)
     yield from portion(write_task(update, Path(folder), {}), 0.1, 1.0)
+
+
+def _is_hand_written(path: Path) -> bool:
+    """Ours spell out every setting, and have no comments."""
+    try:
+        return Recipe.read(path).to_toml() != path.read_text(encoding="utf-8-sig")
+    except InputError:
+        return True
 
 
 def update_task(run: Run, folder: Path, given_name: str | None = None) -> Task[Update]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from neuroweft.errors import InputError
+from neuroweft.export.source import Exportable, as_run
 from neuroweft.files import write_file
 from neuroweft.project.saving import SUFFIX, Project, Run, save_task
 from neuroweft.tasks import Progress, Task, finish
@@ -39,7 +40,7 @@ _WORK = {
 }
 
 
-def export_script(run: Run, path: str | Path) -> list[Path]:
+def export_script(run: Exportable, path: str | Path) -> list[Path]:
     """Write the script, and beside it the trials if no file holds them. Returns what it wrote.
 
     >>> import neuroweft as nw
@@ -49,7 +50,7 @@ def export_script(run: Run, path: str | Path) -> list[Path]:
     >>> [path.name for path in nw.export_script(run, "again.py")]
     ['again.py', 'again-trials.neuroweft']
     """
-    return finish(script_task(run, path))
+    return finish(script_task(as_run(run), path))
 
 
 def script_task(run: Run, path: str | Path) -> Task[list[Path]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import neuroweft
 from neuroweft.analyses.registry import find_analysis
+from neuroweft.plugins import plug_in_versions
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings, Shown, shown
 
@@ -24,7 +25,7 @@ _LIBRARIES = {
 
 
 def versions() -> dict[str, str]:
-    """Of the program, and of each library that it has had to load."""
+    """Of the program, its plug-ins, and each library that it has had to load."""
     loaded = {
         name: version
         for module, name in _LIBRARIES.items()
@@ -34,6 +35,7 @@ def versions() -> dict[str, str]:
         "Neuroweft": neuroweft.__version__,
         "Python": platform.python_version(),
         **loaded,
+        **plug_in_versions(),
         "System": f"{platform.system()} {platform.machine()}",
     }
 

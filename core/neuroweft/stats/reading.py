@@ -23,7 +23,7 @@ from neuroweft.stats.settings import DecodingSettings
 from neuroweft.stats.shuffling import Shuffling
 from neuroweft.stats.structure import wording
 from neuroweft.stats.structure.copies import Links, links_task, no_links
-from neuroweft.stats.structure.factors import conditions_of, factors_of, measurements_of
+from neuroweft.stats.structure.factors import Factor, conditions_of, factors_of, measurements_of
 from neuroweft.stats.structure.groups import Grouping, Groupings
 from neuroweft.stats.structure.order import recorded_order
 from neuroweft.stats.structure.sketch import Sketch, sketch_task
@@ -104,7 +104,7 @@ class _Reader:
             group = grouping.held_out
             grouped = sample.grouped_by(group.name, group.codes) if group else sample
             if design := self._design(grouped, grouping):
-                caveats = [*_doubts(groupings, grouping, settings), *design.caveats]
+                caveats = [*_doubts(trials, groupings, grouping), *design.caveats]
                 caveats += [wording.reordered(column)] if column else []
                 yield TICK
                 return with_data_evened(_settled(design, caveats), trials, self.sketch, grouping)
@@ -204,16 +204,17 @@ class _Reader:
         )
 
 
-def _doubts(groupings: Groupings, grouping: Grouping, settings: DecodingSettings) -> list[Caveat]:
+def _doubts(trials: Trials, groupings: Groupings, grouping: Grouping) -> list[Caveat]:
     """On columns that were not held out, because they could not be or the user said otherwise."""
-    taken, found = grouping.held_out, []
+    taken, settings, found = grouping.held_out, groupings.settings, []
     if wanted := groupings.unheeded(taken):
         found.append(wording.not_held_out(wanted))
     single = [each for each in groupings.renaming() if each is not taken]
     if single and not found and (not taken or single[0].role):
         found.append(wording.one_per_class(single[0], taken, insisted=settings.group != "auto"))
-    if settings.stimulus:
-        found.append(wording.marked_as_stimulus(settings.stimulus))
+    for name in settings.stimulus:
+        factor = Factor(name, trials.classes(name)[0], None, groupings.sample)
+        found.append(wording.marked_as_stimulus(factor, risky=groupings.would_guard(factor)))
     if 0 < settings.permutations < 19:
         text = f"{counted(settings.permutations, 'permutation')} cannot give a p of 0.05 or less."
         found.append(Caveat("limit", "permutations", text))

@@ -12,6 +12,7 @@ from neuroweft.errors import InputError
 from neuroweft.export.folder import PROJECT, RECIPE, REPORT, SUMMARY, update_task, write_task
 from neuroweft.export.ledger import Ledger
 from neuroweft.files import read_json, set_aside
+from neuroweft.plugins import plug_in_versions
 from neuroweft.project.provenance import spelled_out
 from neuroweft.project.saving import Run
 from neuroweft.recipe import Recipe
@@ -80,7 +81,8 @@ class Destination:
     def _settings(self) -> dict[str, Any]:
         """Without the files: more may be added, and each is known by its content."""
         recipe = self.recipe.changed(data=self.recipe.data.changed(files=()))
-        return {"version": neuroweft.__version__, "recipe": recipe.to_plain()}
+        versions = {"version": neuroweft.__version__, "plug_ins": plug_in_versions()}
+        return versions | {"recipe": recipe.to_plain()}
 
     def _has_our_settings(self) -> bool:
         stamp = read_json(self.folder / _STAMP)

@@ -102,7 +102,9 @@ def _spans(x: Array, significant: Array, within: bool = True) -> list[Layer]:
     first, last = x[[0, -1]] if within else edges(x)
     borders = np.r_[first, (x[1:] + x[:-1]) / 2, last]
     ends = borders[np.flatnonzero(np.diff(np.r_[False, significant, False]))].reshape(-1, 2)
-    return [Span(start, end, f"p ≤ {LEVEL}") for start, end in ends.tolist()]
+    return [
+        Span(start, end, f"Above chance (corrected p ≤ {LEVEL})") for start, end in ends.tolist()
+    ]
 
 
 def _by_member(scores: Scores, heading: str) -> Figure:

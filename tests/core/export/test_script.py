@@ -14,7 +14,8 @@ from neuroweft.loading import load_task
 from neuroweft.tasks import finish
 from tests.core.project.examples import assert_identical, odd_trials
 
-pytestmark = pytest.mark.filterwarnings("ignore:Glyph")  # a machine may have no Japanese font
+# A machine may have no Japanese font.
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Glyph")]
 LABEL = "'''\"\"\"\\ 筋 {x}\nraise SystemExit(3)"
 SETTINGS = {
     "random_state": 7,
@@ -23,8 +24,6 @@ SETTINGS = {
 }
 RUN_SCRIPT = """
 import runpy, sys, neuroweft as nw
-
-pytestmark = pytest.mark.slow
 found = runpy.run_path(sys.argv[1])
 run = nw.record_run(found["NAME"], found["recipe"], found["findings"], None)
 nw.save_project(nw.Project(runs=(run,)), sys.argv[2])

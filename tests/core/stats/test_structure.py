@@ -46,6 +46,9 @@ def test_a_column_can_be_marked_as_part_of_the_stimulus():
     assert nw.decode(trials, "label", **TESTED).p_value is None
     marked = nw.decode(trials, "label", stimulus="angle", **TESTED)
     assert (marked.design.group, marked.p_value) == (None, 1 / 40)
+    (override,) = marked.design.caveats
+    assert (override.kind, override.column) == ("override", "angle")
+    assert override.headline in marked.sentence
     with pytest.raises(nw.InputError, match="no column “angel”"):
         nw.check_design(trials, "label", stimulus="angel")
 

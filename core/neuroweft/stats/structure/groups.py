@@ -62,6 +62,15 @@ class Groupings:
         covered = held_out and (held_out.holds(factor.parts) or not factor.pure)
         return None if covered else factor
 
+    def would_guard(self, factor: Factor) -> bool:
+        """Whether a column that the user set aside goes with the label enough to fake it."""
+        if not factor.repeats:
+            return False
+        if factor.pure:
+            return bool(values_by_class(self.sample, factor.parts).min() > 1)
+        rows = np.arange(len(self.sample.rows))
+        return p_of_shares(factor, rows) < CLEAR or self._has_own_codes(factor)
+
     def renaming(self) -> list[Factor]:
         """The columns that give the label away, but of which some class has only one value.
 

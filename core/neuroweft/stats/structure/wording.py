@@ -4,7 +4,7 @@ from neuroweft.findings import Caveat, CaveatKind
 from neuroweft.stats.structure.copies import Links
 from neuroweft.stats.structure.factors import Factor
 from neuroweft.stats.structure.groups import Grouping
-from neuroweft.wording import counted, listed
+from neuroweft.wording import counted
 
 _NO_TEST = "No p-value:"
 _DRIFT = f"{_NO_TEST} the label and slow drift cannot be told apart."
@@ -158,9 +158,14 @@ def not_held_out(factor: Factor) -> Caveat:
     return _about(factor, "override", text, headline)
 
 
-def marked_as_stimulus(names: tuple[str, ...]) -> Caveat:
-    text = f"{listed(names)} is taken as part of the stimulus, so the result holds for its values."
-    return Caveat("limit", "stimulus", text)
+def marked_as_stimulus(factor: Factor, *, risky: bool) -> Caveat:
+    name = f"“{factor.name}”"
+    text = f"{name} is taken as part of the stimulus, so the result holds for its values only."
+    if not risky:
+        return Caveat("limit", "marked", text, column=factor.name)
+    text += " If it names people or sessions instead, the decoder may merely recognise them."
+    headline = f"{name} counts as part of the stimulus, so this may only recognise its values."
+    return Caveat("override", "marked", text, headline, factor.name)
 
 
 def these_only(factor: Factor, count: int) -> Caveat:
