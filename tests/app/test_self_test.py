@@ -2,17 +2,18 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from neuroweft.io.readers.formats import FOLDER_READERS, READERS
 from neuroweft_app.self_test.samples import SAMPLES
 from tests.benchmarks import startup
 
+pytestmark = pytest.mark.slow
+
 SABOTAGE = """
 import scipy.io
 from neuroweft_app.cli import main
-import pytest
 from neuroweft_app.self_test import library
-
-pytestmark = pytest.mark.slow
 
 def missing(*_, **__):
     raise ImportError("a hook missed me")

@@ -13,6 +13,8 @@ import neuroweft as nw
 from neuroweft.simulate import simulate
 from tests.app.conftest import new_user, user  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 ROOT, TOY = HERE.parents[1], HERE / "toy"
 BROKEN = {
@@ -28,8 +30,6 @@ BROKEN = {
 TOUCHY = """
 from dataclasses import replace
 from neuroweft_toy import peak
-
-pytestmark = pytest.mark.slow
 ANALYSIS = replace(peak.ANALYSIS, title="Touchy", obstacle=lambda trials, recipe: 1 / 0)
 """
 FITTED_GAINS = set()

@@ -61,7 +61,7 @@ def test_a_study_runs_it_on_each_file(tmp_path):
     assert list(findings.tables["files"]["peak_time"]) == [0.2, 0.3, 0.4]
     assert findings.summary["peak_time"] == pytest.approx(0.3)
     written = json.loads((tmp_path / "study/summary.json").read_bytes())["versions"]
-    assert written["neuroweft-toy"] == "1.0"
+    assert written["neuroweft_toy"] == "1.0"
     newer = patch("neuroweft.study.destination.plug_in_versions", lambda: {"neuroweft-toy": "2.0"})
     with newer, pytest.raises(nw.InputError, match="overwrite"):
         nw.run_study(PEAK, files, tmp_path / "study")
