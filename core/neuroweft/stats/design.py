@@ -12,7 +12,7 @@ from neuroweft.findings import Caveat
 from neuroweft.stats.folds import Fold
 from neuroweft.stats.shuffling import Shuffling
 from neuroweft.stats.structure.gaps import Gaps
-from neuroweft.stats.structure.wording import ALL_CLEAR, UNSCALED
+from neuroweft.stats.structure.wording import ALL_CLEAR
 from neuroweft.tasks import Task
 from neuroweft.wording import counted
 
@@ -32,6 +32,7 @@ class Design:
     caveats : what could fake a result and what is done about it, and what is left out
     floor : the score that other columns and the order alone could give; usually chance
     gaps : how to even out missing values, if they follow the label
+    rescales : whether to undo a scaling of the import that follows the label
     """
 
     label: str
@@ -50,6 +51,7 @@ class Design:
     caveats: tuple[Caveat, ...] = ()
     floor: float = 0.0
     gaps: Gaps | None = None
+    rescales: bool = False
     random_state: int = 0
 
     def __repr__(self) -> str:
@@ -110,7 +112,7 @@ class Design:
 
     def evened_out(self, trials: Trials) -> Task[Trials]:
         """The trials without the scaling and the gaps that would give the label away."""
-        if UNSCALED in self.caveats:
+        if self.rescales:
             trials = yield from scaled_alike(trials)
         if self.gaps is not None:
             trials = trials.replace(data=(yield from self.gaps.shared_in(trials.data)))

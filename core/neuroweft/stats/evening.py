@@ -30,7 +30,7 @@ def with_data_evened(design: Design, trials: Trials, sketch: Sketch, grouping: G
     if gaps := telling_gaps(sketch, design.used, classes_of(labels), permuted):
         design = replace(design, gaps=gaps, caveats=(*design.caveats, wording.GAPS))
     if _scaling_follows_label(trials, design, grouping, classes_of(labels)):
-        design = replace(design, caveats=(*design.caveats, wording.UNSCALED))
+        design = replace(design, rescales=True, caveats=(*design.caveats, wording.UNSCALED))
     return design
 
 

@@ -56,13 +56,11 @@ def unordered(sample: Sample, grouping: Grouping, links: Links, seed: list[int])
     nested = splits.renumbered(groups, whole.of(sample)) if whole else each
     families, alone = links.families(nested), splits.as_they_come(nested)
     # Linked trials with one label are one trial to the test; others stay together in the split.
-    mixed = np.bincount(
-        families, sample.codes != sample.codes[splits.first_rows(families)][families]
-    )
+    mixed = splits.varies_within(sample.codes, families)
     shared = links.touching(each >= 0)
     permuted = alone
-    if shared.any() and (mixed[families][shared] == 0).mean() >= 0.9:
-        permuted = splits.as_they_come(np.where(mixed[families] > 0, alone + len(each), families))
+    if shared.any() and (~mixed[shared]).mean() >= 0.9:
+        permuted = splits.as_they_come(np.where(mixed, alone + len(each), families))
     things = f"whole values of “{whole.name}”" if whole else "trials"
     if permuted is not alone and not whole:
         things = "whole sets of trials that share data"

@@ -48,6 +48,11 @@ def ranges(values: Array, count: int) -> Array:
     return np.searchsorted(np.sort(values), values) * count // len(values)
 
 
+def varies_within(values: Array, parts: Array) -> Array:
+    """For each trial, whether the values differ within its part."""
+    return (np.bincount(parts, values != values[first_rows(parts)][parts]) > 0)[parts]
+
+
 def is_sorted(values: Array, runs: Array | None = None) -> bool:
     steps = np.diff(values) if runs is None else np.diff(values)[np.diff(runs) == 0]
     return bool((steps >= 0).all() or (steps <= 0).all())

@@ -83,8 +83,8 @@ def find_walls(
         if len(found) == _MOST_COVARIATES or p_of_link(factor, within) > FAINT:
             continue
         finer = splits.renumbered(within, factor.parts[rows])
-        varied = np.bincount(finer, labels != labels[splits.first_rows(finer)][finer]) > 0
-        if (not found or varied[finer].mean() > 0.5) and is_seen(factor, within):
+        varied = splits.varies_within(labels, finer)
+        if (not found or varied.mean() > 0.5) and is_seen(factor, within):
             found, within = [*found, factor], finer
     uneven = [each for each in sittings if p_of_shares(each, rows, groups[rows]) < CLEAR]
     return Walls((*sittings, *found), tuple(across), (*found, *across, *uneven))
