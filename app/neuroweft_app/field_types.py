@@ -27,6 +27,8 @@ def field_type(annotation: Any) -> FieldType:
             words += arguments
         elif member is type(None):
             words.append(None)
+        elif origin is dict:
+            free = "list"
         elif origin in (tuple, list):
             free = "pair" if len(arguments) == 2 and arguments[1] is not ... else "list"
             members = field_type(arguments[0]).words

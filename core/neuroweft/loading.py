@@ -1,16 +1,16 @@
 """Trials from recordings, or from a project that holds some."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Literal, Unpack, cast
 
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
+from neuroweft.io.fields.common import GivenNames, Pair, PathLike
 from neuroweft.io.importing import Imported, trials_task
-from neuroweft.io.mapping.recordings import Cache
-from neuroweft.io.settings import ImportSettings, Pair, Role
+from neuroweft.io.mapping.cache import Cache
+from neuroweft.io.settings import FurtherChoices, ImportSettings
 from neuroweft.project.saving import SUFFIX, open_task
 from neuroweft.settings import Auto
 from neuroweft.tasks import Task, finish
@@ -18,56 +18,12 @@ from neuroweft.tasks import Task, finish
 if TYPE_CHECKING:
     from mne import BaseEpochs
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Names: TypeAlias = str | int | Iterable[str | int]
-
-
-class FurtherChoices(TypedDict, total=False):
-    """The fields of ``ImportSettings`` that ``load`` does not name itself."""
-
-    axes: Sequence[Role] | Auto
-    layout: Literal["auto", "continuous", "stacked", "long", "wide", "spikes"]
-    trial_column: str | None
-    channel_column: str | None
-    time_column: str | None
-    value_column: str
-    marker_column: str | None
-    start_time: float
-    table_file: PathLike | None
-    combine: Literal["auto", "trials", "channels"]
-    match_by: Names
-    cut: Literal["auto", "events", "runs", "between", "cycles", "onsets", "pieces", "whole"]
-    phases: Names
-    event_unit: Literal["auto", "s", "ms", "samples", "samples from 1"]
-    onset_threshold: float
-    piece_length: float
-    unequal: Literal["auto", "crop", "pad", "resample"]
-    points: int
-    equal_time: bool | Auto
-    kind: Literal["auto", "spikes", "emg", "eeg", "calcium", "other"]
-    quality: Names
-    neuropil: float | Auto | None
-    delta_f: bool | Auto
-    notch: float | None
-    high_pass: float | Auto | None
-    rectify: bool | Auto
-    low_pass: float | Auto | None
-    baseline: Pair | Auto | None
-    reject: float | Auto | None
-    amplitude: Literal["auto", "peak", "mvc"] | None
-    scale_within: str | None
-    mvc_files: PathLike | Iterable[PathLike]
-    channels: Names
-    trials: str
-    keep_column: str | None
-    keep_values: Names
-
 
 def load(
     files: "PathLike | Iterable[PathLike] | BaseEpochs",
     *,
     variable: str = "auto",
-    labels: Names = "auto",
+    labels: GivenNames = "auto",
     sampling_rate: float | Auto = "auto",
     time_unit: Literal["auto", "s", "ms", "samples"] = "auto",
     events: str = "auto",

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import neuroweft as nw
-from neuroweft import loading
-from neuroweft.io.settings import ImportSettings
+from neuroweft.io.settings import FurtherChoices, ImportSettings
 from neuroweft.simulate import simulate
 
 
@@ -21,7 +20,7 @@ def words_of(annotation):
 def test_the_signature_is_in_step_with_the_settings():
     parameters = inspect.signature(nw.load).parameters.values()
     named = [each for each in parameters if each.kind == each.KEYWORD_ONLY]
-    types = {each.name: each.annotation for each in named} | loading.FurtherChoices.__annotations__
+    types = {each.name: each.annotation for each in named} | FurtherChoices.__annotations__
     fields = ImportSettings.model_fields
     assert {name: words_of(each) for name, each in types.items()} == {
         name: words_of(info.annotation) for name, info in fields.items() if name != "files"

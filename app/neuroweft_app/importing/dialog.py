@@ -13,9 +13,9 @@ from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
 from neuroweft.io.choices import Choices, Offer
 from neuroweft.io.importing import Imported
-from neuroweft.io.mapping.recordings import Cache
+from neuroweft.io.mapping.cache import Cache
 from neuroweft.io.readers.formats import readable_in, recordings_in
-from neuroweft.io.settings import ImportSettings, dependents
+from neuroweft.io.settings import ImportSettings
 from neuroweft.io.summary import columns_in_words, size_in_words
 from neuroweft.loading import import_task
 from neuroweft.tasks import Progress, Task, portion
@@ -156,13 +156,10 @@ class ImportDialog(QDialog):
         self._refresh()
 
     def _edit(self, name: str, value: Any) -> None:
-        defaults, self._edited = ImportSettings(), True
+        self._edited = True
         offer = self._offers.get(name)
         if self._ready and offer and offer.value == value and not offer.doubt:
             return
-        for stale in dependents(name):
-            self._chosen[stale] = getattr(defaults, stale)
-            self._offers.pop(stale, None)
         self._chosen[name], self._wanted = value, False
         self._refresh()
 

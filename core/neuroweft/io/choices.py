@@ -7,6 +7,7 @@ from typing import Any
 from neuroweft.data.units import Unit
 from neuroweft.errors import InputError
 from neuroweft.io.notes import Notes
+from neuroweft.io.roles import LABEL, ROLES
 from neuroweft.io.settings import ImportSettings
 from neuroweft.wording import listed
 
@@ -21,13 +22,15 @@ _STEPS = (
 class Offer:
     """A choice that matters for these files. ``doubt`` says why the user should look at it.
 
-    An amplitude's ``value`` is in the data's unit, and is to be shown and typed in ``unit``.
+    ``evidence`` says what in the file settles a guess. An amplitude's ``value`` is in the
+    data's unit, and is to be shown and typed in ``unit``.
     """
 
     value: Any
     options: Mapping[Any, str]
     doubt: str = ""
     unit: Unit | None = None
+    evidence: str = ""
 
 
 class Choices:
@@ -41,6 +44,7 @@ class Choices:
         self.settings = settings
         self.suggesting = suggesting
         self.offers: dict[str, Offer] = {}
+        self.roles: dict[str, Offer] = {}
         self.notes = Notes()
         self.files_differ = False
         self._guesses: dict[str, Any] = {}
@@ -52,17 +56,24 @@ class Choices:
         return name in self._guesses
 
     def pick(
-        self, name: str, guess: Any = None, options: Iterable[Any] = (), doubt: str = ""
+        self,
+        name: str,
+        guess: Any = None,
+        options: Iterable[Any] = (),
+        doubt: str = "",
+        *,
+        evidence: str = "",
     ) -> Any:
         """The user's value, or else the first guess made, which then holds for every file."""
         if self.is_open(name):
             self._guesses[name] = guess
         elif name in self.offers:
-            options, doubt = self.offers[name].options or options, self.offers[name].doubt
+            earlier = self.offers[name]
+            options, doubt, evidence = earlier.options or options, earlier.doubt, earlier.evidence
         else:
-            doubt = ""
+            doubt = evidence = ""
         value = self._guesses.get(name, getattr(self.settings, name))
-        self.show(name, value, options, doubt)
+        self.show(name, value, options, doubt, evidence=evidence)
         return value
 
     def ask(self, name: str, question: str, suggestion: Any, options: Iterable[Any] = ()) -> Any:
@@ -72,10 +83,36 @@ class Choices:
             raise InputError(question if self.suggesting else f"{question} Set “{name}”.")
         return self.pick(name, suggestion, options, question)
 
-    def show(self, name: str, value: Any, options: Iterable[Any] = (), doubt: str = "") -> None:
+    def role(
+        self, item: str, guess: str, options: Iterable[str], *, evidence: str = "", doubt: str = ""
+    ) -> str:
+        """The user's role for an item, or else the guess. A guess that is in doubt is asked.
+
+        Where ``options`` hold LABEL, any other word is the name of a label.
+        """
+        named, given = dict.fromkeys(options, ""), self.settings.roles.get(item)
+        if given is not None:
+            self.roles[item] = Offer(given, named)
+            if given not in named and (LABEL not in named or given in ROLES):
+                raise InputError(f"“{item}” cannot be “{given}”. Choose among: {listed(named)}.")
+            return given
+        offer = self.roles.setdefault(item, Offer(guess, named, doubt, evidence=evidence))
+        if offer.doubt and not self.suggesting:
+            raise InputError(f"{offer.doubt} Set “roles”, such as {item}={guess}.")
+        return str(offer.value)
+
+    def show(
+        self,
+        name: str,
+        value: Any,
+        options: Iterable[Any] = (),
+        doubt: str = "",
+        *,
+        evidence: str = "",
+    ) -> None:
         """Offer a choice without fixing it, as for what each file says of itself."""
         named = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, "")
-        self.offers[name] = Offer(value, named, doubt)
+        self.offers[name] = Offer(value, named, doubt, evidence=evidence)
 
     def amplitude(self, name: str, guess: float | None, unit: Unit) -> float | None:
         value: float | None = self.pick(name, guess)
@@ -114,7 +151,12 @@ class Choices:
                 f"The setting “{idle[0]}” does not apply to this recording as it is cut. Remove it."
             )
         defaults = {name: ImportSettings.model_fields[name].default for name in idle}
-        return self.settings.changed(**self._guesses | defaults)
+        roles = {
+            item: offer.value
+            for item, offer in self.roles.items()
+            if offer.doubt or item in self.settings.roles
+        }
+        return self.settings.changed(**self._guesses | defaults | {"roles": roles})
 
 
 def require(what: str, wanted: Iterable[object], present: Iterable[object]) -> None:

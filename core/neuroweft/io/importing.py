@@ -17,8 +17,10 @@ from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
 from neuroweft.io.choices import Choices, require
 from neuroweft.io.comparison import before_and_after
-from neuroweft.io.mapping.labels import with_added_labels, with_own_labels
-from neuroweft.io.mapping.recordings import Cache, Part, find_parts
+from neuroweft.io.mapping.cache import Cache
+from neuroweft.io.mapping.labels import with_own_labels
+from neuroweft.io.mapping.recordings import Part, find_parts
+from neuroweft.io.mapping.second_file import with_added_labels
 from neuroweft.io.prepare import finishing
 from neuroweft.io.prepare.exposure import shared_durations, whole_bins
 from neuroweft.io.prepare.joining import join, uniform_table

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,18 +11,17 @@ from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.mapping import arrays
 from neuroweft.io.mapping.beside import behaviour_arrays, channel_columns, owner_of
+from neuroweft.io.mapping.cache import Cache, cached
 from neuroweft.io.mapping.clocks import clocked, spikes_in_seconds
 from neuroweft.io.mapping.columns import marker_column
+from neuroweft.io.mapping.second_file import added_tables
 from neuroweft.io.mapping.sheets import from_sheet
 from neuroweft.io.mapping.variables import chosen_variables
 from neuroweft.io.mapping.vectors import stated_rate
-from neuroweft.io.readers.contents import Block, Contents, Nest, Sheet, Source, Stack, Table
-from neuroweft.io.readers.formats import check_total_size, read
+from neuroweft.io.readers.contents import Block, Nest, Sheet, Source, Stack, Table
+from neuroweft.io.readers.formats import check_total_size
 from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes
 from neuroweft.tasks import Progress, Task, portion
-
-Cache: TypeAlias = dict[Path, Contents]
-"""What has been read, so that a preview can be redone without reading again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +36,6 @@ class Part:
     added: Sequence[Table]
     rate: float | None
     behaviour: Mapping[str, Continuous]
-
-
-def cached(path: Path, cache: Cache) -> Task[Contents]:
-    if path not in cache:
-        cache[path] = yield from portion(read(path), 0, 1, f"Reading {path.name}")
-    return cache[path]
 
 
 def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[list[Part]]:
@@ -73,14 +65,8 @@ def _has_marker(source: Source) -> bool:
 
 
 def _part(path: Path, name: str, entry: str, choices: Choices, cache: Cache) -> Task[Part]:
-    contents, added = cache[path], []
+    contents, added = cache[path], (yield from added_tables(path, choices, cache))
     source = contents.sources[name]
-    if second := choices.pick("table_file"):
-        other = Path(second.replace("{name}", path.stem))
-        added = (yield from cached(other, cache)).tables
-        if not added:
-            reasons = " ".join(list(cache[other].unreadable.values())[:3])
-            raise InputError(f"{other.name} holds no labels or events. {reasons}".strip())
     tables = _beside(name, [t for t in contents.tables if not _is_source(t, name, source)])
     recording: Recording
     if isinstance(source, Sheet):

@@ -23,7 +23,7 @@ def chosen_variables(path: Path, contents: Contents, choices: Choices) -> list[t
             " trial × channel × time."
         )
         raise InputError(f"{path.name} holds nothing that can be the recording. {found}")
-    for sentence in problems[:10]:
+    for sentence in (*problems[:10], *contents.notes):
         choices.notes.add(sentence)
     options = _options(sources)
     best, alike = next(iter(options)), _like_the_first(sources)

@@ -11,8 +11,8 @@ from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.copying import all_missing
 from neuroweft.io.mapping.events import Timeline
-from neuroweft.io.mapping.labels import with_added_labels
 from neuroweft.io.mapping.recordings import Part
+from neuroweft.io.mapping.second_file import with_added_labels
 from neuroweft.io.notes import Notes
 from neuroweft.io.prepare import onsets
 from neuroweft.io.prepare.binning import Bins, count_rates, count_spikes

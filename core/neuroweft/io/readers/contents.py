@@ -89,7 +89,8 @@ class Contents:
     """``sources`` has the likeliest first. ``scalars`` are single numbers, such as a rate.
 
     ``unreadable`` has a sentence for each part of the file that could not be read, by its name.
-    ``behaviour`` names the sources that the format defines as what the subject did.
+    ``behaviour`` names the sources that the format defines as what the subject did. ``notes`` say
+    what the reader did or left undone, such as applying projectors.
     """
 
     sources: dict[str, Source] = field(default_factory=dict)
@@ -97,3 +98,4 @@ class Contents:
     scalars: dict[str, float] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
     behaviour: Sequence[str] = ()
+    notes: Sequence[str] = ()

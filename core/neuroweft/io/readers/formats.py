@@ -21,7 +21,7 @@ _BY_SUFFIX = {
     ".set": "eeglab:read_eeglab",
     ".c3d": "c3d:read_c3d",
     **dict.fromkeys((".rdata", ".rda", ".rds"), "r_files:read_r"),
-    **dict.fromkeys((".csv", ".tsv", ".txt"), "text:read_text"),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".mot", ".sto"), "text:read_text"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook:read_workbook"),
 }
 _BY_CONTENT = {

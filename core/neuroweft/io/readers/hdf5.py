@@ -13,7 +13,8 @@ from neuroweft.arrays import Array
 from neuroweft.io.readers.contents import Block, Contents
 from neuroweft.io.readers.formats import damaged
 from neuroweft.io.readers.limits import MOST_VALUES, VALUES_PER_STEP, check_variable
-from neuroweft.io.readers.tree import Unreadable, cell, dense, matlab_object, survey
+from neuroweft.io.readers.nodes import Unreadable, cell, dense, matlab_object
+from neuroweft.io.readers.tree import survey
 from neuroweft.tasks import Progress, Task
 
 _MOST_DEPTH = 16

@@ -16,7 +16,8 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.readers.contents import Contents
 from neuroweft.io.readers.limits import MOST_FILE_BYTES, check_variable
-from neuroweft.io.readers.tree import cell, dense, matlab_object, survey
+from neuroweft.io.readers.nodes import cell, dense, matlab_object
+from neuroweft.io.readers.tree import survey
 from neuroweft.io.readers.watching import watched, whole_size
 from neuroweft.tasks import Progress, Task
 

@@ -10,7 +10,8 @@ import pandas as pd
 from neuroweft.arrays import Array
 from neuroweft.io.readers.contents import Contents
 from neuroweft.io.readers.limits import check_variable
-from neuroweft.io.readers.tree import Unreadable, survey
+from neuroweft.io.readers.nodes import Unreadable
+from neuroweft.io.readers.tree import survey
 from neuroweft.io.readers.watching import watched
 from neuroweft.tasks import Progress, Task
 

@@ -10,8 +10,9 @@ import pandas as pd
 import rdata
 
 from neuroweft.io.readers.contents import Block, Contents
+from neuroweft.io.readers.nodes import cell
 from neuroweft.io.readers.recording import distinct
-from neuroweft.io.readers.tree import cell, survey
+from neuroweft.io.readers.tree import survey
 from neuroweft.io.readers.watching import watched
 from neuroweft.tasks import Task
 

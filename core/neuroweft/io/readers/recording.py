@@ -21,7 +21,9 @@ Stretch: TypeAlias = Callable[[int, int], Array]
 class Channels:
     """``quality`` is the verdict by which channels are kept; ``named`` is False for mere numbers.
 
-    ``channel_table`` has a row for each channel, unless it has no columns.
+    ``channel_table`` has a row for each channel, unless it has no columns. ``invalid`` holds the
+    (stretch, 2) times, in seconds on the recording's clock, that the file marks as bad. One of no
+    length is a seam, where the recording was cut and joined. No trial may reach across either.
     """
 
     channels: Sequence[str]
@@ -30,6 +32,7 @@ class Channels:
     quality: Sequence[str] = ()
     kind: Kind = "other"
     unit: str = ""
+    invalid: Array | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

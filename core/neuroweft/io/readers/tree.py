@@ -7,7 +7,6 @@ array of structs is a dict of cells, one for each field.
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,27 +14,12 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.io.readers.contents import Block, Contents, Nest, Sheet, Source, Stack, Table
-from neuroweft.io.readers.limits import check_variable
+from neuroweft.io.readers.nodes import Unreadable, cell
 from neuroweft.io.readers.toolboxes import recognised
 
 _LEAST_SAMPLES = 200
 """A shorter vector on its own is no recording."""
-_CURES = {"table": "table2struct", "timetable": "timetable2table and table2struct"}
 _DATA_WORDS = ("data", "spike", "emg", "eeg", "lfp", "signal")
-
-
-@dataclass(frozen=True)
-class Unreadable:
-    """``reason`` finishes a sentence that starts with the variable's name."""
-
-    reason: str
-
-
-def matlab_object(kind: str) -> Unreadable:
-    cure = _CURES.get(kind, "cellstr" if kind in ("string", "categorical") else "struct")
-    return Unreadable(
-        f"is a MATLAB {kind}, which only MATLAB can read. Convert it with {cure} and save again."
-    )
 
 
 def survey(tree: Mapping[str, Any]) -> Contents:
@@ -45,23 +29,6 @@ def survey(tree: Mapping[str, Any]) -> Contents:
     tables = [Table(name, pd.DataFrame(columns)) for (name, _), columns in found.columns.items()]
     sources = {name: found.sources[name] for name in ranked}
     return Contents(sources, found.frames + tables, found.scalars, found.unreadable)
-
-
-def cell(items: list[Any], shape: tuple[int, ...] | None = None) -> Array:
-    """An object array of exactly these items, which NumPy would otherwise try to merge."""
-    return np.fromiter(items, object, len(items)).reshape(shape or len(items))
-
-
-def dense(shape: tuple[int, ...], rows: Array, starts: Array, values: Array) -> Array:
-    """One of MATLAB's sparse matrices, which are stored column by column."""
-    check_variable("A sparse matrix", shape)
-    count = int(starts[-1])
-    sizes: Array = np.diff(starts.astype(np.int64))
-    if count > len(values) or starts[0] or (sizes < 0).any():
-        raise ValueError("a sparse matrix does not fit its index")
-    matrix = np.zeros(shape, values.dtype)
-    matrix[rows[:count].astype(np.intp), np.repeat(np.arange(shape[1]), sizes)] = values[:count]
-    return matrix
 
 
 class _Survey:

@@ -8,7 +8,7 @@ import scipy
 from numpy.testing import assert_array_equal
 
 from neuroweft.io.readers.matlab import variables
-from neuroweft.io.readers.tree import Unreadable
+from neuroweft.io.readers.nodes import Unreadable
 from neuroweft.tasks import finish
 
 FOLDER = Path(scipy.__file__).parent / "io/matlab/tests/data"

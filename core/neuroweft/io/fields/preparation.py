@@ -1,0 +1,100 @@
+"""How trials are prepared, and which are kept."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, TypedDict
+
+from pydantic import NonNegativeFloat, PositiveFloat
+
+from neuroweft.io.fields.common import GivenNames, Names, Pair, PathLike
+from neuroweft.settings import Auto, Settings, Shown
+
+_KINDS = {"spikes": "Spikes", "emg": "EMG", "eeg": "EEG", "calcium": "Calcium"}
+
+
+class PreparationFields(Settings):
+    preset: Annotated[
+        Literal["auto", "spikes", "emg", "eeg", "calcium"] | None,
+        Shown(
+            "Prepare as",
+            "The usual preparation of this kind of recording. Each step can be changed.",
+            labels={None: "Leave as it is", **_KINDS},
+        ),
+    ] = "auto"
+    kind: Annotated[
+        Literal["auto", "spikes", "emg", "eeg", "calcium", "other"],
+        Shown("Recording of", "What was recorded.", "", True, labels=_KINDS | {"other": "Other"}),
+    ] = "auto"
+    quality: Annotated[
+        Names | Auto, Shown("Quality", "Keep the units or regions that were sorted as these.")
+    ] = "auto"
+    neuropil: Annotated[
+        NonNegativeFloat | Auto | None,
+        Shown("Neuropil factor", "The share of the surrounding fluorescence to subtract."),
+    ] = "auto"
+    delta_f: Annotated[
+        bool | Auto, Shown("ΔF/F", "Change relative to each cell's 20th percentile.")
+    ] = "auto"
+    notch: Annotated[
+        PositiveFloat | None, Shown("Mains notch", "Removes 50 or 60 Hz and its harmonics.", "Hz")
+    ] = None
+    high_pass: Annotated[
+        PositiveFloat | Auto | None, Shown("High-pass", "Removes what is slower.", "Hz")
+    ] = "auto"
+    rectify: Annotated[
+        bool | Auto, Shown("Rectify", "Take the size of the signal about its mean.")
+    ] = "auto"
+    low_pass: Annotated[
+        PositiveFloat | Auto | None,
+        Shown("Low-pass", "Removes what is faster, after any rectifying.", "Hz"),
+    ] = "auto"
+    baseline: Annotated[
+        Pair | Auto | None, Shown("Baseline", "Subtract each trial's mean over this stretch.", "s")
+    ] = "auto"
+    reject: Annotated[
+        PositiveFloat | Auto | None,
+        Shown("Reject above", "Drop trials whose peak-to-peak range is more.", "data units"),
+    ] = "auto"
+    amplitude: Annotated[
+        Literal["auto", "peak", "mvc"] | None,
+        Shown(
+            "Scale channels",
+            "Divide each channel by its largest value, in the trials or in a maximal contraction.",
+            labels={None: "No", "peak": "To their peak", "mvc": "To a maximal contraction"},
+        ),
+    ] = "auto"
+    scale_within: Annotated[
+        str | None,
+        Shown("Peak within each", "A person or a day. Never a column that follows the label."),
+    ] = "auto"
+    mvc_files: Annotated[
+        Names, Shown("Maximal contractions", "Recordings of the same muscles at full effort.")
+    ] = ()
+
+    channels: Annotated[Names, Shown("Channels", "The channels to keep; all if none is.")] = ()
+    trials: Annotated[
+        str, Shown("Trials", "The trials to keep, counted from 1, such as 1-40, 45. Empty for all.")
+    ] = ""
+    keep_column: Annotated[
+        str | None, Shown("Keep trials by", "The column whose classes to choose among.")
+    ] = None
+    keep_values: Annotated[Names, Shown("Classes", "The classes to keep; all if none is.")] = ()
+
+
+class PreparationKeywords(TypedDict, total=False):
+    kind: Literal["auto", "spikes", "emg", "eeg", "calcium", "other"]
+    quality: GivenNames
+    neuropil: float | Auto | None
+    delta_f: bool | Auto
+    notch: float | None
+    high_pass: float | Auto | None
+    rectify: bool | Auto
+    low_pass: float | Auto | None
+    baseline: Pair | Auto | None
+    reject: float | Auto | None
+    amplitude: Literal["auto", "peak", "mvc"] | None
+    scale_within: str | None
+    mvc_files: PathLike | Iterable[PathLike]
+    channels: GivenNames
+    trials: str
+    keep_column: str | None
+    keep_values: GivenNames
