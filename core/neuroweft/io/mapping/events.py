@@ -127,6 +127,15 @@ class Timeline:
         first, last = self.recording.span()
         return first * (self.recording.seconds or 1), last * (self.recording.seconds or 1)
 
+    @cached_property
+    def invalid(self) -> Array:
+        """The (stretch, 2) places that the file marks as bad."""
+        marked = self.recording.invalid
+        if marked is None or not len(marked):
+            return np.empty((0, 2))
+        places = self._converted(np.asarray(marked, float), "s")
+        return places if isinstance(self.recording, Spikes) else np.ceil(places - 1e-3)
+
     def per_second(self, needed_for: str) -> float:
         if isinstance(self.recording, Spikes):
             return 1.0

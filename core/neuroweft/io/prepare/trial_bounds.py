@@ -26,6 +26,7 @@ from neuroweft.io.readers.limits import check_trials
 from neuroweft.io.readers.recording import Continuous, no_columns
 
 ONSET_WINDOW = (-0.2, 0.8)
+_SLACK = 1e-6
 
 
 @dataclass(frozen=True)
@@ -275,7 +276,22 @@ class Cutter:
                 "Some trials lie before the first spike or after the last ({} in all).",
                 outside.sum(),
             )
+        if self.way != "whole":
+            crossing = whole & across(edges, self.timeline.invalid)
+            self.choices.notes.count(
+                "Trials that reach across a stretch marked as bad, or a break in the recording,"
+                " were left out ({} in all).",
+                crossing.sum(),
+            )
+            whole &= ~crossing
         return replace(spans, edges=edges[whole], table=spans.table[whole].reset_index(drop=True))
+
+
+def across(edges: Array, stretches: Array) -> Array:
+    """Which trials share some time with one of these (stretch, 2), or have a seam within them."""
+    begins, ends = stretches[np.argsort(stretches[:, 0])].T
+    reach = np.append(-np.inf, np.maximum.accumulate(ends))
+    return reach[np.searchsorted(begins, edges[:, -1] - _SLACK)] > edges[:, 0] + _SLACK
 
 
 def _described(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
