@@ -21,12 +21,14 @@ if TYPE_CHECKING:
     from neuroweft.data.trials import Trials
     from neuroweft.figures.sheet import Sheet
 
-Tab = Literal["Modules", "Decoding", "Number of modules", "Probes"]
+Tab = Literal["Overview", "Modules", "Decoding", "Number of modules", "Probes"]
 
 CaveatKind = Literal["precaution", "left_out", "limit", "override", "no_test"]
 Match = Literal["equal", "interpolated", "never"]
 _MOST_IN_HEADLINE = 3
 _LONGEST_REPR = 300
+_DECODING = "curve", "confusion", "predictions"
+"""The ids of the figures that an Overview has beside the modules."""
 FRACTION = "fraction"
 """The unit of values from 0 to 1 that are shown in percent."""
 
@@ -164,11 +166,15 @@ class Frames:
 
 @dataclass(frozen=True)
 class Page:
-    """The figures for one tab. Up to six fit on a small screen; the current frame's come last."""
+    """The figures for one tab. Up to six fit on a small screen; the current frame's come last.
+
+    errors : the solver's error at each iteration so far, while modules form
+    """
 
     tab: Tab
     figures: tuple[Figure, ...] = ()
     frames: Frames | None = None
+    errors: Array | None = None
 
     @property
     def shown(self) -> tuple[Figure, ...]:
@@ -191,7 +197,7 @@ def _with_unique_ids(pages: tuple[Page, ...]) -> tuple[Page, ...]:
         figures, frames = tuple(map(unique, page.figures)), page.frames
         if frames:
             frames = replace(frames, figures=tuple(tuple(map(unique, f)) for f in frames.figures))
-        return Page(page.tab, figures, frames)
+        return replace(page, figures=figures, frames=frames)
 
     return tuple(map(of_page, pages))
 
@@ -236,6 +242,15 @@ class Findings:
             for figures in (page.figures, *(page.frames.figures if page.frames else ()))
             for figure in figures
         }
+
+    @property
+    def main_page(self) -> Page | None:
+        """The Overview, unless it is only the background to an answer on a later page."""
+        if not self.pages:
+            return None
+        first, last = self.pages[0], self.pages[-1]
+        answers = last.tab == "Modules" or any(each.id in _DECODING for each in first.figures)
+        return first if first.tab == "Overview" and answers else last
 
     @property
     def caveats_first(self) -> tuple[str, ...]:

@@ -56,7 +56,7 @@ def test_a_second_import_in_mid_run_leaves_no_stale_plot(user, tmp_path):
     user.import_files(saved_trials(tmp_path))
     user.enter("Permutations", "10000")
     user.click("Run", user.window.parameters)
-    wait_until(lambda: user.window.results.pages["Modules"].page is not None)
+    wait_until(lambda: user.window.results.pages["Overview"].page is not None)
     user.example("Simulated EMG")
     pause(200)
     assert not user.session.runs

@@ -107,12 +107,12 @@ class ResultsPanel(QWidget):
             page.show_page(None)
 
     def _show_pages(self, findings: Findings, *, turn: bool) -> None:
-        """``turn`` goes to the last page, which holds the latest or the main figures."""
+        """``turn`` goes to the main page."""
         by_tab = {page.tab: page for page in findings.pages}
         for tab, view in self.pages.items():
             view.show_page(by_tab.get(tab))
-        if turn and findings.pages:
-            self.tabs.setCurrentWidget(self.pages[findings.pages[-1].tab])
+        if turn and (main := findings.main_page):
+            self.tabs.setCurrentWidget(self.pages[main.tab])
         self._show_switch()
 
     def _stop_following(self) -> None:

@@ -129,3 +129,13 @@ def check_unsorted(values: object) -> None:
             "These values come from a table in another order than the trials. Call sort_index() "
             "on them, or to_numpy() to take them as they stand."
         )
+
+
+def checked_phases(phases: Sequence[tuple[str, float]]) -> tuple[tuple[str, float], ...]:
+    checked = tuple((str(name), float(start)) for name, start in phases)
+    starts = [start for _, start in checked]
+    if starts and not (starts[0] == 0 and (np.diff([*starts, 100]) > 0).all()):
+        raise InputError(
+            "Give each phase as its name and its start in percent, rising from 0 to under 100."
+        )
+    return checked

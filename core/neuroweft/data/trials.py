@@ -42,6 +42,8 @@ class Trials:
     lookahead : how far a two-way filter has carried information backwards, in ``time_unit``
     notes : sentences on what the import found and did, for the user and the methods paragraph
     peaks : (trial, channel), what each was divided by, if that differs between trials
+    phases : where time was normalised phase by phase, the event that starts each and its mean
+        place, in percent of the trial. ``times`` give each phase an equal share; figures do not.
 
     ``signed`` tells whether any value is negative.
 
@@ -73,6 +75,7 @@ class Trials:
         lookahead: float = 0.0,
         notes: Sequence[str] = (),
         peaks: Array | None = None,
+        phases: Sequence[tuple[str, float]] = (),
     ) -> None:
         if mne_objects.are_epochs(data):
             epochs: Any = data
@@ -104,6 +107,7 @@ class Trials:
         self.lookahead = lookahead
         self.notes = tuple(notes)
         self.peaks = peaks
+        self.phases = checks.checked_phases(phases)
 
     def __len__(self) -> int:
         return len(self.data)
@@ -160,6 +164,8 @@ class Trials:
             bins = _places(changes["times"], self.times)
             signals = self.behaviour.items()
             fitting["behaviour"] = None if bins is None else {n: s[:, bins] for n, s in signals}
+        if changes.get("time_unit", self.time_unit) != self.time_unit:
+            fitting["phases"] = ()
         if "table" in changes or len(changes["data"]) != len(self):
             fitting |= {"behaviour": None, "origins": None}
         return fitting

@@ -1,13 +1,13 @@
 """A fitted or forming model as findings."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from neuroweft.analyses.shared.factors import ModelView
 from neuroweft.analyses.shared.measures import fit_r2
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
-from neuroweft.figures.palette import ACCENT
-from neuroweft.figures.spec import Axis, Figure, Line
 from neuroweft.findings import Caveat, Findings, Page
 from neuroweft.models.base import Model
 from neuroweft.models.factorization import Factorization
@@ -17,23 +17,27 @@ _MOST_TABLE_ROWS = 200_000
 
 
 def describe_model(
-    model: Model, trials: Trials, label: str | None = None, features: Array | None = None
+    model: Model,
+    trials: Trials,
+    label: str | None = None,
+    features: Array | None = None,
+    reliability: Mapping[str, Array] | None = None,
 ) -> Findings:
-    """The Modules page of a model, with its numbers and methods once it is fitted.
+    """The Overview of a model; once it is fitted, also its Modules page, numbers and methods.
 
     ``trials`` hold the data as it was fitted. ``features`` are their coefficients, if the caller
-    has them already.
+    has them already. ``reliability`` is keyed like ``model.sizes_``, and holds each module's cosine
+    between halves of the trials.
     """
     if features is None:
         features = model.coefficients_ if model.forming_ else model.transform(trials.data)
-    view = ModelView(model, trials, features, label)
-    figures = view.overview() + _error_figures(model)
-    pages = (Page("Modules", figures, view.frames()),)
+    view = ModelView(model, trials, features, label, reliability or {})
     if model.forming_:
-        return Findings(f"Fitting {model.counted(model.sizes_)} ({model.title})…", pages)
+        page = Page("Overview", view.overview(), errors=model.errors_)
+        return Findings(f"Fitting {model.counted(model.sizes_)} ({model.title})…", (page,))
     return Findings(
         fit_sentence(model),
-        pages,
+        (Page("Overview", view.overview()), Page("Modules", (), view.frames())),
         summary={"model": model.title, **model.sizes_, "r2": model.r2_, "vaf": model.vaf_},
         tables=_module_tables(view) | _coefficient_tables(view),
         arrays=saved_arrays(model) | {"coefficients": features},
@@ -88,15 +92,6 @@ def model_caveats(model: Model, trials: Trials) -> tuple[Caveat, ...]:
         text = "Missing values were left out of the fit and of its error."
         caveats.append(Caveat("left_out", "gaps", text))
     return tuple(caveats)
-
-
-def _error_figures(model: Model) -> tuple[Figure, ...]:
-    if not isinstance(model, Factorization):
-        return ()
-    name = "Root of relative deviance" if model.loss == "poisson" else "Relative error"
-    name += " with penalties" * bool(model.sparseness or model.smoothness)
-    line = Line(np.arange(1, len(model.errors_) + 1), model.errors_, colour=ACCENT)
-    return (Figure("Error of the fit", Axis("Iteration"), Axis(name), (line,), id="fit_error"),)
 
 
 def _module_tables(view: ModelView) -> dict[str, dict[str, Array]]:

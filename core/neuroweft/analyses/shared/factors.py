@@ -1,6 +1,7 @@
 """Figures of a model's factors, chosen by each factor's axes."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +33,7 @@ class ModelView:
     trials: Trials
     features: Array
     label: str | None = None
+    reliability: Mapping[str, Array] = field(default_factory=dict)
 
     @cached_property
     def classes(self) -> tuple[Array, tuple[str, ...]]:
@@ -82,7 +84,7 @@ class ModelView:
         structure, labels, figures = self.model.structure_, [], []
         for term in structure.terms:
             if len({axes[0] for axes in term.values()}) > 1:
-                return None
+                return Frames("Modules", ("All",), (self.module_figures(),))
             # The overview has the temporal patterns of paired modules, and the screen is small.
             shown = [name for name in term if name != "temporal" or "spatial" not in term]
             modules = self.module_names(shown[0])[:_MOST_FRAMES]

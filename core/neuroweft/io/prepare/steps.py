@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -31,6 +32,7 @@ class Shaped:
     Each lay between its row of ``edges``, in samples at ``rate`` or else in seconds, and starts
     ``zero`` seconds after its event. ``numbers`` are their places in a file that came in trials.
     ``count_width`` is the length of a bin of counts, in the unit of ``durations``.
+    ``phase_names`` are the events that start the phases.
     """
 
     epochs: Epochs
@@ -43,11 +45,26 @@ class Shaped:
     numbers: Array | None = None
     resampled: bool = False
     count_width: float | None = None
+    phase_names: tuple[str, ...] = ()
 
     @property
     def durations(self) -> Array:
         """(trial, phase), in seconds where the rate is known."""
         return np.diff(self.edges) / (self.rate or 1)
+
+
+def mean_phases(recordings: Sequence[Shaped]) -> tuple[tuple[str, float], ...]:
+    """Each phase's name and its mean start in percent; none unless several were resampled."""
+    counts = {each.edges.shape[1] - 1 if each.resampled else 0 for each in recordings}
+    if len(counts) != 1 or (count := counts.pop()) < 2:
+        return ()
+    durations = np.vstack([each.durations for each in recordings])
+    durations = durations[(durations > 0).all(axis=1)]
+    if not len(durations):
+        return ()
+    shares = 100 * (durations / durations.sum(axis=1, keepdims=True)).mean(axis=0)
+    names = recordings[0].phase_names[:count] or [f"Phase {n + 1}" for n in range(count)]
+    return tuple(zip(names, [0.0, *shares[:-1].cumsum().tolist()], strict=True))
 
 
 def trial_lengths(epochs: Epochs) -> Array:

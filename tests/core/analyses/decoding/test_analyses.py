@@ -43,8 +43,8 @@ def test_auto_finds_the_planted_modules_and_shows_the_accuracy_before_the_p_valu
     assert result.p_value == 1 / 200
     snapshots = [progress.snapshot for progress in seen if progress.snapshot]
     first, last = snapshots[0](), snapshots[-1]()
-    assert [page.tab for page in first.pages] == ["Modules"]
-    assert [page.tab for page in last.pages] == ["Modules", "Decoding"]
+    assert [page.tab for page in first.pages] == ["Overview"]
+    assert [page.tab for page in last.pages] == ["Overview", "Modules", "Decoding"]
     assert (last.summary["accuracy"], last.summary["p_value"]) == (result.accuracy, None)
 
 

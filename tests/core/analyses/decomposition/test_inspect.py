@@ -26,9 +26,8 @@ def test_every_model_is_described(analysis, kind):
     trials = simulate("emg", shape=(16, 12, 20)).trials
     trials.data[::3, :, 15:] = np.nan
     findings = run(trials, analysis, kind, "direction").findings()
-    (page,) = findings.pages
-    figures = page.figures + (page.frames.figures[0] if page.frames else ())
-    assert len({figure.title for figure in figures}) == len(figures) <= 6
+    for page in findings.pages:
+        assert len({figure.title for figure in page.shown}) == len(page.shown) <= 6
     assert json.dumps(findings.summary, allow_nan=False) and findings.references
     for table in findings.tables.values():
         assert len({len(column) for column in table.values()}) == 1
@@ -43,7 +42,7 @@ def test_synergies_are_drawn_and_listed_by_muscle():
     np.testing.assert_array_equal(
         findings.tables["spatial_modules"]["M2"], fit.model.spatial_modules_[1]
     )
-    weights, activation = findings.pages[0].frames.figures[1]
+    weights, activation, *_ = findings.pages[1].frames.figures[1]
     assert weights.x.names == tuple(trials.channels)
     courses = fit.coefficients.reshape(16, 3, 20)[:, 1]
     np.testing.assert_allclose(activation.layers[0].high, courses.mean(0) + courses.std(0, ddof=1))

@@ -30,7 +30,7 @@ def test_the_module_that_carries_the_class_ranks_first():
     result = probe("reliance", trials, {"n_spatial": 4, "n_temporal": 3}, parts="modules")
     assert result.ranking[0].startswith("temporal 2")
     assert result.importance.max() > 2 * np.sort(result.importance)[-2]
-    assert [page.tab for page in result.findings().pages] == ["Modules", "Probes"]
+    assert [page.tab for page in result.findings().pages] == ["Overview", "Modules", "Probes"]
 
 
 def test_noise_has_no_reliance():
