@@ -220,7 +220,7 @@ class Rows:
             channels=names,
             channel_table=self.channel_table,
             named=named and self.sheet.headed,
-            unit=self.sheet.unit,
+            unit=next(iter(self.sheet.units.values()), ""),
         )
 
 

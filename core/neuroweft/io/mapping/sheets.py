@@ -48,7 +48,7 @@ def _continuous(rows: Rows) -> Continuous:
         marker=rows.frame[[marker, *described]] if marker else None,
         channels=names,
         named=rows.sheet.headed,
-        unit=rows.sheet.unit,
+        unit=rows.sheet.units.get(names[0], ""),
     )
     clock = None if time is None else in_seconds(rows.times(), time, rows.choices)
     return signal if clock is None else clocked(signal, clock, rows.choices.notes)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.io.readers.recording import Recording
+from neuroweft.io.readers.sheet import Sheet as Sheet
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,19 +46,6 @@ class Nest:
     def __str__(self) -> str:
         size = " × ".join(f"{length:,}" for length in self.cells[0].shape)
         return f"{len(self.cells):,} sets of " * (len(self.cells) > 1) + f"{size} spike trains"
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """A table whose layout is yet to be told. Without a header, columns are numbered."""
-
-    frame: pd.DataFrame
-    headed: bool = True
-    rate: float | None = None
-    unit: str = ""
-
-    def __str__(self) -> str:
-        return "table of {:,} rows × {:,} columns".format(*self.frame.shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -125,7 +125,9 @@ def tidy(frame: pd.DataFrame, head: Head) -> Sheet:
     frame = pd.DataFrame(dict(zip(named, (c for _, c in columns), strict=True)), copy=False)
     if frame.iloc[:, -1].hasnans or frame.iloc[:, 0].hasnans:
         frame = frame.dropna(how="all")
-    return Sheet(frame.reset_index(drop=True), bool(names), head.rate, head.unit)
+    return Sheet(
+        frame.reset_index(drop=True), bool(names), head.rate, dict.fromkeys(named, head.unit)
+    )
 
 
 def contents_of(sheets: dict[str, Sheet]) -> Contents:
