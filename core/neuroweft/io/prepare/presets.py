@@ -93,7 +93,7 @@ def chosen_channels(recording: Recording, choices: Choices) -> Recording:
     """Keep the channels that were named, among those of the wanted quality."""
     kept = np.ones(len(recording.channels), bool)
     if len(verdicts := sorted(set(recording.quality))) > 1 or not choices.is_open("quality"):
-        poor = _POOR.get(choices.pick("preset"), set())
+        poor = _POOR.get(choices.pick("preset"), set()) | {"rejected"}
         guess = tuple(v for v in verdicts if v not in poor) if poor.intersection(verdicts) else ()
         if wanted := choices.pick("quality", guess, verdicts):
             if not (kept := np.isin(recording.quality, wanted)).any():

@@ -1,15 +1,19 @@
 """Which reader reads what. A new format is one module and one line here."""
 
+import errno
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from neuroweft.errors import InputError
+from neuroweft.io.readers import companions
 from neuroweft.io.readers.contents import Contents
 from neuroweft.io.readers.limits import MOST_FILE_BYTES
 from neuroweft.plugins import Registry
 from neuroweft.tasks import Task
+from neuroweft.wording import listed
 
 _BY_SUFFIX = {
     ".nwb": "nwb:read_nwb",
@@ -27,7 +31,8 @@ _BY_SUFFIX = {
 _BY_CONTENT = {
     "spike_times.npy": "phy:read_phy",
     "F.npy": "suite2p:read_suite2p",
-    "plane0/F.npy": "suite2p:read_suite2p",
+    "plane*/F.npy": "suite2p:read_suite2p",
+    "plane*/Fall.mat": "suite2p_matlab:read_planes",
 }
 READERS = Registry(
     "reader",
@@ -41,12 +46,22 @@ FOLDER_READERS = Registry(
 )
 """Folders that are one recording, by a file that they hold."""
 _READ_WHOLE = (".csv", ".tsv", ".txt", ".xlsx", ".npz", ".mat", ".rdata", ".rda", ".rds")
+_TABLES = {suffix for suffix, home in _BY_SUFFIX.items() if home.startswith(("text", "workbook"))}
+_RECORDED = {"", ".nwb"} | {
+    suffix for suffix, home in _BY_SUFFIX.items() if home.startswith(("eeg", "edf", "xdf", "rigs"))
+}
+_MNE_RESULT = re.compile(r"[-_](eve|annot|ave|cov|fwd|ica|inv|proj|src|trans)\.fif$")
+_NOT_RAW = ("code", "derivatives", "phenotype", "sourcedata", "stimuli")
+"""Folders that BIDS sets apart from a data set's recordings."""
 _NO_DATA = ("readme", "license", "licence", "changes", ".", "~$")
 
 
 def read(path: Path) -> Task[Contents]:
     """What a file holds. Whatever goes wrong becomes an InputError that names the file."""
-    reader = _reader(path)
+    try:
+        reader = _reader(path)
+    except ImportError as error:
+        raise damaged(path, error) from error
     try:
         return (yield from reader(path))
     except InputError as error:
@@ -65,43 +80,106 @@ def check_total_size(paths: Sequence[Path]) -> None:
 
 
 def damaged(path: Path, error: Exception) -> InputError:
-    if isinstance(error, PermissionError):
-        return InputError(f"Cannot read {path.name}. Close it in other programs, or get access.")
+    """What a library's error means for the user. It is damage unless it shows another cause."""
+    return InputError(f"Cannot read {path.name}. {_cause(error)}")
+
+
+def _cause(error: Exception) -> str:
     said = "" if isinstance(error, LookupError) else str(error).strip()
     detail = (said or "a part is missing").splitlines()[0][:200].rstrip(".")
-    return InputError(
-        f"Cannot read {path.name}. It is damaged, cut short or in another format than its name"
-        f" says ({detail}). Copy or export it again."
+    code = getattr(error, "errno", None)
+    if isinstance(error, PermissionError):
+        return "Close it in other programs, or get access."
+    if isinstance(error, MemoryError) or code == errno.ENOMEM:
+        return "It needs more memory than is free. Close other programs, or save a part of it."
+    if isinstance(error, ImportError):
+        return f"A library for this format does not load ({detail}). Install Neuroweft again."
+    if isinstance(error, NotImplementedError):
+        return f"This variant of its format is not read ({detail}). Export it in another way."
+    if isinstance(error, RecursionError):
+        return "Its parts are nested too deeply. Save the data in a simpler form."
+    if isinstance(error, FileNotFoundError):
+        name = Path(error.filename).name if error.filename else detail
+        return f"A file that it needs is missing ({name}). Keep a recording's files together."
+    if code in (errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOSPC, errno.ESTALE):
+        return f"The system could not read it ({detail}). Check the drive, and try again."
+    return (
+        f"It is damaged, cut short or in another format than its name says ({detail}). Copy or"
+        " export it again."
     )
 
 
 def recordings_in(paths: Sequence[str]) -> list[Path]:
-    """The paths, with each folder replaced by its files of the commonest readable type."""
-    found = []
+    """The paths, with each folder replaced by its recordings of the commonest type."""
+    found, listing = [], cache(companions.files_in)
     for path in (Path(path).expanduser().resolve() for path in paths):
-        files = readable_in(path)
-        if not files:
+        if not (files := _recordings(path, listing)):
             raise InputError(f"The folder {path.name} holds no file of a type that can be read.")
-        counts = Counter(file.suffix.lower() * file.is_file() for file in files)
-        commonest = max(("", *READERS), key=lambda suffix: counts[suffix])
-        alike = [file for file in files if file.suffix.lower() * file.is_file() == commonest]
-        found += alike if path.is_dir() else files
+        found += _commonest(files) if path.is_dir() else files
     return list(dict.fromkeys(found))
 
 
 def readable_in(path: Path) -> list[Path]:
-    """Every recording in and below a folder, in natural order; a file stands for itself."""
+    """Every recording in and below a folder, in natural order; a file stands for its own."""
+    return list(_recordings(path, cache(companions.files_in)))
+
+
+def left_out_notes(paths: Sequence[str], used: Iterable[str | Path]) -> list[str]:
+    """Name the files of these folders that are none of ``used``, and no companion of one."""
+    kept, listing = {Path(path).resolve() for path in used}, cache(companions.files_in)
+    bids = any(map(companions.is_bids_recording, kept))
+    names = [
+        file.relative_to(folder).as_posix()
+        for folder in (Path(path).expanduser().resolve() for path in paths)
+        if folder.is_dir()
+        for file in _entries(folder)
+        if kept.isdisjoint((file, companions.leader(file, listing)))
+        and not (bids and companions.is_bids_sidecar(file))
+    ]
+    sentence = f"Other files in the folder were not read ({len(names):,} in all: "
+    return [f"{sentence}{listed(names, most=6)})."] if names else []
+
+
+def _recordings(path: Path, listing: companions.Siblings) -> Counter[Path]:
+    """Each recording, with the number of its files."""
+    leaders = Counter(companions.leader(file, listing) for file in _entries(path))
+    if not path.is_dir():
+        return leaders
+    files = [file for file in leaders if file.is_dir() or file.suffix.lower() in READERS]
+    files = [file for file in files if companions.is_bids_recording(file)] or files
+    return Counter({file: leaders[file] for file in files})
+
+
+def _entries(path: Path) -> list[Path]:
+    """The files in and below a folder. One that is itself a recording counts as a file."""
     if not path.is_dir() or _folder_sign(path):
-        sorted_here = path.name in ("params.py", "spike_times.npy")
-        return [path.parent if sorted_here and (path.parent / "params.py").exists() else path]
-    entries = sorted(path.iterdir(), key=lambda entry: natural(entry.name))
+        return [path]
+    aside = _NOT_RAW if (path / "dataset_description.json").is_file() else ()
     return [
         file
-        for entry in entries
+        for entry in sorted(path.iterdir(), key=lambda entry: natural(entry.name))
         if not entry.name.lower().startswith(_NO_DATA)
-        and (entry.suffix.lower() in READERS or (entry.is_dir() and not entry.is_symlink()))
-        for file in readable_in(entry)
+        and entry.name not in aside
+        and not (entry.is_dir() and entry.is_symlink())
+        for file in _entries(entry)
     ]
+
+
+def _commonest(files: Counter[Path]) -> list[Path]:
+    """Tables beside recordings describe them, however many there are."""
+    types = {file: file.suffix.lower() * file.is_file() for file in files}
+    stems, recorded = {file.stem for file in files}, not _RECORDED.isdisjoint(types.values())
+    likely = [
+        file
+        for file in files
+        if not _MNE_RESULT.search(file.name)
+        and not (types[file] in _TABLES and (recorded or companions.describes_others(file, stems)))
+    ] or list(files)
+    counts: Counter[str] = Counter()
+    for file in likely:
+        counts[types[file]] += files[file]
+    commonest = max(("", *READERS), key=lambda suffix: counts[suffix])
+    return [file for file in likely if types[file] == commonest]
 
 
 def natural(name: str) -> list[str | int]:
@@ -111,7 +189,11 @@ def natural(name: str) -> list[str | int]:
 
 
 def _folder_sign(folder: Path) -> str | None:
-    return next((sign for sign in FOLDER_READERS if (folder / sign).is_file()), None)
+    if not folder.is_dir():
+        return None
+    return next(
+        (sign for sign in FOLDER_READERS if any(map(Path.is_file, folder.glob(sign)))), None
+    )
 
 
 def _reader(path: Path) -> Callable[[Path], Task[Contents]]:

@@ -15,6 +15,8 @@ from neuroweft.tasks import Progress, Task
 
 Stretch: TypeAlias = Callable[[int, int], Array]
 """Reads the samples from one index up to another, as (channel, time)."""
+ACQUIRED = "acquired sample"
+"""A column of events that counts samples from the amplifier's start, not from the file's."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -41,6 +43,7 @@ class Continuous(Channels):
 
     ``start`` is the time of the first sample, and ``clock`` that of every sample where the file
     gives it, in seconds. ``marker`` has a row for each sample; its first column marks events.
+    ``first_sample`` is the number that the amplifier gave the first sample; see ``ACQUIRED``.
     """
 
     read: Stretch
@@ -50,6 +53,7 @@ class Continuous(Channels):
     clock: Array | None = None
     marker: pd.DataFrame | None = None
     neuropil: Stretch | None = None
+    first_sample: int = 0
 
     def __str__(self) -> str:
         return f"{len(self.channels):,} channels × {self.length:,} samples"
