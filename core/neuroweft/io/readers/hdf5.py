@@ -1,25 +1,33 @@
-"""HDF5 files, and MATLAB's v7.3, which stores its variables in one."""
+"""HDF5 files, and what NWB and MATLAB's v7.3 need of their container."""
 
 import math
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
-import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.io.readers.contents import Block, Contents
+from neuroweft.io.readers.decoding import text_of
 from neuroweft.io.readers.formats import damaged
-from neuroweft.io.readers.limits import MOST_VALUES, VALUES_PER_STEP, check_variable
-from neuroweft.io.readers.nodes import Unreadable, cell, dense, matlab_object
+from neuroweft.io.readers.limits import (
+    MOST_FILE_BYTES,
+    MOST_VALUES,
+    VALUES_PER_STEP,
+    Room,
+    check_unpacked,
+    check_variable,
+)
+from neuroweft.io.readers.nodes import Unreadable, records, texts
 from neuroweft.io.readers.tree import survey
 from neuroweft.tasks import Progress, Task
 
-_MOST_DEPTH = 16
+ELSEWHERE = Unreadable("is stored in other files. Save it within this one.")
 _LAZY_VALUES = 5_000_000
-_TOO_LARGE = Unreadable(f"would take the file past the limit of {MOST_VALUES:,} values.")
+_TOO_LARGE = Unreadable(f"has more than the limit of {MOST_VALUES:,} values. Save a part of it.")
 
 
 @dataclass(frozen=True)
@@ -38,47 +46,32 @@ class Stored:
             raise damaged(self.path, error) from error
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        check_variable(self.name, self.shape)
         return self[()]
-
-
-@dataclass(frozen=True)
-class _Turned:
-    """A stored matrix as MATLAB sees it."""
-
-    stored: Stored
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.stored.shape[::-1]
-
-    def __getitem__(self, index: Any) -> Array:
-        return self.stored[index[::-1] if isinstance(index, tuple) else (slice(None), index)].T
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
-        return self.stored[()].T
 
 
 def read_plain(path: Path) -> Task[Contents]:
     with h5py.File(path, "r") as file:
-        return survey((yield from _Walk(path).plain(file, 0)))
-
-
-def matlab_variables(path: Path) -> Task[dict[str, Any]]:
-    with h5py.File(path, "r") as file:
-        return (yield from _Walk(path).matlab(file, 0))
+        on_disk = yield from left_on_disk(file)
+        return survey((yield from _group(path, file, on_disk, set())))
 
 
 def text(value: Any) -> str:
-    return value.decode("utf-8") if isinstance(value, bytes) else str(value)
+    if isinstance(value, str):  # h5py hides bytes that are no UTF-8 in surrogates
+        value = value.encode("utf-8", "surrogateescape")
+    return text_of(value) if isinstance(value, bytes) else str(value)
 
 
 def whole(dataset: h5py.Dataset) -> Task[Array]:
     """All of a dataset, read piece by piece, with strings as text."""
     shape = dataset.shape or ()
-    check_variable(dataset.name, shape)
+    size = math.prod(shape)
+    if size > MOST_VALUES:  # finding the name of a cell takes a search through the file
+        check_variable(dataset.name, shape)
+    check_unpacked(size * dataset.dtype.itemsize)
     if h5py.check_string_dtype(dataset.dtype):
-        return np.asarray(dataset.asstr("utf-8")[()]).astype(str)
-    if math.prod(shape) <= VALUES_PER_STEP:
+        return texts(np.asarray(dataset[()]))
+    if size <= VALUES_PER_STEP or dataset.dtype.hasobject:
         return np.asarray(dataset[()])
     values = np.empty(shape, dataset.dtype)
     chunks = dataset.chunks or (1,) * len(shape)
@@ -92,93 +85,85 @@ def whole(dataset: h5py.Dataset) -> Task[Array]:
     return values
 
 
-def members(group: h5py.Group) -> dict[str, Any]:
+def members(group: h5py.Group) -> Iterator[tuple[str, Any]]:
     """What a group itself holds. Links may lead in circles, or into other files."""
-    own = (name for name in group if isinstance(group.get(name, getlink=True), h5py.HardLink))
-    return {name: group[name] for name in own if not name.startswith("#")}
+    for name in group:
+        link = group.id.links.get_info(name if isinstance(name, bytes) else name.encode())
+        if link.type == h5py.h5l.TYPE_HARD:
+            yield text(name), group[name]
 
 
-class _Walk:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.room = MOST_VALUES
+def is_elsewhere(dataset: h5py.Dataset) -> bool:
+    return bool(dataset.external or dataset.is_virtual)
 
-    def plain(self, node: Any, depth: int) -> Task[Any]:
-        if isinstance(node, h5py.Dataset):
-            values = yield from self._values(node)
-            if isinstance(values, Stored):
-                return Block(values)
-            if isinstance(values, np.ndarray) and values.dtype.names:
-                columns = {name: values[name].ravel() for name in values.dtype.names}
-                return pd.DataFrame(
-                    {
-                        n: list(map(text, c)) if c.dtype.kind in "SO" else c
-                        for n, c in columns.items()
-                    }
-                )
-            return values
-        if not isinstance(node, h5py.Group) or depth > _MOST_DEPTH:
-            return None
-        children, tree = members(node), {}
-        for owner in (node, *(c for c in children.values() if isinstance(c, h5py.Dataset))):
-            for name, value in owner.attrs.items():
-                array = np.asarray(value)
-                words = array.dtype.kind in "SOU"
-                tree[name] = np.array(list(map(text, array.flat))) if words else array
-        for name, child in children.items():
-            tree[name] = yield from self.plain(child, depth + 1)
-        return tree
 
-    def matlab(self, node: Any, depth: int) -> Task[Any]:
-        if depth > _MOST_DEPTH:
-            return None
-        attributes = node.attrs
-        kind = text(attributes.get("MATLAB_class", ""))
-        if "MATLAB_object_decode" in attributes:
-            return matlab_object(kind)
-        if isinstance(node, h5py.Group):
-            if "MATLAB_sparse" in attributes:
-                return _dense(node)
-            fields = {}
-            for name, child in members(node).items():
-                fields[name] = yield from self.matlab(child, depth + 1)
-            return fields
-        if attributes.get("MATLAB_empty"):
-            return np.empty((0, 0))
-        values = yield from self._values(node)
-        if not isinstance(values, np.ndarray):
-            return Block(_Turned(values)) if isinstance(values, Stored) else values
-        values = values.T
-        if kind == "char":
-            return np.array(["".join(map(chr, row)).rstrip() for row in values])
-        if values.dtype != object:
-            return (
-                values.astype([("real", float), ("imag", float)], "C").view(complex)
-                if values.dtype.names
-                else values
-            )
-        items, file = [], node.file
-        for reference in values.flat:
-            items.append((yield from self.matlab(file[reference], depth + 1)))
-        return cell(items, values.shape)
+def values_of(path: Path, dataset: h5py.Dataset, on_disk: Container[Any]) -> Task[Any]:
+    """An array; or a large one, on disk; or why it cannot be read."""
+    yield Progress(0.0)
+    if is_elsewhere(dataset):
+        return ELSEWHERE
+    if dataset.shape is None:
+        return np.empty(0)
+    if dataset.id in on_disk:
+        return Stored(path, dataset.name, dataset.shape)
+    return _TOO_LARGE if dataset.size > MOST_VALUES else (yield from whole(dataset))
 
-    def _values(self, dataset: h5py.Dataset) -> Task[Array | Stored | Unreadable]:
+
+def left_on_disk(file: h5py.File) -> Task[set[Any]]:
+    """Long signals; and large arrays of more axes, unless all fit in memory.
+
+    A file whose other datasets would not fit together is refused before any is unpacked.
+    """
+    room, names, signals, arrays = Room(), list[bytes](), set(), {}
+    h5py.h5o.visit(file.id, names.append)
+    for name in names:
+        node = h5py.h5o.open(file.id, name)
+        if isinstance(node, h5py.h5d.DatasetID):
+            count = node.get_space().get_simple_extent_npoints()
+            size = count * node.get_type().get_size()
+            large = count > _LAZY_VALUES and count > max(node.shape) and node.dtype.kind in "iuf"
+            if not large or name.startswith(b"#"):  # MATLAB's cells, which are needed whole
+                room.take(size * (count <= MOST_VALUES))
+            elif node.rank == 2:
+                signals.add(node)
+            elif count <= MOST_VALUES:
+                arrays[node] = size
         yield Progress(0.0)
-        shape = dataset.shape or ()
-        size = math.prod(shape)
-        if dataset.external or dataset.is_virtual:
-            return Unreadable("is stored in other files. Save it within this one.")
-        # Long signals stay on disk. Those deep in cells are trials, which are needed whole.
-        matrix = len(shape) == 2 and min(shape) > 1 and dataset.dtype.kind in "iuf"
-        if matrix and size > _LAZY_VALUES and not (dataset.name or "#").startswith(("/#", "#")):
-            return Stored(self.path, dataset.name, shape)
-        if size > self.room:
-            return _TOO_LARGE
-        self.room -= size
-        return (yield from whole(dataset))
+    return signals | set(arrays if room.taken + sum(arrays.values()) > MOST_FILE_BYTES else ())
 
 
-def _dense(group: h5py.Group) -> Array:
-    starts = group["jc"][()]
-    rows, values = (group[name][()] if name in group else np.empty(0) for name in ("ir", "data"))
-    return dense((int(group.attrs["MATLAB_sparse"]), len(starts) - 1), rows, starts, values)
+def _group(
+    path: Path, group: h5py.Group, on_disk: set[Any], seen: set[Any]
+) -> Task[dict[str, Any]]:
+    """Its members and attributes. Those of its datasets count as its own, unless they differ."""
+    seen.add(group.id)
+    tree, borrowed = _attributes(group), dict[str, dict[str, Array]]()
+    for name, child in members(group):
+        if isinstance(child, h5py.Dataset):
+            tree[name] = _node((yield from values_of(path, child, on_disk)))
+            for key, value in _attributes(child).items():
+                borrowed.setdefault(key, {})[name] = value
+        elif isinstance(child, h5py.Group) and child.id not in seen:
+            tree[name] = yield from _group(path, child, on_disk, seen)
+    for key, values in borrowed.items():
+        first, *others = values.values()
+        if key not in tree and all(np.array_equal(first, other) for other in others):
+            tree[key] = first
+        else:
+            for name, value in values.items():
+                tree.setdefault(f"{name} attributes", {})[key] = value
+    return tree
+
+
+def _attributes(node: Any) -> dict[str, Any]:
+    found = {text(name): np.asarray(value) for name, value in node.attrs.items()}
+    return {
+        name: np.array(list(map(text, array.flat))) if array.dtype.kind in "SOU" else array
+        for name, array in found.items()
+    }
+
+
+def _node(values: Any) -> Any:
+    if isinstance(values, Stored):
+        return Block(values)
+    return records(values) if isinstance(values, np.ndarray) and values.dtype.names else values

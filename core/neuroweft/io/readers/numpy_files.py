@@ -1,16 +1,16 @@
 """NumPy's .npy and .npz. Arrays of Python objects are pickles, and are never opened."""
 
+import math
 import zipfile
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.io.readers.contents import Contents
-from neuroweft.io.readers.limits import check_variable
-from neuroweft.io.readers.nodes import Unreadable
+from neuroweft.io.readers.limits import Room, check_variable
+from neuroweft.io.readers.nodes import Unreadable, records, texts
 from neuroweft.io.readers.tree import survey
 from neuroweft.io.readers.watching import watched
 from neuroweft.tasks import Progress, Task
@@ -19,6 +19,7 @@ _PICKLED = Unreadable(
     "holds Python objects, which are unsafe to open. Save it as numbers or, with"
     " .astype(str), as text."
 )
+_NO_ARRAY = Unreadable("is no NumPy array. Save it as one, or as a file of its own.")
 
 
 def read_npz(path: Path) -> Task[Contents]:
@@ -38,19 +39,47 @@ def mapped(path: Path) -> Array:
 
 
 def _archive(file: IO[bytes]) -> Contents:
-    tree = {}
+    room, tree = Room(), dict[str, Any]()
     with zipfile.ZipFile(file) as archive:
-        for member in archive.namelist():
-            name = member.removesuffix(".npy")
+        members = [m for m in archive.infolist() if not m.filename.startswith("__MACOSX")]
+        problems = [_problem(archive, member, room) for member in members]
+        for member, problem in zip(members, problems, strict=True):
             with archive.open(member) as stream:
-                shape, dtype = _header(stream)
-                check_variable(name, shape)
-                stream.seek(0)
-                tree[name] = (
-                    _PICKLED if dtype.hasobject else _plain(np.lib.format.read_array(stream))
-                )
+                name = member.filename.removesuffix(".npy")
+                tree[name] = problem or _plain(np.lib.format.read_array(stream))
                 stream.read(1)  # the checksum is tested only at the end
+    if {"format", "shape", "data"} <= tree.keys() and tree.keys() & {"indptr", "row", "coords"}:
+        tree = {"data": _dense(file, tree, room)}
     return survey(tree)
+
+
+def _problem(archive: zipfile.ZipFile, member: zipfile.ZipInfo, room: Room) -> Unreadable | None:
+    """Every header is checked before anything is unpacked."""
+    if not member.filename.endswith(".npy"):
+        return _NO_ARRAY
+    with archive.open(member) as stream:
+        shape, dtype = _header(stream)
+    if dtype.hasobject:
+        return _PICKLED
+    size = math.prod(shape) * dtype.itemsize
+    if size > member.file_size:
+        raise ValueError("an array is shorter than it says")
+    check_variable(member.filename.removesuffix(".npy"), shape)
+    room.take(size)
+    return None
+
+
+def _dense(file: IO[bytes], parts: dict[str, Any], room: Room) -> Array:
+    """The matrix of scipy.sparse.save_npz, whose “data” alone would pass for a signal."""
+    from scipy import sparse
+
+    check_variable("A sparse matrix", parts["shape"].tolist())
+    room.take(math.prod(parts["shape"].tolist()) * parts["data"].itemsize)
+    file.seek(0)
+    matrix = sparse.load_npz(file)
+    if hasattr(matrix, "check_format"):  # compiled code trusts the index
+        matrix.check_format(full_check=True)
+    return matrix.toarray()
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
@@ -64,5 +93,5 @@ def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
 
 def _plain(array: Array) -> Any:
     if array.dtype.names:
-        return pd.DataFrame({name: _plain(array[name].ravel()) for name in array.dtype.names})
-    return np.char.decode(array, "utf-8") if array.dtype.kind == "S" else array
+        return records(array)
+    return texts(array) if array.dtype.kind == "S" else array

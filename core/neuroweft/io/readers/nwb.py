@@ -1,29 +1,24 @@
-"""Neurodata Without Borders, version 2: units, series and tables of intervals."""
+"""Neurodata Without Borders, version 2. A part is known by what it holds, wherever it is filed."""
 
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
 import numpy as np
-import pandas as pd
 
 from neuroweft.arrays import Array
-from neuroweft.data.trials import Kind
 from neuroweft.errors import InputError
+from neuroweft.io.readers import nwb_series, nwb_tables, uneven
 from neuroweft.io.readers.contents import Contents, Source, Table
-from neuroweft.io.readers.hdf5 import Stored, members, read_plain, text, whole
-from neuroweft.io.readers.recording import (
-    Continuous,
-    Spikes,
-    distinct,
-    float_type,
-    in_order,
-    numbered,
-)
-from neuroweft.tasks import Task
+from neuroweft.io.readers.hdf5 import ELSEWHERE, is_elsewhere, members, read_plain, whole
+from neuroweft.io.readers.limits import Room
+from neuroweft.io.readers.recording import Continuous, Spikes, distinct, in_order
+from neuroweft.tasks import Progress, Task
+from neuroweft.wording import listed
 
-_NEURAL: dict[str, Kind] = {"RoiResponseSeries": "calcium", "ElectricalSeries": "other"}
+_INVALID = "/intervals/invalid_times"
 
 
 def read_hdf5(path: Path) -> Task[Contents]:
@@ -34,120 +29,165 @@ def read_hdf5(path: Path) -> Task[Contents]:
 
 
 def read_nwb(path: Path) -> Task[Contents]:
-    sources: dict[str, Source] = {}
-    tables = []
     with h5py.File(path, "r") as file:
-        if "spike_times" in file.get("units", {}):
-            sources["units"] = yield from _units(file["units"])
-        found = sorted(
-            _series_in(file, 0), key=lambda g: (_type(g) not in _NEURAL, -g["data"].size)
-        )
-        for group in found:
-            sources[group.name.lstrip("/")] = yield from _series(path, group)
-        intervals = members(file["intervals"]) if "intervals" in file else {}
-        for name in sorted(intervals.keys() - {"invalid_times"}, key=lambda n: (n != "trials", n)):
-            frame = yield from _columns(intervals[name])
-            times = tuple(c for c in frame if "time" in c and frame[c].dtype.kind == "f")
-            tables.append(Table(name, frame, times))
-        behaviour = [group.name.lstrip("/") for group in found if _is_behaviour(group)]
-    return Contents(sources, tables, behaviour=behaviour)
+        reading = _Reading(path)
+        for group in _parts(file, set()):
+            reading.sort(group)
+            yield Progress(0.0)
+        reading.check_swelling()
+        return (yield from reading.contents(file))
 
 
-def _is_behaviour(series: h5py.Group) -> bool:
-    filed = series.name.startswith("/processing/behavio") or _type(series) == "SpatialSeries"
-    return filed and _type(series) not in (*_NEURAL, "IntervalSeries")
-
-
-def _type(group: h5py.Group) -> str:
-    return text(group.attrs.get("neurodata_type", ""))
-
-
-def _ragged(table: h5py.Group, name: str) -> Task[list[Array]]:
-    values = yield from whole(table[name])
-    ends = (yield from whole(table[f"{name}_index"])).astype(np.int64)
-    if (np.diff(ends) < 0).any() or ends[-1] != len(values):
-        raise InputError(f"The index of its “{name}” does not fit them. Export it again.")
-    return np.split(values, ends[:-1])
-
-
-def _columns(table: h5py.Group) -> Task[pd.DataFrame]:
-    columns = {}
-    for name in map(text, table.attrs["colnames"]):
-        dataset = table[name]
-        if dataset.ndim != 1 or not (dataset.dtype.kind in "biufS" or _holds_text(dataset)):
-            continue
-        if f"{name}_index" not in table:
-            columns[name] = yield from whole(dataset)
-        elif _holds_text(dataset):
-            columns[name] = np.array([", ".join(row) for row in (yield from _ragged(table, name))])
-    return pd.DataFrame(columns)
-
-
-def _holds_text(dataset: h5py.Dataset) -> bool:
-    return h5py.check_string_dtype(dataset.dtype) is not None
-
-
-def _units(table: h5py.Group) -> Task[Spikes]:
-    trains = yield from _ragged(table, "spike_times")
-    observed = (yield from _ragged(table, "obs_intervals")) if "obs_intervals" in table else None
-    described = yield from _columns(table)
-    sites = yield from _described_rows(table, "electrodes")
-    return Spikes(
-        trains=[in_order(train) for train in trains],
-        seconds=1.0,
-        observed=observed if observed and all(map(len, observed)) else None,
-        channels=distinct(list((yield from whole(table["id"])))),
-        channel_table=pd.concat([described, sites], axis=1).set_axis(
-            distinct([*described, *sites]), axis=1
-        ),
-        quality=[str(verdict) for verdict in described.get("quality", ())],
-    )
-
-
-def _described_rows(owner: h5py.Group, name: str) -> Task[pd.DataFrame]:
-    """The rows of another table that ``name`` points to; of several for one unit, the first."""
-    with suppress(LookupError, TypeError, ValueError):  # the recording is whole without them
-        rows = yield from whole(owner[name])
-        if f"{name}_index" in owner:
-            rows = np.array([r[0] if len(r) else -1 for r in (yield from _ragged(owner, name))])
-        table = yield from _columns(owner.file[owner[name].attrs["table"]])
-        return table.reindex(rows).dropna(axis=1, how="all").reset_index(drop=True)
-    return pd.DataFrame()
-
-
-def _series_in(group: h5py.Group, depth: int) -> Iterator[h5py.Group]:
-    for name, child in members(group).items():
-        if not isinstance(child, h5py.Group) or name in ("specifications", "general") or depth > 6:
-            continue
-        if "data" in child and ("starting_time" in child or "timestamps" in child):
-            data = child["data"]
-            if data.ndim in (1, 2) and len(data) > 1 and data.dtype.kind in "iuf":
+def _parts(group: h5py.Group, seen: set[h5py.h5g.GroupID]) -> Iterator[h5py.Group]:
+    for name, child in members(group):
+        if isinstance(child, h5py.Group) and name != "specifications" and child.id not in seen:
+            seen.add(child.id)
+            if "colnames" in child.attrs or "starting_time" in child or "timestamps" in child:
                 yield child
+            else:
+                yield from _parts(child, seen)
+
+
+def _name(group: h5py.Group) -> str:
+    return group.name.lstrip("/")
+
+
+def _leaf(group: h5py.Group) -> str:
+    return group.name.rpartition("/")[2]
+
+
+def _leaves_the_file(group: h5py.Group) -> bool:
+    links = (group.get(name, getlink=True) for name in ("data", "timestamps"))
+    if any(isinstance(link, h5py.ExternalLink) for link in links):
+        return True
+    return isinstance(data := group.get("data"), h5py.Dataset) and is_elsewhere(data)
+
+
+class _Reading:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.units: list[h5py.Group] = []
+        self.crossings: list[h5py.Group] = []
+        self.series: list[h5py.Group] = []
+        self.events: list[h5py.Group] = []
+        self.skipped: list[str] = []
+        self.unreadable: dict[str, str] = {}
+        self.notes: list[str] = []
+        self.clocks: dict[h5py.h5d.DatasetID, Array] = {}
+
+    def sort(self, group: h5py.Group) -> None:
+        if "colnames" in group.attrs:
+            if "spike_times" in group and len(group["id"]):
+                self.units.append(group)
+            elif nwb_tables.is_event_table(group) and group.name != _INVALID:
+                self.events.append(group)
+        elif _leaves_the_file(group):
+            self.unreadable[_name(group)] = f"The series “{_name(group)}” {ELSEWHERE.reason}"
+        elif nwb_tables.type_of(group) == "SpikeEventSeries":
+            self.crossings.append(group)
+        elif nwb_tables.is_event_series(group):
+            self.events.append(group)
+        elif self._is_signal(group.get("data")):
+            self.series.append(group)
         else:
-            yield from _series_in(child, depth + 1)
+            self.skipped.append(_name(group))
+
+    @staticmethod
+    def _is_signal(data: h5py.Dataset | None) -> bool:
+        return (
+            data is not None and data.ndim in (1, 2) and data.size > 1 and data.dtype.kind in "biuf"
+        )
+
+    def check_swelling(self) -> None:
+        """Samples stay on disk, but all times are read."""
+        room, groups = Room(), (*self.units, *self.crossings, *self.events)
+        for times in {g[n] for g in groups for n in ("spike_times", "timestamps") if n in g}:
+            room.take(times.nbytes)
+        for group in list(self.series):
+            if "timestamps" in group and group["timestamps"].id not in self.clocks:
+                try:
+                    room.take(group["timestamps"].nbytes)
+                    self.clocks[group["timestamps"].id] = np.empty(0)
+                except InputError as error:
+                    self._refuse(group, error)
+                    self.series.remove(group)
+
+    def _refuse(self, group: h5py.Group, error: InputError) -> None:
+        self.unreadable[_name(group)] = f"The series “{_name(group)}” cannot be read. {error}"
+
+    def contents(self, file: h5py.File) -> Task[Contents]:
+        sources: dict[str, Continuous | Spikes] = {}
+        for group in sorted(self.units, key=lambda g: (g.name != "/units", -g["spike_times"].size)):
+            apart = len(self.units) > 1 and group.name != "/units"
+            sources[_name(group)] = yield from nwb_tables.units(group, f"{_leaf(group)}: " * apart)
+        self.series.sort(key=nwb_series.likeliest_first)
+        neural = list(filter(nwb_series.is_neural, self.series))
+        sources |= nwb_series.imaged((yield from self._signals(neural)))
+        if self.crossings:
+            sources["spike events"] = yield from self._spike_events()
+        sources |= yield from self._signals([g for g in self.series if not nwb_series.is_neural(g)])
+        if self.skipped:
+            self.notes.append(
+                f"These series are no signals, and were not read: {listed(self.skipped)}."
+            )
+        invalid = None
+        if _INVALID in file:
+            frame = yield from nwb_tables.columns(file[_INVALID])
+            invalid = frame[["start_time", "stop_time"]].to_numpy(float) if len(frame) else None
+        marked: dict[str, Source] = {n: replace(s, invalid=invalid) for n, s in sources.items()}
+        behaviour = (_name(group) for group in self.series if nwb_series.is_behaviour(group))
+        return Contents(
+            marked,
+            (yield from self._tables()),
+            unreadable=self.unreadable,
+            behaviour=[name for name in behaviour if name in sources],
+            notes=self.notes,
+        )
+
+    def _signals(self, groups: list[h5py.Group]) -> Task[dict[str, Continuous]]:
+        found = {}
+        for group in groups:
+            try:
+                found[_name(group)] = yield from self._signal(group)
+            except InputError as error:
+                self._refuse(group, error)
+        return found
+
+    def _signal(self, group: h5py.Group) -> Task[Continuous]:
+        if "starting_time" in group and "timestamps" not in group:
+            return (yield from nwb_series.series(self.path, group, None))
+        stamps = group["timestamps"]
+        if not len(self.clocks[stamps.id]):  # series often share their times
+            self.clocks[stamps.id] = (yield from whole(stamps)).astype(float, copy=False)
+        clock = self.clocks[stamps.id]
+        signal = yield from nwb_series.series(self.path, group, clock)
+        if not uneven.rate_changes(steps := (yield from uneven.local_steps(clock))):
+            return signal
+        signal = uneven.at_one_rate(signal, clock, steps)
+        self.notes.append(
+            f"The rate of “{_name(group)}” varies down to {1 / steps.max():.4g} Hz. It was brought"
+            f" to {signal.rate:.4g} Hz throughout, with straight lines between slower samples."
+        )
+        return signal
+
+    def _spike_events(self) -> Task[Spikes]:
+        """Each series holds the unsorted spikes of one electrode or group, and their waveforms."""
+        trains = []
+        for group in self.crossings:
+            trains.append(in_order((yield from whole(group["timestamps"]))))
+        return Spikes(trains=trains, seconds=1.0, channels=distinct([*map(_leaf, self.crossings)]))
+
+    def _tables(self) -> Task[list[Table]]:
+        tables, counts = [], Counter(map(_leaf, self.events))
+        for group in sorted(self.events, key=lambda g: (_rank(g), g.name)):
+            own = counts[_leaf(group)] == 1 or group.parent.name == "/intervals"
+            name = _leaf(group) if own else _name(group)
+            if "colnames" in group.attrs:
+                tables += yield from nwb_tables.event_tables(name, group)
+            else:
+                tables.append((yield from nwb_tables.event_series(name, group)))
+        return tables
 
 
-def _series(path: Path, group: h5py.Group) -> Task[Continuous]:
-    data = group["data"]
-    stored = Stored(path, data.name, data.shape)
-    count = data.shape[1] if data.ndim == 2 else 1
-    gains = group["channel_conversion"][()] if "channel_conversion" in group else np.ones(count)
-    gains = (gains * data.attrs.get("conversion", 1.0))[:, None].astype(float_type(data.dtype))
-    offset = float(data.attrs.get("offset", 0.0))
-    link = "electrodes" if "electrodes" in group else "rois"
-    channels, described = numbered(count), pd.DataFrame()
-    if (rows := group.get(link)) is not None and len(rows) == count:
-        described = yield from _described_rows(group, link)
-        channels = distinct(list(group.file[rows.attrs["table"]]["id"][()][rows[()]]))
-    regular = group.get("starting_time")
-    return Continuous(
-        read=lambda start, stop: stored[start:stop].reshape(-1, count).T * gains + offset,
-        length=len(data),
-        rate=None if regular is None else float(regular.attrs["rate"]),
-        start=0.0 if regular is None else float(regular[()]),
-        clock=(yield from whole(group["timestamps"])) if regular is None else None,
-        channels=channels,
-        kind=_NEURAL.get(_type(group), "other"),
-        channel_table=described,
-        unit=text(data.attrs.get("unit", "")).replace("volts", "V"),
-    )
+def _rank(events: h5py.Group) -> int:
+    return 0 if events.name == "/intervals/trials" else 1 if "start_time" in events else 2

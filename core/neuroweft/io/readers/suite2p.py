@@ -1,10 +1,15 @@
 """Folders from suite2p: one plane, or the folder that holds all planes."""
 
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.readers.contents import Contents, Source
 from neuroweft.io.readers.formats import natural
@@ -13,66 +18,107 @@ from neuroweft.io.readers.pickles import numbers_under
 from neuroweft.io.readers.recording import Continuous, Stretch
 from neuroweft.tasks import Progress, Task
 
+ARRAYS = ("F", "Fneu", "spks", "F_chan2", "Fneu_chan2", "iscell", "redcell")
+PLANE = re.compile(r"plane\d+")
+_NEUROPIL = {"F": "Fneu", "spks": "", "F_chan2": "Fneu_chan2"}
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """``arrays`` have a row for each region, and ``middles`` its y and x in pixels."""
+
+    name: str
+    arrays: Mapping[str, Any]
+    middles: Sequence[Sequence[float]]
+    rate: float | None
+
+    def __len__(self) -> int:
+        return int(self.arrays["F"].shape[0])
+
 
 def read_suite2p(folder: Path) -> Task[Contents]:
-    yield Progress(0.0)
-    found = sorted(
-        (file.parent for file in folder.glob("plane*/F.npy")), key=lambda p: natural(p.name)
-    )
-    planes = found or [folder]
-    shapes = [mapped(plane / "F.npy").shape for plane in planes]
-    channels = [
-        f"{plane.name}: {roi}" if len(planes) > 1 else str(roi)
-        for plane, (count, _) in zip(planes, shapes, strict=True)
-        for roi in range(count)
-    ]
+    planes = []
+    for plane in plane_folders(folder, "F.npy"):
+        yield Progress(0.0)
+        arrays = {name: mapped(f) for name in ARRAYS if (f := plane / f"{name}.npy").exists()}
+        middles = []
+        for middle in numbers_under("med", 2, plane / "stat.npy"):
+            middles.append(middle)
+            yield Progress(0.0)
+        (rate,) = next(numbers_under("fs", 1, plane / "ops.npy"), [None])
+        planes.append(Plane(plane.name, arrays, middles, rate))
+    return joined_planes(planes)
 
-    def traces(name: str) -> Stretch | None:
-        if not all((plane / name).exists() for plane in planes):
-            return None
-        arrays = [mapped(plane / name) for plane in planes]
-        if [array.shape for array in arrays] != shapes:
-            raise InputError(f"Its {name} and F.npy differ in size. Run suite2p again.")
-        return lambda start, stop: np.vstack([array[:, start:stop] for array in arrays])
 
-    verdicts = [mapped(file)[:, 0] for plane in planes if (file := plane / "iscell.npy").exists()]
-    quality = ["cell" if verdict else "not a cell" for plane in verdicts for verdict in plane]
-    if quality and len(quality) != len(channels):
-        raise InputError("Its iscell.npy and F.npy differ in size. Run suite2p again.")
-    cells = []
-    for plane, (count, _) in zip(planes, shapes, strict=True):
-        cells.append((yield from _cells(plane, count)))
+def plane_folders(folder: Path, file: str) -> list[Path]:
+    found = (path.parent for path in folder.glob(f"plane*/{file}"))
+    return sorted(found, key=lambda plane: natural(plane.name)) or [folder]
+
+
+def verdicts(is_cell: Array) -> list[str]:
+    return ["cell" if verdict else "not a cell" for verdict in is_cell]
+
+
+def joined_planes(planes: Sequence[Plane]) -> Contents:
+    """The planes of one recording hold different cells, so they are more channels."""
+    alone = len(planes) == 1 and (planes[0].name == "plane0" or not PLANE.fullmatch(planes[0].name))
+    if not (planes := [plane for plane in planes if len(plane)]):
+        raise InputError("It holds no regions. Run suite2p again.")
+    first = planes[0]
+    channels = [str(roi) if alone else f"{p.name}: {roi}" for p in planes for roi in range(len(p))]
+    table = pd.concat(map(_regions, planes), ignore_index=True)
+    if "iscell" in table and table["iscell"].isna().any():
+        raise InputError("Only some of its planes have iscell.npy. Run suite2p again.")
+    lengths = [plane.arrays["F"].shape[1] for plane in planes]
+    if (
+        len({plane.rate for plane in planes} - {None}) > 1
+        or np.ptp(lengths) > 1 + min(lengths) / 10
+    ):
+        raise InputError(
+            "Its planes differ in rate or length, so they are no one recording. Open one plane's"
+            " folder."
+        )
     sources: dict[str, Source] = {
         name: Continuous(
             read=read,
-            length=min(length for _, length in shapes),
-            rate=_frame_rate(planes[0] / "ops.npy"),
-            neuropil=traces("Fneu.npy") if name == "F" else None,
+            length=min(lengths),
+            rate=first.rate if first.rate and first.rate > 0 else None,
+            neuropil=_traces(planes, neuropil),
             channels=channels,
-            channel_table=pd.concat(cells, ignore_index=True),
-            quality=quality,
+            channel_table=table,
+            quality=verdicts(table["iscell"]) if "iscell" in table else (),
             kind="calcium",
         )
-        for name in ("F", "spks")
-        if (read := traces(f"{name}.npy"))
+        for name, neuropil in _NEUROPIL.items()
+        if (read := _traces(planes, name))
     }
-    return Contents(sources)
+    short = (
+        f"Its planes have {min(lengths):,} to {max(lengths):,} frames, and were cut to the least."
+    )
+    return Contents(sources, notes=[short] * (max(lengths) > min(lengths) + 1))
 
 
-def _cells(plane: Path, count: int) -> Task[pd.DataFrame]:
-    """The classifier's probability that each region is a cell, and its middle in pixels."""
-    table = pd.DataFrame({"plane": [plane.name] * count})
-    if (file := plane / "iscell.npy").exists() and mapped(file).shape == (count, 2):
-        table[["iscell", "probability"]] = np.array(mapped(file))
-    middles = []
-    for middle in numbers_under("med", 2, plane / "stat.npy"):
-        middles.append(middle)
-        yield Progress(0.0)
-    if len(middles) == count:
-        table[["y", "x"]] = middles
+def _traces(planes: Sequence[Plane], name: str) -> Stretch | None:
+    if not all(name in plane.arrays for plane in planes):
+        return None
+    arrays = [plane.arrays[name] for plane in planes]
+    if any(plane.arrays[name].shape != plane.arrays["F"].shape for plane in planes):
+        raise InputError(f"Its {name} and F differ in size. Run suite2p again.")
+    return lambda start, stop: np.vstack([array[:, start:stop] for array in arrays])
+
+
+def _regions(plane: Plane) -> pd.DataFrame:
+    """The classifiers' verdicts and probabilities, and each region's middle."""
+    table = pd.DataFrame({"plane": [plane.name] * len(plane)})
+    if (iscell := plane.arrays.get("iscell")) is not None:
+        if len(iscell) != len(plane):
+            raise InputError("Its iscell and F differ in size. Run suite2p again.")
+        for name, column in zip(
+            ("iscell", "probability"), np.column_stack([iscell]).T, strict=False
+        ):
+            table[name] = column
+    if (red := plane.arrays.get("redcell")) is not None and red.shape == (len(plane), 2):
+        table[["redcell", "red probability"]] = np.array(red)
+    if len(plane.middles) == len(plane) > 0:
+        table[["y", "x"]] = plane.middles
     return table
-
-
-def _frame_rate(path: Path) -> float | None:
-    (rate,) = next(numbers_under("fs", 1, path), [0.0])
-    return rate if rate > 0 else None
