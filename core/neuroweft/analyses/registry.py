@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from neuroweft.analyses.wrapped import Wrapped
 from neuroweft.data.trials import Trials
@@ -13,6 +13,9 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
 from neuroweft.tasks import Task, finish
 
+_Run: TypeAlias = Callable[
+    [Trials, Recipe, Any], Task[Describable | Findings] | Describable | Findings
+]
 _BUILT_IN = {
     "decoding": (
         *("decode", "over_time", "across_time", "controls", "module_roles", "training_size"),
@@ -56,7 +59,7 @@ class Analysis:
     title: str
     question: str
     tab: Tab
-    run: Callable[[Trials, Recipe, Any], Task[Describable | Findings] | Describable | Findings]
+    run: _Run
     options: type[Settings] = Settings
     uses: tuple[str, ...] = ("model", "decoding")
     obstacle: Callable[[Trials, Recipe], str | None] = lambda trials, recipe: None
@@ -66,14 +69,15 @@ def find_analysis(name: str) -> Analysis:
     return ANALYSES.load(name)
 
 
-def analysis_task(trials: Trials, recipe: Recipe) -> Task[Result]:
+def analysis_task(trials: Trials, recipe: Recipe, run: _Run | None = None) -> Task[Result]:
+    """``run`` takes the place of the analysis's own."""
     given = {"given": trials, "recipe": recipe}
     trials, recipe = recipe.applied_to(trials)
     analysis = find_analysis(recipe.analysis)
     options = analysis.options.checked(recipe.options)
     if reason := analysis.obstacle(trials, recipe):
         raise InputError(reason)
-    work = analysis.run(trials, recipe, options)
+    work = (run or analysis.run)(trials, recipe, options)
     outcome = (yield from work) if isinstance(work, Generator) else work
     result = outcome if isinstance(outcome, Result) else Wrapped(outcome)
     own = trials if result.trials is None else result.trials

@@ -24,6 +24,7 @@ _CURVE_LADDER = (2, 6, 16)
 _LIGHT_SMOOTHING = 1 / 30
 """As a share of the trial, like the smoothings that stand in for temporal modules:"""
 _SMOOTHINGS = (1 / 4, 1 / 8, 1 / 15, 1 / 30, 1 / 120, 0)
+_EFFORT = {"n_starts", "tol", "max_iter", "random_state"}
 _MOST_PRODUCTS = 1e11
 _MOST_BIN_PRODUCTS = 1.2e9
 
@@ -65,15 +66,26 @@ def candidates_for(
         shape = (*trials.data.shape[:2], len(windows.ends) * windows.n_parts)
         options = list(_spatial_options(model, shape))
         return tuple(Candidate(smoothing, s, *option) for s in scalings for option in options)
+    n_channels, n_bins = trials.data.shape[1:]
+    plain = tuple(
+        Candidate(smoothing, scaling, (), (), n_channels * smoothing.kept(n_bins))
+        for smoothing, scaling in product(_smoothings(trials, settings), scalings)
+    )
     if model is None:
-        return tuple(
-            Candidate(smoothing, scaling, (), (), smoothing.kept(len(trials.times)))
-            for smoothing, scaling in product(_smoothings(trials, settings), scalings)
-        )
+        return plain
     smoothing = _smoothing_for_modules(trials, model, settings)
-    shape = (*trials.data.shape[:2], smoothing.kept(len(trials.times)))
+    shape = (*trials.data.shape[:2], smoothing.kept(n_bins))
     options = list(_module_options(model, shape))
-    return tuple(Candidate(smoothing, s, *option) for s in scalings for option in options)
+    modular = tuple(Candidate(smoothing, s, *option) for s in scalings for option in options)
+    return modular + plain * is_left_open(model)
+
+
+def is_left_open(model: Model) -> bool:
+    """Whether this is the default model, with nothing given but perhaps how hard to fit it."""
+    given, usual = model.get_params(), SpaceByTime().get_params()
+    return type(model) is SpaceByTime and all(
+        given[name] == usual[name] for name in usual.keys() - _EFFORT
+    )
 
 
 def _scalings(trials: Trials, settings: DecodingSettings) -> tuple[str | None, ...]:

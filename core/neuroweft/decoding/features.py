@@ -55,6 +55,8 @@ def _fit(
     if plan.model is None or not wanted:
         return {}
     model, values = plan.model, plan.prepared.values[candidates[0].smoothing]
+    if plan.trials.kind == "eeg" and plan.trials.signed:
+        model = model.with_signs(swings=True)
     stride = -(-plan.n_windows // _MOST_FITTED_WINDOWS)
     if ladder := len(wanted) > 1:  # projections need only the span of the modules, found early
         model = hurried(model)

@@ -1,6 +1,6 @@
 """From trials and a recipe to a question whose values are ready for the folds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -28,6 +28,11 @@ class Plan(Question):
     prepared: Prepared
     present: Array | None = None
 
+    @property
+    def question(self) -> Question:
+        """Without the prepared values, which are large."""
+        return Question(**{each.name: getattr(self, each.name) for each in fields(Question)})
+
 
 def make_plan(
     trials: Trials,
@@ -53,11 +58,23 @@ def outline_for(trials: Trials, recipe: Recipe) -> Design:
 def plan_for(trials: Trials, recipe: Recipe, windows: Windows | None = None) -> Task[Plan]:
     """Its ``trials`` are the ones to decode: the design may have evened them out."""
     design = yield from design_for(trials, recipe)
-    trials, present = (yield from design.evened_out(trials)), None
-    if windows is not None:
-        windows, present = yield from covered_windows(trials, design, windows)
+    trials = yield from design.evened_out(trials)
     model = build_model(recipe.model, recipe.random_state)
-    plan = yield from make_plan(trials, design, recipe.decoding, model, windows)
+    if windows is None:
+        return (yield from make_plan(trials, design, recipe.decoding, model))
+    return (yield from windowed_plan(trials, design, recipe.decoding, model, windows))
+
+
+def windowed_plan(
+    trials: Trials,
+    design: Design,
+    settings: DecodingSettings,
+    model: Model | None,
+    windows: Windows,
+) -> Task[Plan]:
+    """With those of the windows that enough trials reach."""
+    windows, present = yield from covered_windows(trials, design, windows)
+    plan = yield from make_plan(trials, design, settings, model, windows)
     return replace(plan, present=present)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
-from neuroweft.decoding.candidates import SHRINKAGES, Candidate
+from neuroweft.decoding.candidates import SHRINKAGES, Candidate, is_left_open
 from neuroweft.decoding.decoders import DECODERS, Decoder
 from neuroweft.decoding.estimators import EstimatorDecoder
 from neuroweft.decoding.targets import Targets
@@ -41,6 +41,10 @@ class Question:
     @property
     def searches(self) -> bool:
         return len(self.candidates) > 1 or (len(self.shrinkages) > 1 and self.decoder.shrinks)
+
+    @property
+    def may_do_without_modules(self) -> bool:
+        return self.model is None or is_left_open(self.model)
 
     @property
     def permutes(self) -> bool:

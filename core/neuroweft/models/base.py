@@ -142,6 +142,15 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         """An unfitted copy with other module numbers."""
         return clone(self).set_params(**sizes)
 
+    def with_signs(self, swings: bool) -> Self:
+        """An unfitted copy for data that ``swings`` both ways, or else rises from a baseline."""
+        return self.resized({})
+
+    @property
+    def takes_baseline(self) -> bool:
+        """Whether its signs can stay as they are when a baseline leaves values below zero."""
+        return False
+
     @property
     def sizes(self) -> dict[str, int | None]:
         """The module-number parameters; ``None`` is auto."""
@@ -152,6 +161,11 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         """The keys that ``modules_`` has, or will have once fitted."""
         sizes = {name: 1 if size is None else size for name, size in self.sizes.items()}
         return tuple(self._structure(sizes, 1, sys.maxsize).modules)
+
+    def kinds_of(self, size: str) -> list[str]:
+        """The keys of ``modules_`` that this module number counts."""
+        own = size.removeprefix("n_")
+        return [own] if own in self.modules_ else list(self.modules_)
 
     def size_limits(self, shape: tuple[int, ...]) -> dict[str, int]:
         """The most modules that trials of this shape allow."""
@@ -247,10 +261,14 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         """Take on a solver's factors, their relative losses so far, and their squared error."""
         structure = self._structure(sizes, *data.mean.shape)
         factors = structure.normalised(structure.scaled(factors, data.scale))
-        self.sizes_, self.signed_, self.mean_ = sizes, data.signed, data.mean * data.scale
+        self.sizes_, self.mean_ = sizes, data.mean * data.scale
+        self.signed_ = self._signed_coefficients(data)
         self.modules_ = {name: factors[name] for name in structure.modules}
         self.coefficients_ = structure.features(factors)
         return self._score(data, losses, error)
+
+    def _signed_coefficients(self, data: Data) -> bool:
+        return data.signed
 
     def _score(self, data: Data, losses: list[float], error: float) -> Self:
         """The last loss is this fit's own. Iterations that went below it were not kept."""

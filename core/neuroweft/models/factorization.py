@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self, get_args
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from neuroweft.models.base import Describe, Model, TrialsLike, reported, trial_a
 from neuroweft.models.data import Data, Work, load
 from neuroweft.models.descent import Stopping
 from neuroweft.models.penalties import Penalty
-from neuroweft.models.settings import MAX_ITER, N_STARTS, POISSON_NEEDS_COUNTS, TOL
+from neuroweft.models.rotation import focused
+from neuroweft.models.settings import MAX_ITER, N_STARTS, POISSON_NEEDS_COUNTS, TOL, Signed
 from neuroweft.models.solver import Solver
 from neuroweft.models.structure import Factors, Structure, one_start
 from neuroweft.models.updates import Updates
@@ -29,8 +30,10 @@ class Factorization(Model):
 
     Parameters
     ----------
-    n_modules : ``None`` lets decoding search; a plain fit then takes 8 (3 if they are temporal),
-        but no more than half of what the data allows
+    n_modules : ``None`` lets an analysis choose; a plain fit then takes 8 (3 if they are
+        temporal), but no more than half of what the data allows
+    signed : what may be negative: "nothing", "coefficients" or "everything". ``None`` lets an
+        analysis choose; a plain fit then frees the coefficients if the data has negative values.
     loss : "squares", or "poisson" for counts
     sparseness : from 0 up; about 0.1 to 1 sets the weights of weak channels to zero
     smoothness : the reach, in bins, of a penalty on steps in time
@@ -45,11 +48,14 @@ class Factorization(Model):
     """
 
     layout: ClassVar[str] = "nct"
+    signed_for_swings: ClassVar[Signed] = "coefficients"
+    signed: Signed | None = None
 
     def __init__(
         self,
         n_modules: int | None = None,
         *,
+        signed: Signed | None = None,
         loss: Loss = "squares",
         sparseness: float = 0.0,
         smoothness: float = 0.0,
@@ -59,6 +65,7 @@ class Factorization(Model):
         random_state: int | None = 0,
     ) -> None:
         self.n_modules = n_modules
+        self.signed = signed
         self.loss = loss
         self.sparseness = sparseness
         self.smoothness = smoothness
@@ -66,6 +73,19 @@ class Factorization(Model):
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
+
+    @property
+    def takes_baseline(self) -> bool:
+        return "signed" in self.get_params() and self.loss == "squares"
+
+    def with_signs(self, swings: bool) -> Self:
+        model = self.resized({})
+        if self.takes_baseline and self.signed is None:
+            model.signed = self.signed_for_swings if swings else "nothing"
+        return model
+
+    def _signed_coefficients(self, data: Data) -> bool:
+        return data.signed if self.signed is None else self.signed != "nothing"
 
     @staticmethod
     def _sweep(data: Data, factors: Factors, updates: Updates) -> Work[Array]:
@@ -77,6 +97,9 @@ class Factorization(Model):
 
     def _settled(self, factors: Factors, modules_too: bool) -> Factors:
         """One choice among factors that fit alike, for models that leave any."""
+        if modules_too and self.signed == "everything":
+            structure = self._structure(dict.fromkeys(self.size_axes, 1), 1, 1)
+            return focused(structure, factors, turn=not (self.sparseness or self.smoothness))
         return factors
 
     def fit_task(self, X: TrialsLike, describe: Describe | None = None) -> Task[Self]:
@@ -120,7 +143,11 @@ class Factorization(Model):
     ) -> Task[Self]:
         data, draft = prepared
         structure = self._structure(sizes, *data.mean.shape)
-        solver = self._solver(structure, data.signed, stop)
+        signed = self._signed_coefficients(data)
+        if (signed or data.signed) and self.loss == "poisson":
+            cause = POISSON_NEEDS_COUNTS if data.signed else "The Poisson loss allows no signs."
+            raise InputError(f"{cause} Choose the squared error.")
+        solver = self._solver(structure, signed, stop)
 
         def work() -> Work[Self]:
             best, starts = yield from solver.fit(data, draft, self._starts(structure))
@@ -181,8 +208,6 @@ class Factorization(Model):
         return {name: np.stack([start[name] for start in starts]) for name in structure.modules}
 
     def _solver(self, structure: Structure, signed: bool, stop: Stopping) -> Solver:
-        if signed and self.loss == "poisson":
-            raise InputError(f"{POISSON_NEEDS_COUNTS} Choose the squared error.")
         penalties = {}
         for name, axes in structure.axes.items():
             sparseness = self.sparseness if "c" in axes else 0.0
@@ -195,11 +220,15 @@ class Factorization(Model):
 
     def _free(self, structure: Structure, signed: bool) -> list[str]:
         """The factors that may be negative."""
+        if self.signed == "everything":
+            return list(structure.axes)
         return structure.coefficients if signed else []
 
     def _check_parameters(self) -> None:
         if self.loss not in ("squares", "poisson"):
             raise InputError(f"The loss must be “squares” or “poisson”, not {self.loss!r}.")
+        if self.signed not in (None, *get_args(Signed)):
+            raise InputError(f"signed must be one of {get_args(Signed)}, not {self.signed!r}.")
         for name in ("n_starts", "max_iter"):
             if not isinstance(value := getattr(self, name), Integral) or int(value) < 1:
                 raise InputError(f"{name} must be a whole number from 1 up, not {value!r}.")

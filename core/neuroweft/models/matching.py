@@ -1,5 +1,7 @@
 """Which module of one fit is which module of another."""
 
+from itertools import combinations
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
@@ -44,6 +46,16 @@ def match_fits(structure: Structure, first: Factors, second: Factors) -> tuple[F
         for name, table in zip(names, tables, strict=True):
             matched[name] = (second[name][order].T * np.where(table[rows, order] < 0, -1, 1)).T
     return matched, min(float(np.mean(found)), 1.0)
+
+
+def agreement(structure: Structure, first: Factors, *others: Factors) -> Factors:
+    """By kind, for each module of ``first``: the least cosine between any two fits' versions."""
+    fits = [first, *(match_fits(structure, first, other)[0] for other in others)]
+    pairs = list(combinations(fits, 2))
+    return {
+        kind: np.min([cosines(a[kind], b[kind]).diagonal() for a, b in pairs], axis=0).clip(0, 1)
+        for kind in structure.modules
+    }
 
 
 def _match_shifted(first: Array, second: Array) -> tuple[Factors, float]:

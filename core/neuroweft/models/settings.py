@@ -30,7 +30,8 @@ MODELS = Registry(
     lambda part: isinstance(part, type) and hasattr(part, "fit_task"),
 )
 
-_ADVANCED = ("nonnegative", "loss", "sparseness", "smoothness", "n_starts", "tol", "max_iter")
+Signed = Literal["nothing", "coefficients", "everything"]
+_BASIC = ("n_spatial", "n_temporal", "n_spatiotemporal", "n_modules", "duration")
 N_STARTS, TOL, MAX_ITER = 5, 1e-5, 500
 POISSON_NEEDS_COUNTS = "The Poisson loss is for counts, but this data has negative values."
 
@@ -68,7 +69,7 @@ class _KindsTaking:
 
 def _shown(name: str, title: str, help: str, unit: str = "", **labels: str) -> Shown:
     when = {"kind": _KindsTaking(name)}
-    return Shown(title, help, unit, name in _ADVANCED, labels=labels, when=when)
+    return Shown(title, help, unit, name not in _BASIC, labels=labels, when=when)
 
 
 class ModelSettings(Settings):
@@ -107,6 +108,28 @@ class ModelSettings(Settings):
     nonnegative: Annotated[
         bool,
         _shown("nonnegative", "Non-negative", "Turn off to let every factor take either sign."),
+    ] = True
+    signed: Annotated[
+        Auto | Signed,
+        _shown(
+            "signed",
+            "May be negative",
+            "Auto frees the signs for potentials, such as EEG, and none for activity that rises "
+            "from a baseline.",
+            nothing="Nothing",
+            coefficients="Coefficients",
+            everything="Modules and coefficients",
+        ),
+    ] = "auto"
+    balance: Annotated[
+        bool,
+        Shown(
+            "Even out channels",
+            "For the modules shown, take off high resting levels and turn down channels that are "
+            "far louder than the rest.",
+            advanced=True,
+            when={"kind": _KindsTaking("random_state")},
+        ),
     ] = True
     loss: Annotated[
         Literal["squares", "poisson"],

@@ -31,7 +31,7 @@ class SliceTCA(Factorization):
     Parameters
     ----------
     n_spatial, n_temporal, n_spatiotemporal : the numbers of channel-, time- and trial-slicing
-        components, of which two may be 0. ``None`` lets decoding search; a plain fit then takes 2.
+        components, of which two may be 0. ``None`` lets an analysis choose; a plain fit takes 2.
     nonnegative : ``False`` frees the sign of every factor. The fit is then made unique: what
         several kinds could hold is shared for the least total squared norm, and within a kind
         the components are the singular vectors.

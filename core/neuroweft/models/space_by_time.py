@@ -7,7 +7,7 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.models.data import Data, Work
 from neuroweft.models.factorization import Factorization, Loss
-from neuroweft.models.settings import MAX_ITER, N_STARTS, TOL
+from neuroweft.models.settings import MAX_ITER, N_STARTS, TOL, Signed
 from neuroweft.models.structure import Factors, Structure
 from neuroweft.models.updates import Updates
 
@@ -20,7 +20,7 @@ class SpaceByTime(Factorization):
 
     Parameters
     ----------
-    n_spatial, n_temporal : the numbers of modules. ``None`` lets decoding search; a plain fit
+    n_spatial, n_temporal : the numbers of modules. ``None`` lets an analysis choose; a plain fit
         then takes 8 and 3, but no more than half the channels or bins.
 
     Attributes
@@ -45,12 +45,14 @@ class SpaceByTime(Factorization):
         "temporal modularity in muscle activity. Journal of Neurophysiology 111:675–693."
     )
     size_axes: ClassVar = {"n_spatial": "c", "n_temporal": "t"}
+    signed_for_swings = "everything"
 
     def __init__(
         self,
         n_spatial: int | None = None,
         n_temporal: int | None = None,
         *,
+        signed: Signed | None = None,
         loss: Loss = "squares",
         sparseness: float = 0.0,
         smoothness: float = 0.0,
@@ -61,6 +63,7 @@ class SpaceByTime(Factorization):
     ) -> None:
         self.n_spatial = n_spatial
         self.n_temporal = n_temporal
+        self.signed = signed
         self.loss = loss
         self.sparseness = sparseness
         self.smoothness = smoothness

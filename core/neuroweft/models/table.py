@@ -77,6 +77,10 @@ def restore_model(settings: ModelSettings, arrays: Mapping[str, Array]) -> Model
     model.modules_ = {k: arrays[f"{k}_modules"] for k in kinds if f"{k}_modules" in arrays}
     model.coefficients_, model.mean_ = arrays["coefficients"], arrays["mean_trial"]
     model.signed_ = bool(arrays["signed_coefficients"][0])
+    if getattr(model, "signed", "") is None and model.takes_baseline:  # as the analysis settled it
+        freed = any(modules.min() < 0 for modules in model.modules_.values())
+        signed = "everything" if freed else "coefficients" if model.signed_ else "nothing"
+        model.set_params(signed=signed)
     model.errors_ = arrays["fit_errors"]
     model.error_, model.r2_ = map(float, arrays["error_and_r2"])
     return model

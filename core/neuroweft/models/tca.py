@@ -39,6 +39,7 @@ class TCA(Factorization):
         "multiple timescales through tensor component analysis. Neuron 98:1099–1115."
     )
     size_axes: ClassVar = {"n_modules": ""}
+    signed_for_swings = "everything"
 
     def _structure(self, sizes: dict[str, int], n_channels: int, n_bins: int) -> Structure:
         return Structure(

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from neuroweft.analyses.decoding.balance import DIVISORS
+from neuroweft.analyses.shared.balance import DIVISORS
 from neuroweft.analyses.shared.measures import has_own_channels
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials

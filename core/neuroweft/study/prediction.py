@@ -118,7 +118,7 @@ def _scored(
         methods = f"The score was tested against {len(null)} permutations of the new labels."
     return Findings(
         sentence=f"the decoder reads {design.label} at {words} ({'; '.join(details)})",
-        pages=(Page("Decoding", result_figures(design, outcome, None, null, rows[design.tested])),),
+        pages=(Page("Decoding", result_figures(design, outcome, null, rows[design.tested])),),
         caveats=(*(Caveat("left_out", "trials", note) for note in notes), *design.caveats),
         summary=summary,
         measures=(scored(design, outcome),),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import subspace_angles
 
-from neuroweft.analyses.decoding.balance import DIVISORS, divided
+from neuroweft.analyses.shared.balance import Balance
 from neuroweft.analyses.shared.measures import fit_r2
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, slices, summed
@@ -29,17 +29,17 @@ _METHODS = (
     "about the grand mean was compared with that of the same model fitted afresh to the new "
     "trials{}. Principal angles are between the spaces that the saved and the fresh modules span."
 )
-_DIVIDED = (
-    "The new trials’ channels were divided by the same constants as the run’s were for its "
-    "modules. R² and angles refer to those channels."
+_BALANCED = (
+    "The new trials’ channels were shifted, divided by the same constants and smoothed just as far "
+    "as the run’s were for its modules. R² and angles refer to those channels."
 )
 
 
 def reconstruction_task(run: Run, old: Trials, shared: Overlap) -> Task[Findings]:
     arrays, remarks = run.findings.arrays, []
-    if DIVISORS in arrays:
-        dividing = divided(shared.new, arrays[DIVISORS][shared.channels])
-        shared, remarks = replace(shared, new=(yield from portion(dividing, 0, 0))), [_DIVIDED]
+    if (balance := Balance.saved_in(arrays, shared.channels)).arrays:
+        balancing = portion(balance.applied_to(shared.new), 0, 0)
+        shared, remarks = replace(shared, new=(yield from balancing)), [_BALANCED]
     saved, new = restore_model(run.recipe.model, arrays), shared.new
     errors, coefficients = yield from portion(
         _errors_task(saved, new.data, shared.channels, shared.bins), 0, 0.1

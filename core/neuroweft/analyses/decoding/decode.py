@@ -1,8 +1,8 @@
 """Decode a label from whole trials."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -14,33 +14,32 @@ from neuroweft.analyses.arguments import (
     Scaling,
     Values,
     prepare_call,
-    run_call,
 )
-from neuroweft.analyses.decoding.balance import Balance, balance_task
-from neuroweft.analyses.decoding.exploration import explored_sizes, run_and_explore
-from neuroweft.analyses.decoding.result import Choice, Decoding, Exploration, with_exploration
-from neuroweft.analyses.registry import Analysis
+from neuroweft.analyses.decoding.exploration import (
+    explored_sizes,
+    pooled_search,
+    predict_with,
+    run_and_explore,
+)
+from neuroweft.analyses.decoding.overview import Overview, Overviewer
+from neuroweft.analyses.decoding.result import Choice, Decoding, Exploration
+from neuroweft.analyses.registry import Analysis, analysis_task
 from neuroweft.analyses.shared import reporting
-from neuroweft.analyses.shared.describe import describe_model
+from neuroweft.analyses.shared.reliable import Chooser
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
-from neuroweft.decoding.candidates import Candidate
-from neuroweft.decoding.features import hurried, spaced
 from neuroweft.decoding.fold_runner import each_fold
 from neuroweft.decoding.plan import Plan, design_for, make_plan, obstacle, plan_for
 from neuroweft.decoding.question import Question
-from neuroweft.decoding.search import Search
 from neuroweft.decoding.validation import Tested
 from neuroweft.findings import Findings
-from neuroweft.models.base import Model
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings
 from neuroweft.stats.design import Design
+from neuroweft.stats.scores import Outcome
 from neuroweft.tasks import Progress, Task, finish, portion
-
-_PREVIEW_VALUES = 3_000_000
 
 
 def decode(
@@ -72,7 +71,8 @@ def decode(
     Parameters
     ----------
     label : a column of the table, or one value for each trial
-    model : an estimator such as ``SpaceByTime(8, 3)``, or ``None`` for no modules
+    model : an estimator such as ``SpaceByTime(8, 3)``, or ``None`` for no modules; "auto" takes
+        whichever decodes better, and shows the modules that come out again
     decoder : "lda", "poisson", "correlation", "logistic", "svm", "ridge", or a scikit-learn
         classifier or regressor such as ``SVC()``
     shrinkage : from 0 to 1
@@ -93,7 +93,7 @@ def decode(
     >>> result.accuracy > result.chance, result.p_value
     (True, 0.05)
     """
-    return run_call("decode", locals())
+    return cast(Decoding, finish(analysis_task(*prepare_call("decode", locals()), _accuracy_task)))
 
 
 def check_design(
@@ -130,121 +130,105 @@ def check_design(
 
 
 def decode_task(trials: Trials, recipe: Recipe, _: Settings | None = None) -> Task[Decoding]:
-    plan = yield from portion(plan_for(trials, recipe), 0, 0, "Preparing trials")
-    scored = 0.6 if plan.permutes else 1.0
-    result, tested = yield from portion(_score(plan), 0, scored)
-    yield Progress(scored, "Scored", result.findings)
+    plan, overviewer = yield from portion(_prepare(trials, recipe), 0, 0, "Preparing trials")
+    # Modules come first, so that there is something to watch.
+    start = 0.2 * (plan.model is not None)
+    overview = yield from portion(overviewer.modules(), 0, start)
+    result, tested = yield from portion(_score(plan, overview), start, 0.5)
+    patterning = overviewer.with_pattern(overview, result.outputs, result.choice.smoothing)
+    result = replace(result, beside=(yield from portion(patterning, 0.5, 0.5, "Scored")))
+    yield Progress(0.5, "Scored", result.findings)
+    curving = overviewer.with_curve(result.overview, partial(_findings_with, result))
+    result = replace(result, beside=(yield from portion(curving, 0.5, 0.6, "Decoding over time")))
+    result = yield from portion(_test(plan, result, tested), 0.6, 1 - start)
+    yield Progress(1 - start, "Scored", result.findings)
+    holding = overviewer.with_held(result.overview, result.outcome)
+    return replace(
+        result, beside=(yield from portion(holding, 1 - start, 1, "Scoring the modules"))
+    )
+
+
+def _accuracy_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Decoding]:
+    """The same result, but its overview is worked out on first use."""
+    plan, overviewer = yield from _prepare(trials, recipe)
+    result, tested = yield from _score(plan, Overview())
+    return replace((yield from _test(plan, result, tested)), beside=overviewer)
+
+
+def _prepare(trials: Trials, recipe: Recipe) -> Task[tuple[Plan, Overviewer]]:
+    plan = yield from plan_for(trials, recipe)
+    chooser = (
+        None if plan.model is None else Chooser.of(plan.trials, plan.model, recipe, plan.design)
+    )
+    return plan, Overviewer(plan.question, chooser)
+
+
+def _findings_with(result: Decoding, overview: Overview) -> Findings:
+    return replace(result, beside=overview).findings()
+
+
+def _score(plan: Plan, overview: Overview) -> Task[tuple[Decoding, list[Tested]]]:
+    def result_of(done: list[tuple[Tested, Array]]) -> Decoding:
+        result = _result(plan, [each for each, _ in done])
+        return replace(result, exploration=_exploration(plan, done), beside=overview)
+
+    folds = each_fold(plan, partial(run_and_explore, plan), lambda _, d: result_of(d).findings())
+    done = yield from portion(folds, 0, 0.9)
+    result, tested = result_of(done), [each for each, _ in done]
+    if plan.model is None:
+        return result, tested
+    baseline = yield from portion(
+        _without_modules(plan, tested), 0.9, 1, "Decoding without modules"
+    )
+    return replace(result, baseline=baseline), tested
+
+
+def _test(plan: Plan, result: Decoding, tested: list[Tested]) -> Task[Decoding]:
     if not plan.permutes:
         return result
-    null = yield from portion(validation.null_scores(plan, tested), scored, 1)
-    return replace(result, null=null[:, 0])
+    return replace(result, null=(yield from validation.null_scores(plan, tested))[:, 0])
 
 
-def _score(plan: Plan) -> Task[tuple[Decoding, list[Tested]]]:
-    if plan.model is None:
-        tested = yield from validation.run_folds(plan, lambda done: _result(plan, done).findings())
-        return _result(plan, tested), tested
-
-    # Modules come first, so that there is something to watch; with numbers given, they may stay.
-    settled = None not in plan.model.sizes.values()
-    shown = Balance(plan.trials if settled else _some_of(plan.trials))
-    first = plan.model.resized({}) if settled else hurried(plan.model)
-    model, modules = yield from portion(fit_for_display(first, shown, plan.design), 0, 0.1)
-    if not settled:
-        modules = Findings(pages=modules.pages)
-
-    def growing(_: object, done: list[tuple[Tested, Array]]) -> Findings:
-        explored = _exploration(plan, done)
-        return Findings(pages=with_exploration(modules, plan.design, explored, {}).pages)
-
-    folds = each_fold(plan, partial(run_and_explore, plan), growing)
-    done = yield from portion(folds, 0.1, 0.65)
-    tested = [each for each, _ in done]
-    scored = replace(_result(plan, tested), exploration=_exploration(plan, done))
-    yield Progress(0.65, "Scored", replace(scored, modules=modules).findings)
-    compact = compact_candidate(plan, tested)
-    shown = yield from portion(balance_task(plan, compact, plan.design.used), 0.65, 0.65)
-    if not settled or shown.divisors is not None:
-        fit = fit_for_display(
-            plan.model.resized(dict(compact.sizes)),
-            shown,
-            plan.design,
-            lambda forming: replace(scored, modules=forming).findings(),
+def _without_modules(plan: Plan, tested: list[Tested]) -> Task[Outcome]:
+    design = plan.design
+    if not plan.may_do_without_modules:
+        plain = yield from make_plan(
+            plan.trials, design, plan.settings.changed(permutations=0), None
         )
-        model, modules = yield from portion(fit, 0.65, 0.8)
-    result = replace(scored, model=model, modules=modules)
-    yield Progress(0.8, "Scored", result.findings)
-    baseline = yield from portion(_without_modules(plan), 0.8, 1, "Decoding without modules")
-    return replace(result, baseline=validation.outcome_of(plan.design, baseline)), tested
-
-
-def fit_for_display(
-    model: Model,
-    shown: Balance,
-    design: Design,
-    embed: Callable[[Findings], Findings] = lambda findings: findings,
-) -> Task[tuple[Model, Findings]]:
-    """Fit to all the trials, live. ``embed`` puts the forming modules into a larger snapshot."""
-    trials = shown.trials
-    describe = partial(describe_model, trials=trials, label=design.class_label)
-    fit = model.fit_task(trials.data, lambda forming: embed(describe(forming)))
-    model = yield from portion(fit, 0, 0.9)
-    features = yield from portion(model.transform_task(trials.data), 0.9, 1, "Fitting modules")
-    return model, shown.noted_in(describe(model, features=features))
-
-
-def _some_of(trials: Trials) -> Trials:
-    most = max(200, _PREVIEW_VALUES // trials.data[0].size)
-    return trials if most >= len(trials) else trials.take(spaced(len(trials), most))
-
-
-def _without_modules(asked: Question) -> Task[list[Tested]]:
-    plain = yield from make_plan(
-        asked.trials, asked.design, asked.settings.changed(permutations=0), None
-    )
-    return (yield from validation.run_folds(plain))
+        return validation.outcome_of(design, (yield from validation.run_folds(plain)))
+    by_fold = {each.fold: each for each in tested}
+    predicted = yield from each_fold(plan, lambda fold: predict_with(plan, by_fold[fold], [()]))
+    return validation.outcome(design, design.folds, predicted)
 
 
 def _exploration(asked: Question, done: list[tuple[Tested, Array]]) -> Exploration | None:
-    if len(grid := explored_sizes(asked)) == 1:
+    if len(grid := explored_sizes(asked)) < 2:
         return None
     folds, predicted = [each.fold for each, _ in done], [explored for _, explored in done]
     return Exploration(grid, validation.outcome(asked.design, folds, predicted).score)
 
 
-def _pooled(tested: list[Tested]) -> Search:
-    fitness = np.mean([each.search.fitness for each in tested], axis=0)
-    return Search(fitness, tested[0].search.n_outcomes)
-
-
-def compact_candidate(asked: Question, tested: list[Tested]) -> Candidate:
-    """The fewest modules within a standard error of the best, on these folds' inner folds."""
-    assert asked.model is not None
-    complete = np.array([len(each.sizes) == len(asked.model.sizes) for each in asked.candidates])
-    index = _pooled(tested).choose(asked, complete, errors=1)[0].item()
-    return asked.candidates[int(index)]
-
-
 def _result(asked: Question, tested: list[Tested]) -> Decoding:
     design = replace(asked.design, folds=tuple(each.fold for each in tested))
-    index, shrinkage = (int(each.item()) for each in _pooled(tested).choose(asked))
+    index, shrinkage = (int(each.item()) for each in pooled_search(tested).choose(asked))
     chosen, note = asked.candidates[index], ""
     if asked.searches:
         note = f"{reporting.choice_words(asked, index, shrinkage)}."
         by_fold = {asked.candidates[each.candidates[0]].sizes for each in tested}
         if by_fold != {chosen.sizes}:
-            note += " Each fold used its own choice, and their module numbers differed."
+            note += " Each fold used its own choice, and they differed in their modules."
     summary = {
         "features": reporting.feature_words(asked.model, chosen),
         "smoothing": chosen.smoothing.bins * asked.trials.bin_width,
         "scaling": chosen.scaling,
         "shrinkage": asked.shrinkages[shrinkage] if asked.decoder.shrinks else None,
     }
+    given = "" if asked.may_do_without_modules else str(summary["features"])
     return Decoding(
         replace(Account.of(asked), design=design),
         validation.outcome_of(design, tested),
         np.concatenate([each.outputs[:, 0] for each in tested]),
-        Choice(chosen.sizes, str(summary["features"]), note, summary),
+        Choice(chosen.sizes, chosen.smoothing.bins, given, note, summary),
     )
 
 

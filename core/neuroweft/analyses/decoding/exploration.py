@@ -1,6 +1,6 @@
 """Accuracy against module numbers. Its best point is optimistic, so it is never the result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from neuroweft.decoding.batch import Batch
 from neuroweft.decoding.candidates import Sizes
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.question import Question
+from neuroweft.decoding.search import Search
 from neuroweft.decoding.validation import Tested, read_out, run_fold
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
@@ -21,7 +22,9 @@ from neuroweft.tasks import Task, portion
 
 
 def explored_sizes(asked: Question) -> tuple[Sizes, ...]:
-    return tuple(dict.fromkeys(candidate.sizes for candidate in asked.candidates))
+    return tuple(
+        dict.fromkeys(candidate.sizes for candidate in asked.candidates if candidate.sizes)
+    )
 
 
 def run_and_explore(plan: Plan, fold: Fold) -> Task[tuple[Tested, Array]]:
@@ -32,10 +35,15 @@ def run_and_explore(plan: Plan, fold: Fold) -> Task[tuple[Tested, Array]]:
 def _explore(plan: Plan, tested: Tested) -> Task[Array]:
     """(trial, sizes): predictions with each set of module numbers, all else chosen as usual."""
     grid = explored_sizes(plan)
-    if len(grid) == 1:
+    if len(grid) < 2:
         return tested.predicted
     if plan.decoder.iterates:  # dozens of these would take far longer than the result itself
         plan = plan.with_settings(decoder="lda" if plan.design.classes else "ridge")
+    return (yield from predict_with(plan, tested, grid))
+
+
+def predict_with(plan: Plan, tested: Tested, grid: Sequence[Sizes]) -> Task[Array]:
+    """(trial, sizes): had the fold's search been held to each of these in turn."""
     allowed = np.array([[each.sizes == sizes for each in plan.candidates] for sizes in grid])
     repeated = replace(tested.search, fitness=tested.search.fitness.repeat(len(grid), axis=1))
     targets = plan.targets()[np.zeros(len(grid), int)]
@@ -50,6 +58,11 @@ def _explore(plan: Plan, tested: Tested) -> Task[Array]:
     return predicted
 
 
+def pooled_search(tested: Sequence[Tested]) -> Search:
+    fitness = np.mean([each.search.fitness for each in tested], axis=0)
+    return Search(fitness, tested[0].search.n_outcomes)
+
+
 def exploration_table(grid: Sequence[Sizes], accuracy: Array, key: str) -> dict[str, Array]:
     names = dict.fromkeys(name for sizes in grid for name, _ in sizes)
     columns = {
@@ -59,7 +72,7 @@ def exploration_table(grid: Sequence[Sizes], accuracy: Array, key: str) -> dict[
 
 
 def exploration_figure(
-    design: Design, grid: Sequence[Sizes], accuracy: Array, marked: Mapping[str, Sizes]
+    design: Design, grid: Sequence[Sizes], accuracy: Array, chosen: Sizes
 ) -> Figure:
     """Where temporal and spatial numbers both vary, each temporal one has a line."""
     varied = [
@@ -78,9 +91,9 @@ def exploration_figure(
         layers.append(Line(x[on], y[on], f"{line} temporal" if crossed else "", colour))
         if not crossed:
             layers.append(Points(x[on], y[on], colour=colour))
-    for (name, sizes), colour in zip(marked.items(), (palette.INK, palette.MUTED), strict=False):
-        at = [[dict(each) for each in grid].index(dict(sizes))]
-        layers.append(Points(x[at], y[at], name, colour))
+    if chosen in grid:
+        at = [grid.index(chosen)]
+        layers.append(Points(x[at], y[at], "Chosen", palette.INK))
     names = tuple("All" if np.isinf(tick) else str(int(tick)) for tick in ticks)
     axis = Axis(module_noun(along).capitalize(), names)
     return score_figure("Module numbers (exploration)", axis, design, layers, id="exploration")

@@ -6,15 +6,14 @@ from functools import partial
 import numpy as np
 
 from neuroweft.analyses.decoding import sweep
-from neuroweft.analyses.decoding.balance import Balance, balance_task
-from neuroweft.analyses.decoding.decode import compact_candidate, fit_for_display
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
+from neuroweft.analyses.shared.describe import describe_model
 from neuroweft.analyses.shared.measures import by_module, score_by, scored
+from neuroweft.analyses.shared.reliable import Chooser
 from neuroweft.analyses.shared.reporting import Account, chance_words
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
-from neuroweft.decoding import validation
 from neuroweft.decoding.plan import obstacle, plan_for
 from neuroweft.decoding.trained import decode_features, plan_features
 from neuroweft.figures import palette
@@ -110,27 +109,21 @@ class ModuleRoles(sweep.Sweep):
 def module_roles_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[ModuleRoles]:
     plan = yield from plan_for(trials, recipe)
     assert plan.model is not None
-    trials, unfitted, tested = plan.trials, plan.model, []
-    if start := 0.4 * (None in unfitted.sizes.values()):
-        tested = yield from portion(validation.run_folds(plan), 0, start, "Choosing module numbers")
-
-    def chosen_by(folds: list[validation.Tested], rows: Array) -> Task[tuple[Model, Balance]]:
-        """Module numbers that were searched for hold only with the scaling that won with them."""
-        if not folds:
-            return unfitted.resized({}), Balance(trials)
-        compact = compact_candidate(plan, folds)
-        return unfitted.resized(dict(compact.sizes)), (yield from balance_task(plan, compact, rows))
-
-    overall, shown = yield from portion(chosen_by(tested, plan.design.used), start, start)
-    fit = fit_for_display(overall, shown, plan.design)
-    named, description = yield from portion(fit, start, start + 0.1)
+    chooser, label = (
+        Chooser.of(plan.trials, plan.model, recipe, plan.design),
+        plan.design.class_label,
+    )
+    shown = yield from portion(chooser.choose(partial(describe_model, label=label)), 0, 0.2)
+    named = shown.model
+    description = shown.findings(label, (yield from portion(shown.coefficients_task(), 0.2, 0.2)))
     modules = tuple((kind, i) for kind, each in named.modules_.items() for i in range(len(each)))
 
     def predict(fold: Fold) -> Task[Array]:
-        own = [each for each in tested if each.fold is fold]
-        model, balance = yield from portion(chosen_by(own, fold.train), 0, 0)
-        model = yield from portion(model.fit_task(balance.trials.data[fold.train]), 0, 0.4)
-        coefficients = yield from portion(model.transform_task(balance.trials.data), 0.4, 0.5)
+        chosen = yield from portion(chooser.choose_from(fold.train), 0, 0.4)
+        model, coefficients = (
+            chosen.model,
+            (yield from portion(chosen.coefficients_task(), 0.4, 0.5)),
+        )
         members = _members(model, named)
         tasks = [
             decode_features(
@@ -143,7 +136,7 @@ def module_roles_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Modul
 
     account = Account.of((yield from plan_features(plan, named.coefficients_)))
     build = partial(ModuleRoles, account, model=named, modules=modules, description=description)
-    return (yield from portion(sweep.run_sweep(plan, [predict], build), start + 0.1, 1))
+    return (yield from portion(sweep.run_sweep(plan, [predict], build), 0.2, 1))
 
 
 def _members(model: Model, named: Model) -> Array:

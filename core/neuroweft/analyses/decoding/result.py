@@ -1,6 +1,5 @@
 """The result of decoding whole trials."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,27 +8,38 @@ import numpy as np
 
 from neuroweft.analyses.decoding import result_plots
 from neuroweft.analyses.decoding.exploration import exploration_figure, exploration_table
-from neuroweft.analyses.shared import reporting
+from neuroweft.analyses.decoding.over_time import Curve
+from neuroweft.analyses.decoding.overview import Overview, Overviewer
+from neuroweft.analyses.decoding.pattern import HAUFE, pattern_methods
+from neuroweft.analyses.shared import plots, reporting
 from neuroweft.analyses.shared.measures import WITHOUT_MODULES, by_class, scored
 from neuroweft.analyses.shared.methods import PERMUTATION_TEST, permutation_methods
 from neuroweft.analyses.shared.reporting import score_key, score_words
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Sizes
+from neuroweft.figures.spec import Axis, Figure
 from neuroweft.findings import FRACTION, Findings, Measure, Page, headline
 from neuroweft.models.base import Model
 from neuroweft.stats import scores
-from neuroweft.stats.design import Design
 from neuroweft.stats.scores import Outcome
 from neuroweft.stats.significance import p_value
+from neuroweft.tasks import finish
 from neuroweft.wording import capitalised, p_words
+
+_SHOWN = "The modules shown come from a fit to all trials."
 
 
 @dataclass(frozen=True)
 class Choice:
-    """What the search favours over all folds, and the end of a sentence that says so."""
+    """What the search favours over all folds, and the end of a sentence that says so.
+
+    smoothing : in bins
+    given : the modules in words, if the model was not left to Auto
+    """
 
     sizes: Sizes
-    words: str
+    smoothing: float
+    given: str
     favoured: str
     summary: dict[str, Any]
 
@@ -48,7 +58,7 @@ class Decoding(reporting.Scored):
     """Scores are fractions. For a quantity, every accuracy is an R².
 
     outcome : held-out predictions, (trial, 1), for the rows ``design.tested``
-    model, modules : a fit to all trials, for display, and its description
+    beside : the overview, or what works it out on first use
     null : the score of each permutation
     """
 
@@ -56,9 +66,43 @@ class Decoding(reporting.Scored):
     choice: Choice
     exploration: Exploration | None = None
     baseline: Outcome | None = None
-    model: Model | None = None
-    modules: Findings = field(default_factory=Findings)
+    beside: Overview | Overviewer = field(default_factory=Overview)
     null: Array | None = None
+
+    @cached_property
+    def overview(self) -> Overview:
+        if isinstance(self.beside, Overview):
+            return self.beside
+        return finish(self.beside.whole(self.outcome, self.outputs, self.choice.smoothing))
+
+    @property
+    def model(self) -> Model | None:
+        """The modules shown, fitted to all trials."""
+        return self.overview.model
+
+    @property
+    def modules(self) -> Findings:
+        return self.overview.modules
+
+    @property
+    def reliability(self) -> dict[str, Array] | None:
+        """Each module's cosine between halves of the trials, keyed like ``model.sizes_``."""
+        return self.overview.reliability
+
+    @property
+    def accuracy_of_modules(self) -> float | None:
+        """Of modules like those shown, chosen and fitted within each fold's training trials."""
+        return None if (held := self.overview.held) is None else float(held.score[0])
+
+    @property
+    def curve(self) -> Curve | None:
+        """Decoding over time, without a test; ``None`` if the trials are too short for one."""
+        return self.overview.curve
+
+    @property
+    def pattern(self) -> Array | None:
+        """(channel, time): how the recording varies with the decoder's output."""
+        return self.overview.pattern
 
     @property
     def accuracy(self) -> float:
@@ -114,7 +158,12 @@ class Decoding(reporting.Scored):
 
     @property
     def sentence(self) -> str:
-        return headline(self._statement(), self.design.caveats)
+        return headline(self._statement(), (*self.design.caveats, *self.modules.caveats))
+
+    @property
+    def _own_score(self) -> Outcome | None:
+        """That of the modules shown, unless it is the result itself."""
+        return None if self.overview.held is self.outcome else self.overview.held
 
     def _statement(self) -> str:
         design = self.design
@@ -125,31 +174,32 @@ class Decoding(reporting.Scored):
             details.append(p_words(self.p_value))
         sentence = (
             f"{capitalised(design.label)} decoded at {score_words(design, self.accuracy)} "
-            f"({('; ' if self.interval is None else ', ').join(details)}) from {self.choice.words}"
+            f"({'; '.join(details)}){f' from {self.choice.given}' * bool(self.choice.given)}."
         )
-        if self.baseline is not None:
-            sentence += f"; {score_words(design, self.accuracy_without_modules)} without modules"
-        return f"{sentence}."
+        if (model := self.model) is None or (held := self._own_score) is None:
+            return sentence
+        numbers = " × ".join(str(size) for size in model.sizes_.values() if size)
+        shown = "The module shown holds" if numbers == "1" else f"The {numbers} modules shown hold"
+        return f"{sentence} {shown} {score_words(design, held.score[0])}."
 
     def findings(self) -> Findings:
         design, modules = self.design, self.modules
-        figures = result_plots.result_figures(
-            design, self.outcome, self.baseline, self.null, design.tested
-        )
         methods, references = [self.choice.note("the search")], modules.references
+        arrays = {"confusion": self.confusion} if design.classes else {}
         if self.null is not None:
             methods.append(permutation_methods(self.design, len(self.null)))
             references = (PERMUTATION_TEST, *references)
-        if self.model is not None:
-            methods += [self._shown_words(), modules.methods]
-        pages = with_exploration(modules, design, self.exploration, self._marked()).pages
-        arrays = {"confusion": self.confusion} if design.classes else {}
-        if self.null is not None:
             arrays[f"null_{score_key(design)}"] = self.null
             arrays[reporting.BY_DESIGN] = self.null.mean(keepdims=True)
+        methods.append(self._curve_words())
+        if self.pattern is not None:
+            methods.append(pattern_methods(design))
+            references, arrays["pattern"] = (*references, HAUFE), self.pattern
+        if self.model is not None:
+            methods += [_SHOWN, modules.methods, self._held_words()]
         found = Findings(
             sentence=self._statement(),
-            pages=(*pages, Page("Decoding", figures)),
+            pages=self._pages(),
             notes=tuple(filter(None, (*self._notes(), *modules.notes))),
             summary=self._summary(modules),
             tables={**self._tables(), **modules.tables},
@@ -159,7 +209,34 @@ class Decoding(reporting.Scored):
             caveats=modules.caveats,
             measures=self._measures(),
         )
-        return reporting.with_design(design, self.account.before(found))
+        found = reporting.with_design(design, self.account.before(found))
+        return replace(found, sentence=self.sentence)
+
+    def _pages(self) -> tuple[Page, ...]:
+        design, own = self.design, self.overview.figures
+        main, *rest = result_plots.result_figures(design, self.outcome, self.null, design.tested)
+        rest += [own["pattern"]] if "pattern" in own else []
+        if self.baseline is not None:
+            rest.append(self._comparison(self.baseline))
+        if (explored := self.exploration) is not None:
+            chosen = self.choice.sizes
+            rest.append(exploration_figure(design, explored.grid, explored.accuracy, chosen))
+        first, *others = self.modules.pages or [Page("Overview")]
+        added = (own["curve"], main) if "curve" in own else (main,)
+        overview = replace(first, figures=(*first.figures, *added))
+        return overview, *others, Page("Decoding", tuple(rest))
+
+    def _comparison(self, baseline: Outcome) -> Figure:
+        outcomes = {
+            "Modules" if self.choice.given else "Auto": self.outcome,
+            "No modules": baseline,
+        }
+        if (held := self._own_score) is not None:
+            outcomes["Modules shown"] = held
+        predicted = np.hstack([each.predicted for each in outcomes.values()])
+        bars = plots.score_bars(self.design, replace(self.outcome, predicted=predicted))
+        axis, title = Axis("Features", tuple(outcomes)), "With and without modules"
+        return plots.score_figure(title, axis, self.design, bars, id="without_modules")
 
     def _measures(self) -> tuple[Measure, ...]:
         design = self.design
@@ -173,28 +250,33 @@ class Decoding(reporting.Scored):
         classes = by_class("class", design.label, design.classes)
         return score, Measure("recall", "Recall", self.recall, (classes,), FRACTION)
 
-    def _marked(self) -> dict[str, Sizes]:
-        chosen = self.choice.sizes
-        if self.model is None or self.model.sizes_ == dict(chosen):
-            return {"Chosen": chosen}
-        return {"Chosen": chosen, "Shown above": tuple(self.model.sizes_.items())}
-
     def _notes(self) -> list[str]:
-        notes = [self.choice.note("Auto"), self._shown_words()]
+        notes = [self.choice.note("Auto")]
+        if self.baseline is not None:
+            plain = score_words(self.design, self.accuracy_without_modules)
+            notes.append(f"Without modules, the score is {plain}.")
         if self.auc is not None:
             notes.append(f"AUC {self.auc:.2f}; information {self.information:.2f} bits.")
-        return notes
+        if self.curve is not None:
+            notes.append(f"{self._curve_words()} “Decode over time” tests it against chance.")
+        return [*notes, _SHOWN * (self.model is not None), self._held_words()]
 
-    def _shown_words(self) -> str:
-        if self.model is None:
+    def _curve_words(self) -> str:
+        if self.curve is None:
             return ""
-        words = "The modules shown come from a last fit to all trials"
-        if self.model.sizes_ == dict(self.choice.sizes):
-            return f"{words}."
+        source = "in the same way" if self.choice.given else "from every channel"
+        words = [
+            f"The curve over time was decoded {source}, on the same folds.",
+            self.curve.window_words,
+        ]
+        own = [each for each in self.curve.design.caveats if each not in self.design.caveats]
+        return " ".join([*words, *(each.text for each in own)])
+
+    def _held_words(self) -> str:
         return (
-            f"{words}. They are a compact set: among those with spatial modules, the smallest "
-            "within a standard error of the best."
-        )
+            "For their score, modules and their numbers were found anew from each fold’s training "
+            "trials (split once), and the decoder read the projections onto them."
+        ) * (self._own_score is not None)
 
     def _summary(self, modules: Findings) -> dict[str, Any]:
         key, (low, high) = score_key(self.design), self.interval or (None, None)
@@ -204,6 +286,7 @@ class Decoding(reporting.Scored):
             "interval_high": high,
             "p_value": self.p_value,
             f"{key}_without_modules": self.accuracy_without_modules,
+            f"{key}_of_modules": self.accuracy_of_modules,
             "auc": self.auc,
             "information_bits": self.information,
         }
@@ -229,6 +312,8 @@ class Decoding(reporting.Scored):
         }
         if self.baseline is not None:
             predictions["predicted_without_modules"] = named(self.baseline.predicted[:, 0])
+        if (held := self._own_score) is not None:
+            predictions["predicted_from_modules_shown"] = named(held.predicted[:, 0])
         order = np.argsort(design.tested)
         tables = {"predictions": {name: column[order] for name, column in predictions.items()}}
         if design.classes:
@@ -237,19 +322,13 @@ class Decoding(reporting.Scored):
                 "trials": self.confusion.sum(axis=1),
                 "recall": self.recall,
             }
+        if (curve := self.curve) is not None:
+            tables["curve"] = {
+                "time": curve.times,
+                **reporting.score_columns(design, curve.outcome),
+            }
         if groups := self.group_accuracy:
             tables["groups"] = {"group": np.array([*groups]), key: np.array([*groups.values()])}
         if (explored := self.exploration) is not None:
             tables["exploration"] = exploration_table(explored.grid, explored.accuracy, key)
         return tables
-
-
-def with_exploration(
-    modules: Findings, design: Design, exploration: Exploration | None, marked: Mapping[str, Sizes]
-) -> Findings:
-    """The findings on modules, with accuracy against their numbers as a last figure."""
-    if exploration is None:
-        return modules
-    figure = exploration_figure(design, exploration.grid, exploration.accuracy, marked)
-    first, *others = modules.pages or [Page("Modules")]
-    return replace(modules, pages=(replace(first, figures=(*first.figures, figure)), *others))

@@ -1,7 +1,5 @@
 """The figures of a whole-trial decoding result."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from neuroweft.analyses.shared import plots
@@ -16,17 +14,10 @@ from neuroweft.stats.scores import Outcome
 
 
 def result_figures(
-    design: Design, outcome: Outcome, baseline: Outcome | None, null: Array | None, rows: Array
+    design: Design, outcome: Outcome, null: Array | None, rows: Array
 ) -> tuple[Figure, ...]:
     """``rows`` are the trials of ``outcome``."""
     figures = _by_class(design, outcome) if design.classes else [_scatter(design, outcome, rows)]
-    if baseline is not None:
-        both = replace(outcome, predicted=np.hstack([outcome.predicted, baseline.predicted]))
-        axis = Axis("Features", ("Modules", "No modules"))
-        bars = plots.score_bars(design, both)
-        figures.append(
-            plots.score_figure("With and without modules", axis, design, bars, id="without_modules")
-        )
     if design.group is not None:
         figures.append(_by_group(design, outcome))
     if null is not None:

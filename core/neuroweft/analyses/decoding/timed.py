@@ -1,5 +1,6 @@
 """What the time curve and the time-by-time matrix share: their windows, and how they run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
@@ -15,7 +16,7 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding import validation
 from neuroweft.decoding.candidates import candidates_for
-from neuroweft.decoding.plan import plan_for
+from neuroweft.decoding.plan import Plan, plan_for
 from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.windows import Windows
 from neuroweft.errors import InputError
@@ -167,8 +168,28 @@ T = TypeVar("T", bound=Timed)
 
 def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T]) -> Task[T]:
     plan = yield from portion(plan_for(trials, recipe, windows), 0, 0, "Preparing trials")
-    account, wanted = Account.of(plan), windows
-    windows = plan.windows or wanted
+    share = 0.4 if plan.permutes else 1.0
+    compared = any(candidate.sizes for candidate in plan.candidates)
+    middle = share * (0.65 if compared else 1)
+    result, tested = yield from portion(decode_windows(plan, windows, kind, kind.glance), 0, middle)
+    if compared:
+        candidates = candidates_for(trials, None, plan.settings, plan.windows)
+        folds = validation.run_folds(replace(plan, model=None, candidates=candidates))
+        plain = yield from portion(folds, middle, share, "Decoding without modules")
+        result = replace(result, baseline=validation.outcome_of(plan.design, plain))
+    yield Progress(share, "Scored", result.glance)
+    if not plan.permutes:
+        return result
+    return replace(
+        result, null=(yield from portion(validation.null_scores(plan, tested), share, 1))
+    )
+
+
+def decode_windows(
+    plan: Plan, wanted: Windows, kind: type[T], describe: Callable[[T], Findings] | None
+) -> Task[tuple[T, list[Tested]]]:
+    """The scores alone, with no baseline or test. ``describe`` makes snapshots of them."""
+    trials, account, windows = plan.trials, Account.of(plan), plan.windows or wanted
     words = _window_words(trials, windows)
     times = trials.times[windows.ends] + trials.bin_width / 2 + trials.lookahead
     caveats = plan.design.caveats
@@ -183,23 +204,10 @@ def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T])
             replace(account, design=design), outcome, times, trials.time_unit, words, outputs
         )
 
-    share = 0.4 if plan.permutes else 1.0
-    compared = any(candidate.sizes for candidate in plan.candidates)
-    middle = share * (0.65 if compared else 1)
-    folds = validation.run_folds(plan, lambda done: result_of(done).glance())
-    tested = yield from portion(folds, 0, middle)
-    result = result_of(tested)
-    if compared:
-        candidates = candidates_for(trials, None, plan.settings, windows)
-        folds = validation.run_folds(replace(plan, model=None, candidates=candidates))
-        plain = yield from portion(folds, middle, share, "Decoding without modules")
-        result = replace(result, baseline=validation.outcome_of(plan.design, plain))
-    yield Progress(share, "Scored", result.glance)
-    if not plan.permutes:
-        return result
-    return replace(
-        result, null=(yield from portion(validation.null_scores(plan, tested), share, 1))
+    tested = yield from validation.run_folds(
+        plan, describe and (lambda done: describe(result_of(done)))
     )
+    return result_of(tested), tested
 
 
 def _on_lengths(present: Array, n_wanted: int) -> Caveat:

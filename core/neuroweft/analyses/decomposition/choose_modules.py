@@ -11,13 +11,13 @@ from neuroweft.analyses.arguments import Columns, Decoder, Label, Scaling, Value
 from neuroweft.analyses.decomposition.chance import shuffled, shuffled_p
 from neuroweft.analyses.decomposition.choice import Choice
 from neuroweft.analyses.decomposition.choice_settings import ChoiceSettings, Rule
-from neuroweft.analyses.decomposition.decodability import decodability, design_if_any, fewest_trials
+from neuroweft.analyses.decomposition.decodability import decodability, fewest_trials
 from neuroweft.analyses.decomposition.fit import model_of, needs_model
 from neuroweft.analyses.decomposition.group_choices import GroupChoices
 from neuroweft.analyses.decomposition.growing_fits import Ladder, Rung, measure_rung
-from neuroweft.analyses.decomposition.related import related_trials
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.describe import describe_model
+from neuroweft.analyses.shared.related import design_if_any, related_trials
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import obstacle as decoding_obstacle
 from neuroweft.errors import InputError
@@ -30,7 +30,9 @@ from neuroweft.settings import Auto
 from neuroweft.tasks import Progress, Task, portion
 
 _MOST_GROUPS = 200
-_MODEL_FIELDS = [f"model.{name}" for name in ModelSettings.model_fields if name != "n_modules"]
+_MODEL_FIELDS = [
+    f"model.{name}" for name in ModelSettings.model_fields if name not in ("n_modules", "balance")
+]
 
 
 def choose_modules(

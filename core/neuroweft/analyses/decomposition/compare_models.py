@@ -11,7 +11,6 @@ from pydantic import Field
 from neuroweft.analyses.decomposition.decodability import (
     Decodability,
     decodability,
-    design_if_any,
     fewest_trials,
 )
 from neuroweft.analyses.decomposition.fit import model_of
@@ -27,6 +26,7 @@ from neuroweft.analyses.shared import reporting
 from neuroweft.analyses.shared.factors import ModelView
 from neuroweft.analyses.shared.measures import score_by
 from neuroweft.analyses.shared.plots import drawn, score_figure
+from neuroweft.analyses.shared.related import design_if_any
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.layers import marked_line

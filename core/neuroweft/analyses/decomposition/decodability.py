@@ -6,15 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from neuroweft.analyses.decoding.decode import compact_candidate
-from neuroweft.analyses.decoding.exploration import run_and_explore
+from neuroweft.analyses.decoding.exploration import pooled_search, run_and_explore
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.candidates import candidates_for
 from neuroweft.decoding.fold_runner import each_fold
-from neuroweft.decoding.plan import design_for, make_plan
+from neuroweft.decoding.plan import make_plan
 from neuroweft.decoding.validation import outcome, outcome_of
-from neuroweft.errors import InputError
-from neuroweft.findings import Caveat
 from neuroweft.models.base import Model
 from neuroweft.recipe import Recipe
 from neuroweft.stats.design import Design
@@ -33,18 +30,6 @@ class Decodability:
     each: Outcome
     nested: Outcome
     chosen: int
-
-
-def design_if_any(trials: Trials, recipe: Recipe) -> Task[tuple[Design | None, tuple[Caveat, ...]]]:
-    """The folds for the recipe's label, and what qualifies them; or none, and perhaps why."""
-    if recipe.decoding.label is None:
-        return None, ()
-    trials.column(recipe.decoding.label)
-    try:
-        design = yield from design_for(trials, recipe)
-    except InputError as error:
-        return None, (Caveat("left_out", "decoding", f"Decoding was left out. {error}"),)
-    return design, (*design.caveats, Caveat("precaution", "split", design.split))
 
 
 def fewest_trials(trials: Trials, design: Design | None) -> tuple[int, ...]:
@@ -70,5 +55,6 @@ def decodability(
     done = yield from portion(each_fold(plan, partial(run_and_explore, plan)), 0.05, 1)
     tested = [each for each, _ in done]
     each = outcome(design, design.folds, [np.reshape(p, (len(p), -1)) for _, p in done])
-    chosen = [dict(sizes) for sizes in grid].index(dict(compact_candidate(plan, tested).sizes))
+    compact = candidates[pooled_search(tested).choose(plan, errors=1)[0].item()]
+    chosen = [dict(sizes) for sizes in grid].index(dict(compact.sizes))
     return Decodability(design, each, outcome_of(design, tested), chosen)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy.ndimage import uniform_filter1d
 
-from neuroweft.analyses.decomposition.fit import Fit, fit_task, model_of, needs_model
+from neuroweft.analyses.decomposition.fit import Fit, fit_task, needs_model
 from neuroweft.analyses.decomposition.quality import Residuals, residuals
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.factors import MOST_LINES, ModelView, mean_and_spread
@@ -220,7 +220,8 @@ def _run(trials: Trials, recipe: Recipe, options: InspectSettings) -> Task[Inspe
     if options.trial is not None and options.trial > len(trials):
         raise InputError(f"There is no trial {options.trial}. Choose one from 1 to {len(trials)}.")
     label = recipe.decoding.label
-    fit = yield from portion(fit_task(trials, model_of(recipe), label), 0, 0.9)
+    fit = yield from portion(fit_task(trials, recipe), 0, 0.9)
+    trials = fit.fitted
     sums = yield from portion(residuals(fit.model, trials.data, fit.coefficients), 0.9, 1, "Errors")
     view = ModelView(fit.model, trials, fit.coefficients, label)
     return Inspection(fit, view, sums, None if options.trial is None else options.trial - 1)

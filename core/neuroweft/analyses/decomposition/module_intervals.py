@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import Field
 from scipy.special import stdtrit
 
-from neuroweft.analyses.decomposition.fit import Fit, fit_task, model_of, needs_model
-from neuroweft.analyses.decomposition.related import Related, related_trials
+from neuroweft.analyses.decomposition.fit import Fit, fit_task, needs_model
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.factors import ModelView, courses_figure, weights_figure
+from neuroweft.analyses.shared.related import Related, related_trials
 from neuroweft.arrays import Array
 from neuroweft.chunks import taken
 from neuroweft.data.trials import Trials
@@ -205,7 +205,8 @@ def _run(trials: Trials, recipe: Recipe, options: IntervalSettings) -> Task[Inte
         raise InputError(
             f"Intervals need at least {FEWEST_UNITS} {drawn.words}, but there are {len(units)}."
         )
-    fit = yield from portion(fit_task(trials, model_of(recipe)), 0, 0.1)
+    fit = yield from portion(fit_task(trials, recipe), 0, 0.1)
+    trials = fit.fitted
     view = ModelView(fit.model, trials, fit.coefficients)
 
     def describe(done: Mapping[int, tuple[Factors, float]]) -> Findings:

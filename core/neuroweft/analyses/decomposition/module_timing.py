@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from neuroweft.analyses.decomposition.fit import Fit, fit_task, model_of, needs_model
+from neuroweft.analyses.decomposition.fit import Fit, fit_task, needs_model
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.factors import MOST_LINES, ModelView, mean_and_spread
 from neuroweft.analyses.shared.measures import by_module
@@ -151,8 +151,10 @@ def _round_the_cycle(times: Array, weights: Array | float, trials: Trials) -> Ar
 
 
 def _run(trials: Trials, recipe: Recipe, options: TimingSettings) -> Task[Timing]:
-    fit = yield from fit_task(trials, model_of(recipe), recipe.decoding.label)
-    view = ModelView(fit.model, trials, fit.coefficients, recipe.decoding.label)
+    fit = yield from fit_task(trials, recipe)
+    view = ModelView(
+        fit.model, fit.fitted, fit.coefficients, recipe.decoding.label, fit.reliability or {}
+    )
     cyclic = trials.cyclic if options.cyclic == "auto" else options.cyclic
     names, centres, widths = list[str](), [], []
     for name, axes in fit.model.structure_.axes.items():

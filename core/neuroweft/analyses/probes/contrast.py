@@ -9,10 +9,11 @@ from pydantic import Field
 
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import OneScoreProbe
-from neuroweft.analyses.probes.fitting import fit_modules, probe_plan
+from neuroweft.analyses.probes.fitting import chooser_for, probe_plan
 from neuroweft.analyses.probes.obstacles import modules_obstacle, weights_obstacle
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.measures import by_channel
+from neuroweft.analyses.shared.reliable import Chooser
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
@@ -171,9 +172,10 @@ def contrast_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Cont
     # A curved scaling would bend the hyperplane.
     plan = yield from probe_plan(pair, recipe, label=whole.label, smoothing=0, scaling=None)
     pair, design = plan.trials, plan.design
-    folds = each_fold(plan, partial(_one_fold, plan))
+    chooser = chooser_for(pair, recipe, design).as_recorded()
+    folds = each_fold(plan, partial(_one_fold, plan, chooser))
     outcome = validation.outcome(design, design.folds, (yield from portion(folds, 0, 0.5)))
-    model = yield from portion(fit_modules(plan.model, pair.data), 0.5, 0.9)
+    model = (yield from portion(chooser.choose(), 0.5, 0.9)).model
     coefficients = yield from portion(model.transform_task(pair.data), 0.9, 0.9)
     plain = yield from plan_features(plan, coefficients)
     trained = yield from portion(train(plain), 0.9, 1)
@@ -212,9 +214,9 @@ def _pair(classes: tuple[str, ...], options: Options) -> tuple[str, str]:
     return (free[0] if first == "auto" else first, free[-1] if second == "auto" else second)
 
 
-def _one_fold(asked: Question, fold: Fold) -> Task[Array]:
-    model = yield from fit_modules(asked.model, asked.trials.data[fold.train], hurry=True)
-    coefficients = yield from portion(model.transform_task(asked.trials.data), 1, 1)
+def _one_fold(asked: Question, chooser: Chooser, fold: Fold) -> Task[Array]:
+    chosen = yield from chooser.choose_from(fold.train)
+    coefficients = yield from portion(chosen.coefficients_task(), 1, 1)
     return (yield from portion(decode_features(asked, coefficients, fold), 1, 1))[:, None]
 
 

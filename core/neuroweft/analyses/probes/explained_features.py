@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neuroweft.analyses.probes.fitting import fit_modules
-from neuroweft.analyses.shared.describe import describe_model
+from neuroweft.analyses.probes.fitting import chooser_for
 from neuroweft.analyses.shared.measures import by_channel, by_module
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.trained import Trained, plan_features
 from neuroweft.findings import Dimension, Page
+from neuroweft.recipe import Recipe
 from neuroweft.tasks import Task
 
 _MOST_WINDOWS = 10
@@ -54,11 +54,11 @@ def time_windows(trials: Trials) -> Parts:
     return Parts(Dimension("time_window", "Time window", np.array(names)), owners)
 
 
-def module_parts(plan: Plan) -> Task[tuple[Plan, Parts]]:
+def module_parts(plan: Plan, recipe: Recipe) -> Task[tuple[Plan, Parts]]:
     """A plan that decodes coefficients, in the first fold only: other folds have other modules."""
-    fold, trials = plan.design.folds[0], plan.trials
-    model = yield from fit_modules(plan.model, trials.data[fold.train])
-    coefficients = yield from model.transform_task(trials.data)
+    fold = plan.design.folds[0]
+    chosen = yield from chooser_for(plan.trials, recipe, plan.design).choose(rows=fold.train)
+    model, coefficients = chosen.model, (yield from chosen.coefficients_task())
     kinds = list(model.modules_)
     indices = np.transpose([model.feature_indices()[kind] for kind in kinds])
     combinations, owners = np.unique(indices, axis=0, return_inverse=True)
@@ -71,6 +71,6 @@ def module_parts(plan: Plan) -> Task[tuple[Plan, Parts]]:
         "fold to fold, so only the first fold was used."
     )
     design = replace(plan.design, folds=(fold,), split=f"{plan.design.split} {note}")
-    shown = describe_model(model, trials.take(fold.train), design.label)
+    shown = chosen.findings(design.label, coefficients)
     parts = Parts(by_module(names), lambda _: owners.reshape(1, 1, -1), shown.pages)
     return (yield from plan_features(replace(plan, design=design), coefficients)), parts

@@ -6,17 +6,19 @@ import numpy as np
 
 from neuroweft.analyses.decoding.sweep import predict
 from neuroweft.analyses.probes.obstacles import NO_MODEL
+from neuroweft.analyses.shared.reliable import Chooser
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows
 from neuroweft.data.trials import Trials
-from neuroweft.decoding.features import hurried, without_confounds
+from neuroweft.decoding.features import without_confounds
 from neuroweft.decoding.plan import Plan, make_plan, plan_for
 from neuroweft.decoding.question import Question
 from neuroweft.decoding.scaling import Scaler
 from neuroweft.decoding.trained import Trained
 from neuroweft.errors import InputError
-from neuroweft.models.base import Model
+from neuroweft.models.table import build_model
 from neuroweft.recipe import Recipe
+from neuroweft.stats.design import Design
 from neuroweft.stats.folds import Fold
 from neuroweft.stats.splits import dealt
 from neuroweft.tasks import Task
@@ -45,13 +47,10 @@ def trial_folds(count: int, seed: int) -> Array:
     return dealt(np.arange(count), np.zeros(count, int), 5, np.random.default_rng(seed))
 
 
-def fit_modules(model: Model | None, data: Array, *, hurry: bool = False) -> Task[Model]:
-    """A fitted copy. ``hurry`` is for the fits within folds."""
-    if model is None:
+def chooser_for(trials: Trials, recipe: Recipe, design: Design | None) -> Chooser:
+    if (model := build_model(recipe.model, recipe.random_state)) is None:
         raise InputError(NO_MODEL)
-    limits = model.size_limits(data.shape)
-    fewer = {name: size and min(size, limits[name]) for name, size in model.sizes.items()}
-    return (hurried(model) if hurry else model).resized(fewer).fit_task(data)
+    return Chooser.of(trials, model, recipe, design)
 
 
 def scaled_values(trained: Trained) -> Task[tuple[Array, Trained]]:

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from neuroweft.analyses.decomposition.related import Related, related_trials
 from neuroweft.analyses.probes.fitting import trial_folds
 from neuroweft.analyses.shared.factors import mean_and_spread
+from neuroweft.analyses.shared.related import Related, related_trials
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows, summed, taken
 from neuroweft.data.trials import Trials

@@ -221,7 +221,7 @@ class _Part(NamedTuple):
 def reliance_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Reliance]:
     plan = yield from probe_plan(trials, recipe)
     if options.parts == "modules":
-        plan, parts = yield from portion(module_parts(plan), 0, 0)
+        plan, parts = yield from portion(module_parts(plan, recipe), 0, 0)
     else:
         parts = channels(trials) if options.parts == "channels" else time_windows(trials)
     account = Account.of(plan)

@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from neuroweft.analyses.probes.answers import as_arrays, mean_with_interval, same_scale
-from neuroweft.analyses.probes.fitting import fit_modules, trial_folds
+from neuroweft.analyses.probes.fitting import chooser_for, trial_folds
 from neuroweft.analyses.probes.obstacles import modules_obstacle
 from neuroweft.analyses.registry import Analysis
+from neuroweft.analyses.shared.reliable import Chooser
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, slices
 from neuroweft.data.trials import Trials
@@ -20,7 +21,6 @@ from neuroweft.figures.palette import ACCENT
 from neuroweft.figures.spec import Axis, Bars, Figure
 from neuroweft.findings import FRACTION, Findings, Frames, Measure, Page, Result
 from neuroweft.models.base import Model
-from neuroweft.models.table import build_model
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
 from neuroweft.tasks import Progress, Task, portion
@@ -181,7 +181,8 @@ def repair_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Repair
         raise InputError(_TOO_FEW)
     is_test = trial_folds(len(rows), recipe.random_state) == 0
     tested = rows[is_test][spaced(is_test.sum(), _MOST_TESTED)]
-    learning = _learn(data, np.setdiff1d(rows, tested), trials.signed, recipe, options)
+    chooser = chooser_for(trials.replace(data=data), recipe, None).as_recorded()
+    learning = _learn(chooser, np.setdiff1d(rows, tested), options)
     mender = yield from portion(learning, 0, 0.6)
 
     truth, n_hidden = data[tested], max(1, len(trials.channels) // 5)
@@ -214,16 +215,14 @@ def repair_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Repair
     return Repair(repaired, np.transpose(errors), shown, n_hidden, memory)
 
 
-def _learn(
-    data: Array, rows: Array, signed: bool, recipe: Recipe, options: Options
-) -> Task[Mender]:
-    stored = data[rows[spaced(len(rows), _MOST_STORED)]]
-    model = yield from fit_modules(build_model(recipe.model, recipe.random_state), stored)
+def _learn(chooser: Chooser, rows: Array, options: Options) -> Task[Mender]:
+    data, rows = chooser.trials.data, rows[spaced(len(rows), _MOST_STORED)]
+    model, stored = (yield from chooser.choose(rows=rows)).model, data[rows]
     points = yield from portion(model.transform_task(stored), 1, 1)
     memory = Memory.written(points, None if options.rows == "auto" else options.rows)
     mean = model.mean_.astype(data.dtype)
     missed = mean - model.inverse_transform(memory.mean[None])[0]
-    return Mender(model, memory, mean, missed, -np.inf if signed else 0)
+    return Mender(model, memory, mean, missed, -np.inf if chooser.trials.signed else 0)
 
 
 def _with_damage(trials: Trials, options: Options) -> Array:

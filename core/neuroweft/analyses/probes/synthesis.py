@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from neuroweft.analyses.decoding import sweep
 from neuroweft.analyses.probes.answers import Probe, as_arrays, same_scale
 from neuroweft.analyses.probes.fitting import (
-    fit_modules,
+    chooser_for,
     fold_rng,
     predict_with_added,
     probe_plan,
@@ -22,6 +22,7 @@ from neuroweft.analyses.probes.obstacles import across_obstacle, classes_obstacl
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared import plots
 from neuroweft.analyses.shared.measures import score_by
+from neuroweft.analyses.shared.reliable import Chooser
 from neuroweft.analyses.shared.reporting import Account
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, slices
@@ -35,7 +36,6 @@ from neuroweft.figures.palette import ACCENT, CONTRAST
 from neuroweft.figures.spec import Axis, Figure, Points
 from neuroweft.findings import Dimension, Findings, Frames, Measure, Page
 from neuroweft.models.base import Model
-from neuroweft.models.table import build_model
 from neuroweft.parallel import gather
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
@@ -163,16 +163,16 @@ class Synthesis(Probe):
 
 def synthesis_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Synthesis]:
     plan = yield from probe_plan(trials, without_modules(recipe))
-    design, unfitted = plan.design, build_model(recipe.model, recipe.random_state)
+    design, chooser = plan.design, chooser_for(plan.trials, recipe, plan.design).as_recorded()
     members = [np.flatnonzero(design.values == code) for code in range(len(design.classes))]
     counts = [len(rows) if options.per_class == "auto" else options.per_class for rows in members]
     if sum(counts) * trials.data[0].size > max(_MOST_VALUES, trials.data.size):
         raise InputError(
             f"{sum(counts):,} trials would not fit in memory. Ask for fewer per class."
         )
-    folds = each_fold(plan, partial(_check, plan, unfitted))
+    folds = each_fold(plan, partial(_check, plan, chooser))
     both = validation.outcome(design, design.folds, (yield from portion(folds, 0, 0.6)))
-    model = yield from portion(fit_modules(unfitted, trials.data[design.used]), 0.6, 0.9)
+    model = (yield from portion(chooser.choose(rows=np.sort(design.used)), 0.6, 0.9)).model
     rng = np.random.default_rng(recipe.random_state)
     data, samples = yield from portion(_make(trials, model, members, counts, rng), 0.9, 1)
     labels = trials.column(design.label).iloc[np.repeat([rows[0] for rows in members], counts)]
@@ -199,8 +199,8 @@ def synthesis_task(trials: Trials, recipe: Recipe, options: Options) -> Task[Syn
     )
 
 
-def _check(plan: Plan, unfitted: Model | None, fold: Fold) -> Task[Array]:
-    model = yield from fit_modules(unfitted, plan.trials.data[fold.train], hurry=True)
+def _check(plan: Plan, chooser: Chooser, fold: Fold) -> Task[Array]:
+    model = (yield from chooser.choose_from(fold.train)).model
     codes = plan.design.values[fold.train]
     members = [fold.train[codes == code] for code in np.unique(codes)]
     rng = fold_rng(plan, fold)

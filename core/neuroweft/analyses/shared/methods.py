@@ -77,6 +77,9 @@ def _features(asked: Question) -> Iterator[str]:
     if asked.model is not None and any(each.sizes for each in asked.candidates):
         which = "modules" if asked.windows is None else "spatial modules"
         steps.append(f"projected onto {which} ({asked.model.title}) fitted to the training trials")
+        steps[-1] += " or left without modules" * (
+            asked.windows is None and asked.may_do_without_modules
+        )
     if steps:
         yield f"Trials were {joined(steps)}."
     if names := [f"“{name}”" for name in asked.settings.confounds]:
@@ -92,11 +95,19 @@ def _search(asked: Question) -> Iterator[str]:
     smoothings, scalings = _preparations(asked)
     options = {"smoothing's SD": smoothings, "scaling": scalings}
     for name in dict.fromkeys(name for each in asked.candidates for name, _ in each.sizes):
-        sizes = sorted({dict(each.sizes).get(name, np.inf) for each in asked.candidates})
+        sizes = sorted(
+            {
+                dict(each.sizes).get(name, np.inf)
+                for each in asked.candidates
+                if each.sizes or asked.windows
+            }
+        )
         words = [str(size).replace("inf", "every channel on its own") for size in sizes]
         options[f"number of {module_noun(name)}"] = words
     options["shrinkage"] = [str(value) for value in asked.shrinkages if asked.decoder.shrinks]
     choices = [f"the {name} ({joined(v, 'or')})" for name, v in options.items() if len(v) > 1]
+    if asked.windows is None and asked.model is not None and asked.may_do_without_modules:
+        choices.insert(0, "whether to use modules")
     related = any(fold.inner is not None for fold in asked.design.folds)
     inner = "inner folds split in the same way" if related else "leave-one-out validation"
     fitness = "correlated with" if asked.design.classes else "explained"

@@ -5,7 +5,7 @@ import neuroweft as nw
 from neuroweft.analyses.decomposition import rules
 from neuroweft.analyses.decomposition.chance import shuffled_p
 from neuroweft.analyses.decomposition.quality import held_out
-from neuroweft.analyses.decomposition.related import related_trials
+from neuroweft.analyses.shared.related import related_trials
 from neuroweft.figures.spec import Points
 from neuroweft.models.table import restore_model, settings_of
 from neuroweft.simulate import simulate

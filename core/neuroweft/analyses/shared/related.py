@@ -5,11 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from neuroweft.analyses.decomposition.decodability import design_if_any
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
+from neuroweft.decoding.plan import design_for
+from neuroweft.errors import InputError
+from neuroweft.findings import Caveat
 from neuroweft.recipe import Recipe
-from neuroweft.stats.columns import source_column
+from neuroweft.stats import splits
+from neuroweft.stats.columns import is_constant_within, source_column
+from neuroweft.stats.design import Design
 from neuroweft.tasks import Task
 
 
@@ -49,10 +53,35 @@ class Related:
     def count(self) -> str:
         return f"{len(self.members)} {self.words}"
 
+    def halves(self, rows: Array, classes: Array, seed: int) -> tuple[Array, Array] | None:
+        """Two parts of ``rows`` that share no unit, and have like shares of the ``classes``."""
+        units, kinds = splits.renumbered(self.units[rows] + 1), splits.renumbered(classes[rows] + 1)
+        if not units.any():
+            return None
+        if not is_constant_within(kinds, units):
+            kinds = np.zeros_like(kinds)
+        sides = splits.dealt(units, kinds, 2, np.random.default_rng([seed, 9]))
+        return rows[sides == 0], rows[sides == 1]
+
+
+def design_if_any(trials: Trials, recipe: Recipe) -> Task[tuple[Design | None, tuple[Caveat, ...]]]:
+    """The folds for the recipe's label, and what qualifies them; or none, and perhaps why."""
+    if recipe.decoding.label is None:
+        return None, ()
+    trials.column(recipe.decoding.label)
+    try:
+        design = yield from design_for(trials, recipe)
+    except InputError as error:
+        return None, (Caveat("left_out", "decoding", f"Decoding was left out. {error}"),)
+    return design, (*design.caveats, Caveat("precaution", "split", design.split))
+
 
 def related_trials(trials: Trials, recipe: Recipe) -> Task[Related]:
     """As decoding would hold them out; without a label, by the column of people, days or files."""
-    design, group = (yield from design_if_any(trials, recipe))[0], recipe.decoding.group
+    return related_by(trials, (yield from design_if_any(trials, recipe))[0], recipe.decoding.group)
+
+
+def related_by(trials: Trials, design: Design | None, group: str | None) -> Related:
     source = source_column(trials) if group == "auto" else group
     # Trials of one person are related even if the label says who that is.
     if design is None or design.label == source:

@@ -1,0 +1,197 @@
+"""A baseline, a scale and signs that suit a recording, so that modules describe its responses.
+
+Fitted to the values as recorded, a few modules would describe the loudest channels and the resting
+levels. Recordings without either are left as they are.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from neuroweft.arrays import Array
+from neuroweft.chunks import TICK, by_rows, summed
+from neuroweft.data.trials import Trials
+from neuroweft.decoding.features import spaced
+from neuroweft.findings import Findings
+from neuroweft.models.base import Model
+from neuroweft.models.data import HUGE
+from neuroweft.models.support import principal_axes
+from neuroweft.tasks import Task
+from neuroweft.wording import duration, joined
+
+BASELINES, DIVISORS, SMOOTHING = "channel_baselines", "channel_divisors", "smoothing_in_bins"
+"""Names among a result's arrays. Each is absent if that step was not needed."""
+_MOST_NEGATIVE = 0.2
+_EEG_SMOOTHING = 1 / 80
+"""As a share of the trial. Mains hum comes out in every half, and would take modules."""
+_LOUD = 2.5
+_FLOOR = 0.1
+_HIGH_REST, _HIGH_RATE = 0.15, 0.5
+"""Shares of the power. Taking off a firing rate leaves its noise, so that pays only later."""
+_MOST_BINS, _MOST_VALUES, _FEWEST_TRIALS = 50, 1_500_000, 60
+_CLEAN_SPATIAL, _CLEAN_TEMPORAL = 8, 4
+
+
+@dataclass(frozen=True)
+class Balance:
+    """Each channel less its entry of ``baselines``, and then over its entry of ``divisors``.
+
+    smoothing : a Gaussian's standard deviation in bins, as an array of one number
+    """
+
+    baselines: Array | None = None
+    divisors: Array | None = None
+    smoothing: Array | None = None
+    words: str = ""
+
+    @classmethod
+    def saved_in(cls, arrays: Mapping[str, Array], channels: Array) -> Self:
+        """That of a result's modules, for some of its channels."""
+        parts = (
+            arrays[name][channels] if name in arrays else None for name in (BASELINES, DIVISORS)
+        )
+        return cls(next(parts), next(parts), arrays.get(SMOOTHING))
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        steps = {BASELINES: self.baselines, DIVISORS: self.divisors, SMOOTHING: self.smoothing}
+        return {name: values for name, values in steps.items() if values is not None}
+
+    def __call__(self, data: Array) -> Array:
+        dtype = data.dtype
+        if self.smoothing is not None:
+            known = ~np.isnan(data)
+            sums, weights = (
+                gaussian_filter1d(each, self.smoothing[0], output=dtype)
+                for each in (np.where(known, data, 0), known.astype(dtype))
+            )
+            data = sums / np.where(known, weights, np.nan)
+        if self.baselines is not None:
+            data = data - self.baselines[:, None].astype(dtype)
+        return data if self.divisors is None else data / self.divisors[:, None].astype(dtype)
+
+    def applied_to(self, trials: Trials) -> Task[Trials]:
+        if not self.arrays:
+            return trials
+        dtype = np.float32 if trials.data.size >= HUGE else trials.data.dtype
+        data = yield from by_rows(lambda block: self(block).astype(dtype, copy=False), trials.data)
+        return trials.replace(data=data, unit=trials.unit if self.divisors is None else "")
+
+    def noted_in(self, modules: Findings) -> Findings:
+        if not self.words:
+            return modules
+        return replace(
+            modules,
+            notes=(self.words, *modules.notes),
+            arrays={**modules.arrays, **self.arrays},
+            methods=f"{self.words} {modules.methods}",
+        )
+
+
+def suited_task(
+    trials: Trials, model: Model, rows: Array, balance: bool
+) -> Task[tuple[Model, Balance]]:
+    """An unfitted copy with its signs settled, and the balance for it, from these rows alone."""
+    values = yield from sketch_task(trials.data, rows)
+    swings = _swings(trials, values)
+    if not balance:
+        return model.with_signs(swings) if swings else model.resized({}), Balance()
+    model = model.with_signs(swings)
+    smoothing, words = None, []
+    bins = _EEG_SMOOTHING * len(trials.times)
+    if swings and trials.kind == "eeg" and model.takes_baseline and bins >= 1:
+        smoothing = np.array([bins])
+        words.append(f"trials were smoothed with a Gaussian (SD {duration(bins, trials)})")
+    smoothed = Balance(smoothing=smoothing)
+    moments = yield from summed(lambda block: _moments(smoothed(block)), trials.data, rows)
+    mean = moments[1] / np.maximum(moments[0], 1)
+    variance = np.maximum(moments[2] / np.maximum(moments[0], 1) - mean**2, 0)
+    baselines, counts = None, trials.kind == "spikes"
+    if model.takes_baseline:
+        baselines = yield from _baselines(
+            values, mean if swings else None, _HIGH_RATE if counts else _HIGH_REST
+        )
+    if baselines is not None:
+        level = "mean" if swings else "resting level (the 10th percentile of its denoised activity)"
+        words.append(f"each channel’s {level} was subtracted")
+    rest = 0 if baselines is None else baselines
+    divisors = _divisors(np.sqrt(variance + (mean - rest) ** 2), counts)
+    if divisors is not None:
+        words.append(
+            "each channel was divided by a constant, to turn down those louder (root mean square) "
+            "than the median channel"
+        )
+    sentence = f"Before the modules were fitted, {joined(words)}." if words else ""
+    sentence += " The weights refer to the channels so divided." * (divisors is not None)
+    return model, Balance(baselines, divisors, smoothing, sentence)
+
+
+def sketch_task(data: Array, rows: Array) -> Task[Array]:
+    """Some of these rows, in wider bins, with means in their gaps."""
+    starts = np.arange(0, data.shape[2], -(-data.shape[2] // _MOST_BINS))
+
+    def binned(block: Array) -> Array:
+        known = ~np.isnan(block)
+        sums, counts = (
+            np.add.reduceat(each, starts, axis=2, dtype=float)
+            for each in (np.where(known, block, 0), known)
+        )
+        return sums / np.where(counts > 0, counts, np.nan)
+
+    most = max(_FEWEST_TRIALS, _MOST_VALUES // (data.shape[1] * len(starts)))
+    values = yield from by_rows(binned, data, rows[spaced(len(rows), most)])
+    if (missing := np.isnan(values)).any():
+        sums, counts = np.nansum(values, axis=0), (~missing).sum(axis=0)
+        level = sums.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        values = np.where(missing, np.where(counts, sums / np.maximum(counts, 1), level), values)
+    return values
+
+
+def _swings(trials: Trials, values: Array) -> bool:
+    """Whether values go both ways, as potentials do, rather than up from a baseline."""
+    if trials.kind in ("eeg", "calcium"):
+        return trials.kind == "eeg" and trials.signed
+    return bool(np.square(values.clip(None, 0)).sum() > _MOST_NEGATIVE * np.square(values).sum())
+
+
+def _moments(block: Array) -> Array:
+    values = np.nan_to_num(block).astype(float)
+    return np.array([part.sum(axis=(0, 2)) for part in (~np.isnan(block), values, values**2)])
+
+
+def _baselines(values: Array, given: Array | None, least: float) -> Task[Array | None]:
+    """``None`` if they hold under the ``least`` share of the power.
+
+    Single bins are too noisy to show a floor, so it is read from the leading principal axes.
+    """
+    mean = values.mean(axis=(0, 2))
+    spread = values.std(axis=(0, 2))
+    spread = np.where(spread > 1e-6 * np.abs(mean), spread, np.abs(mean) * 1e-3)
+    spread[spread == 0] = np.inf
+    clean = (values - mean[:, None]) / spread[:, None]
+    yield TICK
+    courses = principal_axes(clean, 2, _CLEAN_TEMPORAL)
+    clean = clean @ courses.T
+    weights = principal_axes(clean, 1, _CLEAN_SPATIAL)
+    yield TICK
+    clean = weights.T @ (weights @ clean) @ courses + (mean / spread)[:, None]
+    floor = np.quantile(clean, _FLOOR, axis=(0, 2)) if given is None else given / spread
+    if values.min() >= 0:
+        floor = floor.clip(0)
+    if floor @ floor <= least * np.square(clean).mean(axis=(0, 2)).sum():
+        return None
+    return floor * np.where(np.isfinite(spread), spread, 0)
+
+
+def _divisors(levels: Array, counts: bool) -> Array | None:
+    """Quiet channels are not turned up, since they are mostly noise; nor are busy neurons, whose
+    counts are the surest, turned all the way down.
+    """
+    live = levels[levels > 1e-9 * levels.max()]
+    if not len(live) or live.max() <= _LOUD * (usual := np.quantile(live, 0.5, method="lower")):
+        return None
+    levels = np.maximum(levels, usual)
+    return np.maximum(np.sqrt(levels * usual), levels / 2) if counts else levels

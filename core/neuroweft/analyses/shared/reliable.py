@@ -1,0 +1,192 @@
+"""The modules to show: as many as held-out trials support and independent halves agree on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from math import ceil
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from neuroweft.analyses.shared.balance import sketch_task, suited_task
+from neuroweft.analyses.shared.chosen import RELIABLE, Chosen
+from neuroweft.analyses.shared.related import Related, related_by
+from neuroweft.arrays import Array
+from neuroweft.chunks import taken
+from neuroweft.data.trials import Trials
+from neuroweft.decoding.features import spaced
+from neuroweft.findings import Findings
+from neuroweft.models.base import Model
+from neuroweft.models.matching import agreement
+from neuroweft.models.structure import Factors
+from neuroweft.models.support import Support, support_task
+from neuroweft.recipe import Recipe
+from neuroweft.stats.design import Design
+from neuroweft.tasks import Progress, Task, portion
+
+_Describe: TypeAlias = Callable[[Model, Trials], Findings]
+
+_SPLITS = 2
+_MEMBER = 1 / 3
+_MOST_VALUES, _FEWEST_TRIALS = 3_000_000, 200
+_MESSAGE = "Finding the modules that come out again"
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """``classes`` only keep the halves alike; the modules know nothing of them."""
+
+    trials: Trials
+    model: Model
+    related: Related
+    classes: Array
+    balances: bool
+
+    @classmethod
+    def of(cls, trials: Trials, model: Model, recipe: Recipe, design: Design | None) -> Self:
+        label = design and design.class_label
+        classes = trials.classes(label)[0] if label else np.zeros(len(trials), int)
+        related = related_by(trials, design, recipe.decoding.group)
+        return cls(trials, model, related, classes, recipe.model.balance)
+
+    def as_recorded(self) -> Self:
+        """For modules from which trials are to be rebuilt."""
+        return replace(self, balances=False)
+
+    def choose(self, describe: _Describe | None = None, rows: Array | None = None) -> Task[Chosen]:
+        """From all trials, or from these ``rows`` alone. ``describe`` makes snapshots."""
+        return self._choose(np.arange(len(self.trials)) if rows is None else rows, False, describe)
+
+    def choose_from(self, rows: Array) -> Task[Chosen]:
+        """For a fold: from its training rows alone, with one split and shorter fits."""
+        return self._choose(rows, True, None)
+
+    def _choose(self, rows: Array, quick: bool, describe: _Describe | None) -> Task[Chosen]:
+        shape = (len(rows), *self.trials.data.shape[1:])
+        sizes = self.model.checked_sizes(shape)
+        suiting = suited_task(self.trials, self.model, rows, self.balances)
+        model, balance = yield from portion(suiting, 0, 0, _MESSAGE)
+        trials = yield from portion(balance.applied_to(self.trials), 0, 0, _MESSAGE)
+        open_ = [name for name, size in model.sizes.items() if size is None]
+        halves = self._halves(rows)[: 1 if quick else None]
+        support = None
+        if halves:
+            support = yield from portion(_support(trials.data, *halves[0]), 0, 0.1, _MESSAGE)
+            sizes |= _supported(model, support, open_, shape)
+        if not (support and support.shared and _has_room(model, sizes, halves, shape)):
+            halves = []
+        fitter, start = _Fitter(trials, rows, halves, open_, quick, describe), 0.1
+        while True:
+            trying = fitter.tried(model.resized(sizes))
+            fitted, figures = yield from portion(trying, start, start, _MESSAGE)
+            if not (excess := fitter.excess(fitted, figures)):
+                break
+            sizes[excess] -= 1
+            start += (1 - start) / 4
+        return Chosen(fitted, balance, trials, figures, support, bool(open_), self.related.words)
+
+    def _halves(self, rows: Array) -> list[tuple[Array, Array]]:
+        """The same for every seed, so that a seed seldom changes the numbers."""
+        most = max(_FEWEST_TRIALS, _MOST_VALUES // self.trials.data[0].size)
+        pairs = (self.related.halves(rows, self.classes, seed) for seed in range(_SPLITS))
+        return [
+            (pair[0][spaced(len(pair[0]), most)], pair[1][spaced(len(pair[1]), most)])
+            for pair in pairs
+            if pair
+        ]
+
+
+@dataclass(frozen=True)
+class _Fitter:
+    """``open_`` are the names of the module numbers that may be lowered."""
+
+    trials: Trials
+    rows: Array
+    halves: list[tuple[Array, Array]]
+    open_: list[str]
+    quick: bool
+    describe: _Describe | None
+
+    def excess(self, fitted: Model, figures: Factors | None) -> str | None:
+        """The number to lower, if any. Temporal ones go first: spatial ones gain from that."""
+        for name in reversed([name for name in self.open_ if fitted.sizes_[name] > 1]):
+            kinds = fitted.kinds_of(name)
+            if self.halves and any(_are_single(fitted.modules_[kind]) for kind in kinds):
+                return name
+            if figures and min(figures[kind].min() for kind in kinds) < RELIABLE:
+                return name
+        return None
+
+    def tried(self, model: Model) -> Task[tuple[Model, Factors | None]]:
+        """The fit and its figures; or a half's fit, as soon as that shows an `excess`."""
+        pairs = []
+        for number, pair in enumerate(self.halves):
+            first = yield from self._half(model, pair[0], 2 * number + 1)
+            if self.describe and not number:
+                yield Progress(0.0, snapshot=partial(self.describe, first, self.trials))
+            if self.excess(first, None):
+                return first, None
+            second = yield from self._half(model, pair[1], 2 * number + 2)
+            pairs.append((first.modules_, second.modules_))
+            if self.excess(first, figures := agreement(first.structure_, *pairs[-1])):
+                return first, figures
+        data = self.trials.data
+        if len(self.rows) < len(data):
+            data = yield from taken(data, self.rows)
+        if self.quick:
+            (model,) = yield from model.fit_sizes_task(data, [{}], quick=True)
+        else:
+            describe = self.describe
+            watch = (lambda forming: describe(forming, self.trials)) if describe else None
+            model = yield from model.fit_task(data, watch)
+        found = [agreement(model.structure_, model.modules_, *pair) for pair in pairs]
+        least = {kind: np.min([f[kind] for f in found], axis=0) for kind in model.modules_ if found}
+        return model, least or None
+
+    def _half(self, model: Model, rows: Array, number: int) -> Task[Model]:
+        """From starts of its own, or noise would leave both halves where they began."""
+        model = model.resized({}).set_params(random_state=(model.random_state or 0) + number)
+        fitting = model.fit_sizes_task(self.trials.data[rows], [{}], quick=True)
+        (fitted,) = yield from portion(fitting, 0, 0)
+        fitted.forming_ = True
+        return fitted
+
+
+def _support(data: Array, first: Array, second: Array) -> Task[Support]:
+    sketches = (yield from sketch_task(data, first)), (yield from sketch_task(data, second))
+    # Or the noise of the busiest channels would take up the leading axes.
+    spread = np.concatenate(sketches).std(axis=(0, 2))[:, None]
+    size = np.maximum(spread, max(np.median(spread), 1e-3 * np.abs(sketches[0]).max()) or 1.0)
+    return (yield from support_task(*((each / size).astype(np.float32) for each in sketches)))
+
+
+def _supported(
+    model: Model, support: Support, names: list[str], shape: tuple[int, ...]
+) -> dict[str, int]:
+    """At most one for every two channels or bins. Terms of one sum share what is supported."""
+    by_axis = {"c": support.n_spatial, "t": support.n_temporal}
+    terms = len(model.sizes) if model.smallest_size == 0 else 1
+    limits = model.size_limits(tuple(-(-length // 2) for length in (shape[0] // 2, *shape[1:])))
+    return {
+        name: min(
+            limits[name], ceil(by_axis.get(model.size_axes[name], max(by_axis.values())) / terms)
+        )
+        for name in names
+    }
+
+
+def _has_room(
+    model: Model,
+    sizes: Mapping[str, int],
+    halves: list[tuple[Array, Array]],
+    shape: tuple[int, ...],
+) -> bool:
+    limits = model.size_limits((min(len(half) for pair in halves for half in pair), *shape[1:]))
+    return all(size <= limits[name] for name, size in sizes.items())
+
+
+def _are_single(modules: Array) -> bool:
+    """Whether most are one channel or bin each. Those always come out again, and say nothing."""
+    sizes = np.abs(modules.reshape(len(modules), -1))
+    members = (sizes >= _MEMBER * sizes.max(axis=1, keepdims=True)).sum(axis=1)
+    return bool(np.mean(members == 1) >= 0.5)

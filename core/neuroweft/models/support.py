@@ -1,0 +1,98 @@
+"""How many spatial and temporal patterns held-out trials bear out.
+
+Principal axes stand in for modules, so that all numbers are judged for less than the cost of one
+fit. Each channel of a held-out trial is predicted from the trial's other channels. Noise that is
+a channel's own, however loud or smooth, therefore earns nothing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from neuroweft.arrays import Array
+from neuroweft.chunks import TICK
+from neuroweft.tasks import Task
+
+LEAST_GAIN = 0.015
+"""The share of all that can be predicted which a module must add."""
+_MOST_SPATIAL, _MOST_TEMPORAL = 20, 12
+_ERRORS = 3
+
+
+@dataclass(frozen=True)
+class Support:
+    """``shared`` is whether any pattern predicts clearly better than each channel's own mean."""
+
+    n_spatial: int
+    n_temporal: int
+    shared: bool
+
+
+def support_task(first: Array, second: Array) -> Task[Support]:
+    """From two independent sets of trials without gaps. Each is predicted from the other."""
+    halves = []
+    for train, test in (first, second), (second, first):
+        halves.append((yield from _gains(train, test)))
+    common = tuple(map(slice, np.minimum(halves[0].shape, halves[1].shape)[1:]))
+    gains = np.concatenate([each[:, *common] for each in halves])
+    total = gains.sum(axis=0)
+    counts = np.indices(total.shape).sum(axis=0)
+    best = np.unravel_index((total - LEAST_GAIN * abs(total.max()) * counts).argmax(), total.shape)
+    own = gains[:, *best]
+    rounding = 1e-6 * np.vdot(first, first)
+    if own.sum() <= _ERRORS * own.std() * np.sqrt(len(own)) + rounding:
+        return Support(1, 1, False)
+    return Support(int(best[0]) + 1, int(best[1]) + 1, True)
+
+
+def principal_axes(data: Array, axis: int, most: int) -> Array:
+    """(module, entry), about zero and from the strongest down."""
+    fibres = np.moveaxis(data, axis, -1).reshape(-1, data.shape[axis])
+    most = min(most, *fibres.shape)
+    if fibres.shape[1] > 200:
+        return randomized_svd(fibres, most, n_iter=4, random_state=0)[2]
+    return np.linalg.eigh(fibres.T @ fibres)[1][:, ::-1][:, :most].T
+
+
+def _gains(train: Array, test: Array) -> Task[Array]:
+    """(trial, spatial, temporal): the squared error that so many patterns save over the means."""
+    courses = principal_axes(train, 2, _MOST_TEMPORAL)
+    known, held = (np.moveaxis(each @ courses.T, 2, 0).astype(float) for each in (train, test))
+    yield TICK
+    weights = principal_axes(known, 2, _MOST_SPATIAL)
+    levels = train.mean(axis=(0, 2), dtype=float)
+    flat = levels @ levels * test.shape[2] - 2 * test.sum(axis=2, dtype=float) @ levels
+    power, gains = np.vecdot(held, held), []
+    for count in range(1, len(weights) + 1):
+        missed = _missed(known, held, weights[:count])
+        gains.append((power - np.vecdot(missed, missed)).cumsum(axis=0) + flat)
+        yield TICK
+    return np.moveaxis(np.array(gains), 2, 0)
+
+
+def _missed(known: Array, held: Array, weights: Array) -> Array:
+    """Each channel less its expectation given the others, as (course, trial, channel).
+
+    Along each time course, channels are Gaussian: ``weights`` times shared amplitudes, plus noise
+    of their own. With precision P, what the others leave of channel c is (P y)_c / P_cc.
+    """
+    amplitudes = known @ weights.T
+    mean = amplitudes.mean(axis=1, keepdims=True)
+    amplitudes -= mean
+    centred = known - known.mean(axis=1, keepdims=True)
+    rest, count = centred - amplitudes @ weights, known.shape[1]
+    noise = np.einsum("ptc,ptc->pc", rest, rest) / count
+    noise /= np.maximum(1 - np.square(weights).sum(axis=0), 0.05)
+    variance = np.einsum("ptc,ptc->pc", centred, centred) / count
+    noise += (
+        0.01 * (variance + variance.mean(axis=1, keepdims=True)) + 1e-12 * np.square(known).max()
+    )
+    noise += np.finfo(np.float32).tiny
+    spreads, axes = np.linalg.eigh(amplitudes.mT @ amplitudes / count)
+    loadings = (axes * np.sqrt(spreads.clip(0))[:, None]).mT @ weights
+    weighed = loadings / noise[:, None]
+    inner = np.linalg.solve(np.eye(len(weights)) + weighed @ loadings.mT, weighed)
+    departures = held - mean @ weights
+    left = departures / noise[:, None] - departures @ weighed.mT @ inner
+    return left / (1 / noise - (weighed * inner).sum(axis=1))[:, None]
