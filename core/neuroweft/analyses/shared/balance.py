@@ -29,8 +29,8 @@ _EEG_SMOOTHING = 1 / 80
 """As a share of the trial. Mains hum comes out in every half, and would take modules."""
 _LOUD = 2.5
 _FLOOR = 0.1
-_HIGH_REST, _HIGH_RATE = 0.15, 0.5
-"""Shares of the power. Taking off a firing rate leaves its noise, so that pays only later."""
+_HIGH_REST, _STRAY_REST = 0.5, 0.02
+"""Shares of the power. Where zero means silence, a modest floor may be part of the modules."""
 _MOST_BINS, _MOST_VALUES, _FEWEST_TRIALS = 50, 1_500_000, 60
 _CLEAN_SPATIAL, _CLEAN_TEMPORAL = 8, 4
 
@@ -109,16 +109,14 @@ def suited_task(
     moments = yield from summed(lambda block: _moments(smoothed(block)), trials.data, rows)
     mean = moments[1] / np.maximum(moments[0], 1)
     variance = np.maximum(moments[2] / np.maximum(moments[0], 1) - mean**2, 0)
-    baselines, counts = None, trials.kind == "spikes"
+    baselines = None
     if model.takes_baseline:
-        baselines = yield from _baselines(
-            values, mean if swings else None, _HIGH_RATE if counts else _HIGH_REST
-        )
+        baselines = yield from _baselines(values, mean if swings else None, trials.kind)
     if baselines is not None:
         level = "mean" if swings else "resting level (the 10th percentile of its denoised activity)"
         words.append(f"each channel’s {level} was subtracted")
     rest = 0 if baselines is None else baselines
-    divisors = _divisors(np.sqrt(variance + (mean - rest) ** 2), counts)
+    divisors = _divisors(np.sqrt(variance + (mean - rest) ** 2), trials.kind == "spikes")
     if divisors is not None:
         words.append(
             "each channel was divided by a constant, to turn down those louder (root mean square) "
@@ -162,14 +160,16 @@ def _moments(block: Array) -> Array:
     return np.array([part.sum(axis=(0, 2)) for part in (~np.isnan(block), values, values**2)])
 
 
-def _baselines(values: Array, given: Array | None, least: float) -> Task[Array | None]:
-    """``None`` if they hold under the ``least`` share of the power.
+def _baselines(values: Array, given: Array | None, kind: str) -> Task[Array | None]:
+    """``None`` if they hold little of the power.
 
     Single bins are too noisy to show a floor, so it is read from the leading principal axes.
     """
     mean = values.mean(axis=(0, 2))
     spread = values.std(axis=(0, 2))
-    spread = np.where(spread > 1e-6 * np.abs(mean), spread, np.abs(mean) * 1e-3)
+    if not (varies := spread > 1e-6 * np.abs(mean)).any():
+        return None
+    spread = np.where(varies, spread, np.abs(mean) * 1e-3)
     spread[spread == 0] = np.inf
     clean = (values - mean[:, None]) / spread[:, None]
     yield TICK
@@ -181,7 +181,9 @@ def _baselines(values: Array, given: Array | None, least: float) -> Task[Array |
     floor = np.quantile(clean, _FLOOR, axis=(0, 2)) if given is None else given / spread
     if values.min() >= 0:
         floor = floor.clip(0)
-    if floor @ floor <= least * np.square(clean).mean(axis=(0, 2)).sum():
+    stray = floor if kind == "calcium" or given is not None else floor.clip(None, 0)
+    power = np.square(clean).mean(axis=(0, 2)).sum()
+    if floor @ floor <= _HIGH_REST * power and stray @ stray <= _STRAY_REST * power:
         return None
     return floor * np.where(np.isfinite(spread), spread, 0)
 

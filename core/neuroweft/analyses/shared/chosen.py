@@ -61,7 +61,7 @@ class Chosen:
             summary={**found.summary, "reliability": least and float(least)},
             arrays={**found.arrays, **arrays},
             methods=" ".join(filter(None, [found.methods, *self._methods()])),
-            caveats=(*self._caveats(), *found.caveats),
+            caveats=(*found.caveats, *self._caveats()),
         )
         return self.balance.noted_in(found)
 
@@ -79,7 +79,7 @@ class Chosen:
         if self.figures is None:
             return sentences
         sentences.append(
-            f"The model was also fitted to independent halves of the {self.halved}, split twice. A "
+            f"The model was also fitted to independent halves of the {self.halved}, twice. A "
             "module's reliability is the least cosine between its matched versions in two halves "
             "and the whole."
         )

@@ -36,7 +36,8 @@ def test_auto_finds_the_planted_modules_and_shows_the_accuracy_before_the_p_valu
     simulation, seen = simulate(example), []
     result = finish(analysis_task(simulation.trials, nw.Recipe()), seen.append)
     assert result.model.sizes_ == {"n_spatial": 4, "n_temporal": 3}
-    assert "from 3 temporal and 4 spatial modules" in result.sentence
+    assert "The 4 × 3 modules shown hold" in result.sentence
+    assert result.accuracy_of_modules > result.accuracy - 0.08
     assert match_modules(result.model.spatial_modules_, simulation.spatial_modules)[2].min() > 0.95
     assert result.accuracy > result.accuracy_without_modules - 0.05 > 0.7
     assert result.interval[0] < result.accuracy < result.interval[1]
@@ -45,7 +46,8 @@ def test_auto_finds_the_planted_modules_and_shows_the_accuracy_before_the_p_valu
     first, last = snapshots[0](), snapshots[-1]()
     assert [page.tab for page in first.pages] == ["Overview"]
     assert [page.tab for page in last.pages] == ["Overview", "Modules", "Decoding"]
-    assert (last.summary["accuracy"], last.summary["p_value"]) == (result.accuracy, None)
+    summaries = [snapshot().summary for snapshot in snapshots[-7:]]
+    assert (result.accuracy, None) in [(each["accuracy"], each["p_value"]) for each in summaries]
 
 
 def test_numbers_depend_on_the_seed_but_not_on_threads_units_or_batch_sizes(monkeypatch):

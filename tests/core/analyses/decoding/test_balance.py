@@ -1,4 +1,4 @@
-"""The modules on display are those that decoded, however loud another channel is."""
+"""The modules on display describe the responses, however loud or high a channel is."""
 
 import numpy as np
 import pytest
@@ -15,7 +15,7 @@ def assert_planted_channels_lead(modules):
     ("kind", "settings"),
     [("other", {}), ("emg", {"scaling": "log"}), ("other", {"model": nw.SpaceByTime(1, 1)})],
 )
-def test_a_loud_channel_that_the_decoder_turned_down_is_not_shown(kind, settings):
+def test_a_loud_channel_is_not_shown(kind, settings):
     result = nw.decode(with_loud_channel(kind=kind), "label", permutations=0, **settings)
     found = result.findings()
     assert result.accuracy > 0.9
@@ -26,14 +26,14 @@ def test_a_loud_channel_that_the_decoder_turned_down_is_not_shown(kind, settings
 
 
 @pytest.mark.parametrize("unit", [1, 1e-13])
-def test_the_divisors_are_the_deviations_and_spare_flat_channels(unit):
-    trials = with_loud_channel()
+def test_loud_channels_are_brought_to_the_median_and_flat_ones_spared(unit):
+    trials = with_loud_channel(kind="emg")
     trials.data[:, 3], trials.data[0, 0, 0] = 0, np.nan
     trials = trials.replace(data=trials.data * unit)
-    result = nw.decode(trials, model=nw.SpaceByTime(1, 1), scaling="standard", permutations=0)
-    divisors, live = result.findings().arrays["channel_divisors"], np.arange(6) != 3
-    np.testing.assert_allclose(divisors[live], np.nanstd(trials.data, (0, 2))[live], rtol=1e-3)
-    assert divisors[3] > 0
+    result = nw.decode(trials, model=nw.SpaceByTime(1, 1), permutations=0)
+    levels = np.sqrt(np.nanmean(trials.data.astype(float) ** 2, (0, 2)))
+    expected = np.maximum(levels, np.median(levels[levels > 0]))
+    np.testing.assert_allclose(result.findings().arrays["channel_divisors"], expected, rtol=1e-3)
 
 
 @pytest.mark.parametrize("scaling", [None, "root", "log"])

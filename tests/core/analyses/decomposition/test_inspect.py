@@ -31,7 +31,7 @@ def test_every_model_is_described(analysis, kind):
     assert json.dumps(findings.summary, allow_nan=False) and findings.references
     for table in findings.tables.values():
         assert len({len(column) for column in table.values()}) == 1
-    assert "Missing values" in findings.notes[-1]
+    assert any("Missing values" in note for note in findings.notes)
 
 
 def test_synergies_are_drawn_and_listed_by_muscle():
