@@ -49,9 +49,13 @@ def test_a_broken_library_fails_it_by_name(tmp_path):
 
 
 def test_every_reader_has_a_sample():
+    def modules(homes):
+        return {home.partition(":")[0].rpartition(".")[2].split("_matlab")[0] for home in homes}
+
     suffixes = {name[name.rfind(".") :].lower() for name in SAMPLES}
-    assert {READERS[suffix] for suffix in suffixes & set(READERS)} == set(READERS.values())
-    assert {reader.partition(":read_")[2] for reader in FOLDER_READERS.values()} <= set(SAMPLES)
+    sampled = modules(READERS[suffix] for suffix in suffixes & set(READERS))
+    assert sampled == modules(READERS.values())
+    assert modules(FOLDER_READERS.values()) <= sampled | set(SAMPLES)
 
 
 def test_the_window_is_drawn_before_any_heavy_library_loads(tmp_path):

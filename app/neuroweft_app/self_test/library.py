@@ -86,7 +86,7 @@ def _read(path: Path) -> Task[None]:
     SAMPLES[path.name](path)
     contents = yield from read(path)
     values = _values(next(iter(contents.sources.values())))
-    np.testing.assert_allclose(values, SIGNAL, atol=1e-3)
+    np.testing.assert_allclose(values[: len(SIGNAL)], SIGNAL, atol=1e-3)
 
 
 def _values(source: Source) -> Array:

@@ -2,10 +2,12 @@
 
 import struct
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import h5py
+import mffpy.bin_writer
 import mne
 import numpy as np
 import pandas as pd
@@ -100,6 +102,36 @@ def _c3d(path: Path) -> None:
     path.write_bytes(blocks + SIGNAL.T.astype("<f4").tobytes())
 
 
+def _xdf(path: Path) -> None:
+    def chunk(tag: int, body: bytes) -> bytes:
+        return struct.pack("<BIHI", 4, len(body) + 6, tag, 1) + body
+
+    fields = {"name": "a", "channel_count": 3, "nominal_srate": RATE, "channel_format": "double64"}
+    info = "".join(f"<{key}>{value}</{key}>" for key, value in fields.items())
+    rows = (struct.pack("<B4d", 8, index / RATE, *row) for index, row in enumerate(SIGNAL.T))
+    chunks = (2, f"<info>{info}</info>".encode()), (3, bytes([1, RATE]) + b"".join(rows))
+    path.write_bytes(b"XDF:" + b"".join(chunk(*each) for each in chunks))
+
+
+def _nex(path: Path) -> None:
+    header = struct.pack("<4si256sd3i", b"NEX1", 104, b"", 1.0, 0, SIGNAL.size, 3).ljust(544, b"\0")
+    for row, name in enumerate(CHANNELS):
+        offset = 544 + 3 * 208 + 4 * RATE * row
+        header += struct.pack("<2i64s2i", 0, 100, name.encode(), offset, RATE).ljust(208, b"\0")
+    path.write_bytes(header + SIGNAL.astype("<i4").tobytes())
+
+
+def _mff(path: Path) -> None:
+    """The smallest net has 33 channels."""
+    block = mffpy.bin_writer.BinWriter(RATE, "EEG")
+    block.add_block(np.pad(SIGNAL * 1e6, ((0, 30), (0, 0))).astype(np.float32))
+    writer = mffpy.Writer(str(path))
+    writer.addxml("fileInfo", recordTime=datetime(2020, 1, 1, tzinfo=UTC))
+    writer.add_coordinates_and_sensor_layout("HydroCel GSN 32 1.0")
+    writer.addbin(block)
+    writer.write()
+
+
 def _folder(path: Path, **arrays: Array) -> None:
     path.mkdir()
     for name, array in arrays.items():
@@ -122,6 +154,9 @@ SAMPLES: dict[str, Callable[[Path], Any]] = {
     "signal.edf": _edf,
     "signal.bdf": _edf,
     "signal.c3d": _c3d,
+    "signal.xdf": _xdf,
+    "signal.nex": _nex,
+    "signal.mff": _mff,
     "suite2p": lambda path: _folder(path, F=SIGNAL),
     "phy": lambda path: _folder(
         path, spike_times=SIGNAL.ravel().astype(int), spike_clusters=np.repeat([0, 1, 2], RATE)

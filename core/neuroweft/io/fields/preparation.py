@@ -25,7 +25,8 @@ class PreparationFields(Settings):
         Shown("Recording of", "What was recorded.", "", True, labels=_KINDS | {"other": "Other"}),
     ] = "auto"
     quality: Annotated[
-        Names | Auto, Shown("Quality", "Keep the units or regions that were sorted as these.")
+        Names | Auto,
+        Shown("Quality", "Keep the channels, units or regions that are marked as these."),
     ] = "auto"
     neuropil: Annotated[
         NonNegativeFloat | Auto | None,

@@ -1,6 +1,7 @@
 """What kind of recording this is, and the preparation that is usual for it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,14 @@ from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices, require
 from neuroweft.io.mapping.clocks import words
 from neuroweft.io.prepare import calcium
+from neuroweft.io.readers.channel_types import (
+    BRAIN,
+    NO_BRAIN_OR_MUSCLE,
+    are_electrodes,
+    channel_types,
+    kind_of,
+    shared_unit,
+)
 from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes
 from neuroweft.tasks import Task
 from neuroweft.wording import listed
@@ -26,9 +35,9 @@ PRESETS: dict[str | None, dict[str, Any]] = {
 _POOR = {
     "spikes": {"noise"},
     "calcium": {"not a cell"},
-    "eeg": {"bad", "eog", "ecg", "emg", "misc", "resp", "bio", "gsr", "ref_meg", "chpi", "syst"},
+    "eeg": {"bad", "emg", *NO_BRAIN_OR_MUSCLE},
+    "emg": {"bad", *NO_BRAIN_OR_MUSCLE},
 }
-_ELECTRODE = re.compile(r"(eeg )?(fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z|\d{1,2})", re.IGNORECASE)
 
 
 def usual(choices: Choices, name: str, otherwise: Any = None) -> Any:
@@ -55,7 +64,7 @@ def holds_counts(recording: Recording) -> bool:
 def choose_preset(recording: Recording, name: str, choices: Choices) -> Kind:
     """Settle the preset and the kind. A preset is suggested for raw recordings, never assumed."""
     given = choices.settings
-    seeming = _seeming_kind(recording, name) if given.kind == "auto" else given.kind
+    seeming = _seeming_kind(recording, name, choices) if given.kind == "auto" else given.kind
     timed = given.sampling_rate != "auto" or (
         recording.rate
         if isinstance(recording, Continuous)
@@ -75,28 +84,62 @@ def choose_preset(recording: Recording, name: str, choices: Choices) -> Kind:
     return choices.pick("kind", preset or seeming)
 
 
-def _seeming_kind(recording: Recording, name: str) -> Kind:
-    if recording.kind != "other" or isinstance(recording, Spikes):
+def _seeming_kind(recording: Recording, name: str, choices: Choices) -> Kind:
+    if isinstance(recording, Spikes) or recording.kind not in ("other", "eeg", "emg"):
         return recording.kind
-    channels, said = recording.channels, set(words(name))
-    if "emg" in said or sum("emg" in c.lower() for c in channels) > len(channels) / 2:
+    given, types = choices.settings, _types(recording)
+    chosen = [
+        kind
+        for channel, kind in zip(recording.channels, types, strict=True)
+        if channel in (given.channels or (channel,))
+        and (given.quality == "auto" or kind in (given.quality or (kind,)))
+    ]
+    if recording.kind != "other":  # the muscles of an EEG file, on their own, are EMG
+        return "emg" if kind_of(chosen) == "emg" else recording.kind
+    said, candidates = set(words(name)), [k for k in chosen if k not in NO_BRAIN_OR_MUSCLE]
+    if "emg" in said or candidates.count("emg") > len(candidates) / 2:
         return "emg"
-    electrodes = [found[2] for c in channels if (found := _ELECTRODE.fullmatch(c))]
-    if "eeg" in said or (len(electrodes) > len(channels) / 2 and len(set(electrodes)) > 1):
+    if "eeg" in said or are_electrodes(recording.channels):
         return "eeg"
     values = glimpse(recording)
     sparse = "spike" in name.lower() or np.sum(values == 0) > len(values) / 1000
     return "spikes" if sparse and not recording.unit and holds_counts(recording) else "other"
 
 
+def _types(recording: Recording) -> Sequence[str]:
+    """The file's verdicts, or else what the channels' names and units tell."""
+    if recording.quality or isinstance(recording, Spikes):
+        return recording.quality
+    table = recording.channel_table
+    told = channel_types(recording.channels, table.get("unit", ()))
+    known = BRAIN | NO_BRAIN_OR_MUSCLE | {"emg"}
+    pairs = zip(table.get("type", told), told, strict=True)
+    return [own if own in known else kind or "other" for own, kind in pairs]
+
+
+def _usual_quality(verdicts: Sequence[str], choices: Choices) -> tuple[str, ...]:
+    """The verdicts that the preset keeps; none where that is all of them."""
+    preset = choices.pick("preset")
+    poor = _POOR.get(preset, set()) | {"rejected"}
+    poor |= BRAIN if preset == "emg" and "emg" in verdicts else set()
+    kept = tuple(verdict for verdict in verdicts if verdict not in poor)
+    if preset == "emg" and not kept:
+        question = f"No channel seems to be a muscle: they are marked {listed(verdicts)}."
+        return tuple(choices.ask("quality", question, tuple(verdicts), verdicts))
+    return kept if len(kept) < len(verdicts) else ()
+
+
 def chosen_channels(recording: Recording, choices: Choices) -> Recording:
     """Keep the channels that were named, among those of the wanted quality."""
     kept = np.ones(len(recording.channels), bool)
-    if len(verdicts := sorted(set(recording.quality))) > 1 or not choices.is_open("quality"):
-        poor = _POOR.get(choices.pick("preset"), set()) | {"rejected"}
-        guess = tuple(v for v in verdicts if v not in poor) if poor.intersection(verdicts) else ()
-        if wanted := choices.pick("quality", guess, verdicts):
-            if not (kept := np.isin(recording.quality, wanted)).any():
+    typed = choices.pick("preset") in ("eeg", "emg") or not choices.is_open("quality")
+    quality = _types(recording) if typed else recording.quality
+    verdicts = sorted(set(quality))
+    guess = _usual_quality(verdicts, choices) if verdicts else ()
+    if len(verdicts) > 1 or not choices.is_open("quality"):
+        evidence = "The preset keeps these of the channels' types and marks." * bool(guess)
+        if wanted := choices.pick("quality", guess, verdicts, evidence=evidence):
+            if not (kept := np.isin(quality, wanted)).any():
                 require("quality", wanted, verdicts)
             left = listed(sorted(set(verdicts) - set(wanted)))
             choices.notes.count(
@@ -117,6 +160,7 @@ def _subset(recording: Recording, rows: Array) -> Recording:
 
     names = {"channels": some(recording.channels), "quality": some(recording.quality)}
     names["channel_table"] = recording.channel_table.iloc[rows].reset_index(drop=True)
+    names["unit"] = recording.unit or shared_unit(names["channel_table"].get("unit", ()))
     if isinstance(recording, Spikes):
         parts = {name: some(getattr(recording, name)) for name in ("trains", "owners", "observed")}
         return replace(recording, **parts, **names)

@@ -1,112 +1,137 @@
-"""The analog channels and events of C3D motion-capture files, which stay on disk until used.
+"""The analog channels and events of C3D motion-capture files, through the c3d library."""
 
-A file is blocks of 512 bytes: a header, a chain of named parameters, then frames that each hold
-the marker positions and several analog samples.
-"""
-
-import math
+import mmap
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import c3d
 import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
+from neuroweft.io.readers.channel_types import channel_types, shared_unit, spelled, type_in
 from neuroweft.io.readers.contents import Contents, Table
+from neuroweft.io.readers.decoding import text_of
+from neuroweft.io.readers.limits import check_size
 from neuroweft.io.readers.recording import Continuous, distinct, numbered
 from neuroweft.tasks import Progress, Task
 
 _BLOCK = 512
-_INTEL, _DEC, _MIPS = 84, 85, 86
+_MOST_CHANNELS = 255
+_FRAMES_PER_STEP = 200
+
+
+class _Reader(c3d.Reader):
+    """Takes the frames' layout from the header, where the library wants parameters to repeat it."""
+
+    point_used = property(lambda self: self.header.point_count)
+    point_scale = property(lambda self: self.header.scale_factor)
+    analog_per_frame = property(lambda self: self.header.analog_per_frame)
+    analog_used = property(lambda self: self.header.analog_count // (self.analog_per_frame or 1))
+    first_frame = property(lambda self: self.header.first_frame)
+
+    @property
+    def last_frame(self) -> int:
+        """The header counts no further than 65,535."""
+        stated = self.header.last_frame
+        return int(super().last_frame if stated == 0xFFFF else stated)
+
+    def _check_metadata(self) -> None:
+        header, used = self.header, self.get("ANALOG:USED")
+        if header.analog_count != self.analog_used * self.analog_per_frame or (
+            used is not None and header.analog_count and used.uint16_value != self.analog_used
+        ):
+            raise ValueError("its header does not fit its channels")
+
+    def texts(self, key: str, count: int) -> list[str]:
+        """A parameter's first texts, with empty ones for those that it lacks."""
+        given = self.get(key)
+        raw, size = (given.bytes, [*given.dimensions, 1][0]) if given else (b"", 0)
+        rows = (raw[index * size : (index + 1) * size] for index in range(count))
+        return [text_of(row.partition(b"\0")[0]).strip() for row in rows]
 
 
 def read_c3d(path: Path) -> Task[Contents]:
     yield Progress(0.0)
-    raw = np.asarray(np.memmap(path, np.uint8, "r"))
-    section = raw[(int(raw[0]) - 1) * _BLOCK :]
-    maker = int(section[3])
-    if raw[1] != 0x50 or maker not in (_INTEL, _DEC, _MIPS):
-        raise ValueError("no C3D header")
-    given = _parameters(section[4 : int(section[2]) * _BLOCK], maker)
-    header = _numbers(raw[:24], 2, maker).astype(np.uint16).tolist()
-    _, n_points, n_analog, first, last, _, _, _, data_block, per_frame, _, _ = header
-    scale, frame_rate = _numbers(raw[12:16], 4, maker)[0], _numbers(raw[20:24], 4, maker)[0]
-    if not n_analog:
-        raise InputError("It has no analog channels. Export it again with its EMG.")
-    count, size = n_analog // per_frame, 4 if scale < 0 else 2
-    frame_bytes = (4 * n_points + n_analog) * size
-    body = raw[(data_block - 1) * _BLOCK :]
-    n_frames = last - first + 1
-    if last == 0xFFFF and "TRIAL:ACTUAL_END_FIELD" in given:  # the header counts no further
-        n_frames = int(given["TRIAL:ACTUAL_END_FIELD"].astype(np.uint16) @ [1, 1 << 16]) - first + 1
-    if not 0 < n_frames * frame_bytes <= len(body) or count != given["ANALOG:USED"][0]:
-        raise ValueError("its header does not fit its frames")
-    frames = body[: n_frames * frame_bytes].reshape(n_frames, -1)[:, 4 * n_points * size :]
-    unsigned = given.get("ANALOG:FORMAT") == ["UNSIGNED"]
-    zero = given["ANALOG:OFFSET"][:count].astype(np.uint16 if unsigned else np.int16)[:, None]
-    gain = (given["ANALOG:SCALE"][:count] * given["ANALOG:GEN_SCALE"][0]).reshape(count, 1)
-
-    def read(start: int, stop: int) -> Array:
-        stored = _numbers(frames[start // per_frame : -(-stop // per_frame)], size, maker)
-        stored = stored.astype(np.uint16) if unsigned and size == 2 else stored
-        samples = stored.reshape(-1, count)[start % per_frame :][: stop - start].T
-        with np.errstate(invalid="ignore"):
-            return (samples.astype(float) - zero) * gain
-
-    labels, units = given.get("ANALOG:LABELS", [])[:count], set(given.get("ANALOG:UNITS", ()))
-    said = {"unit": "ANALOG:UNITS", "description": "ANALOG:DESCRIPTIONS"}
-    columns = {name: list(given.get(key, ()))[:count] for name, key in said.items()}
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as view:
+        header = _Reader(view).header
+        # Many programs state too few blocks of parameters, which in truth run up to the frames.
+        if 0 < (blocks := header.data_block - header.parameter_block) < 256:
+            view[(header.parameter_block - 1) * _BLOCK + 2] = blocks
+        reader = _Reader(view)
+        values = yield from _analog(reader, len(view))
+    names = reader.texts("ANALOG:LABELS", len(values))
+    table = _channel_table(reader, names)
     signal = Continuous(
-        read=read,
-        length=n_frames * per_frame,
-        rate=float(frame_rate) * per_frame,
-        start=(first - 1) / float(frame_rate),
-        channels=distinct(labels) if len(labels) == count else numbered(count),
-        channel_table=pd.DataFrame(
-            {n: c for n, c in columns.items() if len(c) == count and any(c)}
-        ),
-        unit=units.pop() if len(units) == 1 else "",
+        read=lambda start, stop: values[:, start:stop],
+        length=values.shape[1],
+        rate=float(header.frame_rate) * header.analog_per_frame,
+        start=(header.first_frame - 1) / float(header.frame_rate),
+        channels=distinct([a or b for a, b in zip(names, numbered(len(names)), strict=True)]),
+        channel_table=table.loc[:, table.astype(bool).any()],
+        unit=shared_unit(table["unit"]),
     )
-    return Contents({"analog": signal}, _events(given))
+    return Contents({"analog": signal}, _events(reader))
 
 
-def _numbers(data: Array, size: int, maker: int) -> Array:
-    """Bytes as 16-bit integers or 32-bit floats, in the manner of the machine that wrote them."""
-    data, order = np.ascontiguousarray(data).ravel(), ">" if maker == _MIPS else "<"
-    if size == 4 and maker == _DEC:
-        return data.view("<u2").reshape(-1, 2)[:, ::-1].ravel().view("<f4") / 4
-    return data if size == 1 else data.view(order + ("i2" if size == 2 else "f4"))
+def _analog(reader: _Reader, size: int) -> Task[Array]:
+    header, count, per_frame = reader.header, reader.analog_used, reader.analog_per_frame
+    if not count:
+        raise InputError("It has no analog channels. Export it again with its EMG.")
+    if count > _MOST_CHANNELS:
+        raise InputError(f"It has {count} analog channels. Export at most {_MOST_CHANNELS}.")
+    frame_bytes = (4 * header.point_count + header.analog_count) * (2 << (reader.point_scale < 0))
+    room = size - (header.data_block - 1) * _BLOCK
+    if not (0 < reader.frame_count * int(frame_bytes) <= room and 0 < header.frame_rate < np.inf):
+        raise ValueError("its header does not fit its frames")
+    check_size((count, reader.frame_count * per_frame), "It", "Export a part of it.")
+    values = np.empty((count, reader.frame_count, per_frame))
+    frames = reader.read_frames(copy=False, check_nan=False)
+    for first in range(0, reader.frame_count, _FRAMES_PER_STEP):
+        wanted = min(_FRAMES_PER_STEP, reader.frame_count - first)
+        with np.errstate(all="ignore"):  # markers that were out of sight hold any number
+            for index, (_, _, analog) in enumerate(islice(frames, wanted), first):
+                values[:, index] = analog
+        yield Progress(first / reader.frame_count)
+    return values.reshape(count, -1)
 
 
-def _parameters(section: Array, maker: int) -> dict[str, Any]:
-    groups, found, at = {}, {}, 0
-    while at + 2 < len(section) and section[at]:
-        length, group = section[at : at + 2].view(np.int8).tolist()
-        link = at + 2 + abs(length)
-        name = section[at + 2 : link].tobytes().decode("latin-1").upper()
-        if group < 0:
-            groups[-group] = name
-        else:
-            size, n_axes = section[link + 2 : link + 4].view(np.int8).tolist()
-            shape = section[link + 4 :][:n_axes].tolist()
-            data = section[link + 4 + n_axes :][: abs(size) * math.prod(shape)]
-            found[group, name] = _numbers(data, size, maker) if size > 0 else _texts(data, shape)
-        step = int(_numbers(section[link : link + 2], 2, maker).astype(np.uint16)[0])
-        at = link + step if step else len(section)
-    return {f"{groups.get(group)}:{name}": value for (group, name), value in found.items()}
+def _channel_table(reader: _Reader, names: list[str]) -> pd.DataFrame:
+    units = [spelled(unit) for unit in reader.texts("ANALOG:UNITS", len(names))]
+    descriptions = reader.texts("ANALOG:DESCRIPTIONS", len(names))
+    told = zip(channel_types(names, units), descriptions, strict=True)
+    types = np.array([kind or type_in(description) for kind, description in told], object)
+    plates, wired = reader.get("FORCE_PLATFORM:USED"), reader.get("FORCE_PLATFORM:CHANNEL")
+    if plates and wired and wired.num_elements:
+        numbers = np.atleast_2d(_numbers(wired))[: int(_numbers(plates).flat[0])]
+        types[np.isin(np.arange(1, len(names) + 1), numbers)] = "force"
+    return pd.DataFrame({"unit": units, "description": descriptions, "type": types})
 
 
-def _texts(data: Array, shape: list[int]) -> list[str]:
-    rows = data.reshape(-1, shape[0] if shape else 1) if data.size else ()
-    return [row.tobytes().decode("utf-8", "replace").strip(" \0") for row in rows]
+def _numbers(parameter: Any) -> Array:
+    real = parameter.bytes_per_element == 4
+    if parameter.dimensions:
+        return parameter.float_array if real else parameter.int_array
+    return np.array([parameter.float_value if real else parameter.int16_value])
 
 
-def _events(given: dict[str, Any]) -> list[Table]:
-    times = np.reshape(given.get("EVENT:TIMES", ()), (-1, 2)) @ [60.0, 1.0]
-    if not len(times):
-        return []
-    sides, labels = (given.get(f"EVENT:{n}") or [""] * len(times) for n in ("CONTEXTS", "LABELS"))
-    names = [f"{side} {label}".strip() for side, label in zip(sides, labels, strict=False)]
-    frame = pd.DataFrame({"time": times[: len(names)], "event": names[: len(times)]})
-    return [Table("", frame.sort_values("time", ignore_index=True), ("time",), "event")]
+def _events(reader: _Reader) -> list[Table]:
+    """Those among the parameters, and the up to 18 that older programs write into the header."""
+    given, header = reader.get("EVENT:TIMES"), reader.header
+    times = np.empty(0)
+    if given and given.num_elements:
+        with np.errstate(all="ignore"):
+            times = _numbers(given).reshape(-1, 2) @ [60.0, 1.0]
+    if used := reader.get("EVENT:USED"):
+        times = times[: int(_numbers(used).flat[0])]
+    sides, labels = (reader.texts(f"EVENT:{key}", len(times)) for key in ("CONTEXTS", "LABELS"))
+    names = [f"{side} {label}".strip() for side, label in zip(sides, labels, strict=True)]
+    in_header = header.event_timings, [label.strip(" \0") for label in header.event_labels]
+    found = [each for each in ((times, names), in_header) if len(each[0])]
+    frames = (pd.DataFrame({"time": times, "event": names}) for times, names in found)
+    return [
+        Table(name, frame.sort_values("time", kind="stable", ignore_index=True), ("time",), "event")
+        for name, frame in zip(("", "header"), frames, strict=False)
+    ]

@@ -62,13 +62,6 @@ class Table:
     kinds: str = ""
 
 
-def event_table(name: str, frame: pd.DataFrame, kinds: str) -> Table:
-    """Events with an "onset" in seconds. Breaks in a recording are marked alike, but are none."""
-    breaks = "bad_", "bad ", "edge ", "boundary", "new segment"
-    real = [not str(kind).lower().startswith(breaks) for kind in frame[kinds]]
-    return Table(name, frame.loc[real].reset_index(drop=True), ("onset",), kinds)
-
-
 Source: TypeAlias = Block | Stack | Nest | Sheet | Recording
 
 

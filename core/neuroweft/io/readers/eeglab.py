@@ -9,8 +9,10 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
-from neuroweft.io.readers.contents import Block, Contents, event_table
+from neuroweft.io.readers.channel_types import channel_types, kind_of, or_eeg, type_in
+from neuroweft.io.readers.contents import Block, Contents, Table
 from neuroweft.io.readers.limits import check_trials
+from neuroweft.io.readers.marks import split_marks
 from neuroweft.io.readers.matlab import variables
 from neuroweft.io.readers.recording import Continuous, Epochs, distinct, numbered
 from neuroweft.io.readers.toolboxes import plain_values
@@ -27,26 +29,19 @@ def read_eeglab(path: Path) -> Task[Contents]:
     samples = _samples(path, fields["data"], (count, points * max(1, n_trials)))
     events, places = _records(fields.get("event")), _records(fields.get("chanlocs"))
     places = places if len(places) == count else pd.DataFrame()
-    described: dict[str, Any] = {
-        "channels": distinct(list(places["labels"])) if "labels" in places else numbered(count),
-        "quality": [
-            kind.lower() if isinstance(kind, str) else "eeg" for kind in places.get("type", ())
-        ],
-        "channel_table": places.drop(columns="labels", errors="ignore"),
-        "kind": "eeg",
-        "unit": "V",
-    }
+    if "duration" in events:  # in samples, like the latency
+        events["duration"] = pd.to_numeric(events["duration"], errors="coerce") / rate
+    known = _described(places, count)
     if n_trials <= 1:
+        tables, invalid = _marks(events, rate)
         signal = Continuous(
             read=lambda first, last: samples[:, first:last].astype(float) * _VOLTS,
             length=points,
             rate=rate,
-            **described,
+            invalid=invalid,
+            **known,
         )
-        if events.empty:
-            return Contents({"signal": signal})
-        events.insert(0, "onset", (events.pop("latency") - 1) / rate)
-        return Contents({"signal": signal}, [event_table("", events, "type")])
+        return Contents({"signal": signal}, tables)
     if not events.empty:  # of the events in an epoch, its own is the one at time zero
         epoch = events.pop("epoch").astype(int) - 1
         lag = (events.pop("latency") - 1 - epoch * points + start * rate).abs()
@@ -55,8 +50,40 @@ def read_eeglab(path: Path) -> Task[Contents]:
     values = np.asarray(samples).T.reshape(n_trials, points, count).transpose(0, 2, 1)
     times = (round(start * rate) + np.arange(points)) / rate
     table = events.reindex(range(n_trials))
-    epochs = Epochs(values=values * np.float64(_VOLTS), table=table, times=times, **described)
+    epochs = Epochs(values=values * np.float64(_VOLTS), table=table, times=times, **known)
     return Contents({"epochs": epochs})
+
+
+def _described(places: pd.DataFrame, count: int) -> dict[str, Any]:
+    """Many files leave the types empty, or call every channel EEG."""
+    names = distinct(list(places["labels"])) if "labels" in places else numbered(count)
+    stated = [kind if isinstance(kind, str) else "" for kind in places.get("type", [""] * count)]
+    told = zip(stated, channel_types(names), strict=True)
+    types = [
+        (named or said.lower()) if said.lower() in ("", "eeg") else type_in(said) or said.lower()
+        for said, named in told
+    ]
+    types = or_eeg(types, names)
+    table = places.drop(columns="labels", errors="ignore")
+    return {
+        "channels": names,
+        "quality": types,
+        "channel_table": table,
+        "kind": "emg" if kind_of(types) == "emg" else "eeg",
+        "unit": "V",
+    }
+
+
+def _marks(events: pd.DataFrame, rate: float) -> tuple[list[Table], Array | None]:
+    """A boundary lies between two samples. Its duration is of what was cut out, and is gone."""
+    if events.empty:
+        return [], None
+    seams = events["type"].isin(("boundary", -99, "-99")).to_numpy()
+    places = events.pop("latency").to_numpy(float) - 1
+    events.insert(0, "onset", np.where(seams, np.ceil(places), places) / rate)
+    if "duration" in events:
+        events["duration"] = events["duration"].mask(seams)
+    return split_marks("", events, "type", seams)
 
 
 def _samples(path: Path, data: Array | Block, shape: tuple[int, int]) -> Any:

@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.readers import companions
+from neuroweft.io.readers.bids import with_sidecars
 from neuroweft.io.readers.contents import Contents
 from neuroweft.io.readers.limits import MOST_FILE_BYTES
+from neuroweft.io.readers.recording import Stretch
 from neuroweft.plugins import Registry
 from neuroweft.tasks import Task
 from neuroweft.wording import listed
@@ -21,14 +24,30 @@ _BY_SUFFIX = {
     ".npz": "numpy_files:read_npz",
     ".npy": "numpy_files:read_npy",
     **dict.fromkeys((".h5", ".hdf5", ".hdf"), "nwb:read_hdf5"),
-    **dict.fromkeys((".fif", ".edf", ".bdf", ".vhdr"), "eeg:read_eeg"),
+    ".fif": "eeg:read_fif",
+    **dict.fromkeys((".edf", ".bdf"), "edf:read_edf"),
+    ".vhdr": "eeg:read_brainvision",
+    ".gdf": "eeg:read_gdf",
+    ".cnt": "eeg:read_cnt",
+    ".xdf": "xdf:read_xdf",
+    **dict.fromkeys(
+        (
+            *(*companions.BLACKROCK, *companions.NEURALYNX),
+            *(".plx", ".nex", ".smr", ".rhd", ".rhs", ".continuous", ".abf"),
+        ),
+        "rigs:read_rig",
+    ),
     ".set": "eeglab:read_eeglab",
     ".c3d": "c3d:read_c3d",
     **dict.fromkeys((".rdata", ".rda", ".rds"), "r_files:read_r"),
     **dict.fromkeys((".csv", ".tsv", ".txt", ".mot", ".sto"), "text:read_text"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook:read_workbook"),
+    ".raw": "eeg:read_egi",
+    ".eve": "eeg:read_mne_events",
 }
 _BY_CONTENT = {
+    "structure.oebin": "rigs:read_rig",
+    "signal1.bin": "eeg:read_egi",
     "spike_times.npy": "phy:read_phy",
     "F.npy": "suite2p:read_suite2p",
     "plane*/F.npy": "suite2p:read_suite2p",
@@ -47,9 +66,9 @@ FOLDER_READERS = Registry(
 """Folders that are one recording, by a file that they hold."""
 _READ_WHOLE = (".csv", ".tsv", ".txt", ".xlsx", ".npz", ".mat", ".rdata", ".rda", ".rds")
 _TABLES = {suffix for suffix, home in _BY_SUFFIX.items() if home.startswith(("text", "workbook"))}
-_RECORDED = {"", ".nwb"} | {
+_RECORDED = {".nwb"} | {
     suffix for suffix, home in _BY_SUFFIX.items() if home.startswith(("eeg", "edf", "xdf", "rigs"))
-}
+} - {".raw", ".eve"}
 _MNE_RESULT = re.compile(r"[-_](eve|annot|ave|cov|fwd|ica|inv|proj|src|trans)\.fif$")
 _NOT_RAW = ("code", "derivatives", "phenotype", "sourcedata", "stimuli")
 """Folders that BIDS sets apart from a data set's recordings."""
@@ -63,8 +82,11 @@ def read(path: Path) -> Task[Contents]:
     except ImportError as error:
         raise damaged(path, error) from error
     try:
-        return (yield from reader(path))
+        contents = yield from reader(path)
+        return with_sidecars(path, contents) if companions.is_bids_recording(path) else contents
     except InputError as error:
+        if str(error).startswith("Cannot read "):  # a companion, or a stretch of samples
+            raise
         raise InputError(f"Cannot read {path.name}. {error}") from error
     except Exception as error:  # libraries fail on damaged files in every way there is
         raise damaged(path, error) from error
@@ -82,6 +104,18 @@ def check_total_size(paths: Sequence[Path]) -> None:
 def damaged(path: Path, error: Exception) -> InputError:
     """What a library's error means for the user. It is damage unless it shows another cause."""
     return InputError(f"Cannot read {path.name}. {_cause(error)}")
+
+
+def guarded(path: Path, read: Stretch) -> Stretch:
+    """For samples that stay on disk, where a fault shows only once they are read."""
+
+    def careful(start: int, stop: int) -> Array:
+        try:
+            return read(start, stop)
+        except Exception as error:
+            raise damaged(path, error) from error
+
+    return careful
 
 
 def _cause(error: Exception) -> str:
@@ -207,5 +241,5 @@ def _reader(path: Path) -> Callable[[Path], Task[Contents]]:
         return READERS.load(path.suffix.lower())
     raise InputError(
         f"{path.name} is of no type that Neuroweft reads. It reads {', '.join(READERS)} files,"
-        " and folders from phy, Kilosort and suite2p."
+        " and folders from phy, Kilosort, suite2p, Open Ephys and EGI."
     )

@@ -1,7 +1,10 @@
 """The three forms that a recording takes once the role of each of its parts is known."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
+from string import ascii_uppercase
 from typing import TypeAlias
 
 import numpy as np
@@ -121,6 +124,15 @@ def distinct(names: Sequence[object]) -> list[str]:
             candidate = f"{name} ({count})"
         seen[candidate] = None
     return list(seen)
+
+
+def unalike(names: Sequence[str]) -> list[str]:
+    """Names for a file's streams. Any that differ only in digits would pass for one series."""
+    plain = [re.sub(r"[/*]", " ", name) for name in names]
+    forms = [re.sub(r"\d+", "0", name) for name in plain]
+    letters = ("".join(each) for size in (1, 3) for each in product(ascii_uppercase, repeat=size))
+    pairs = zip(plain, forms, strict=True)
+    return [f"{name} ({next(letters)})" if forms.count(form) > 1 else name for name, form in pairs]
 
 
 def no_columns(n_trials: int) -> pd.DataFrame:

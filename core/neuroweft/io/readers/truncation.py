@@ -1,4 +1,4 @@
-"""MNE reads as much of a file as there is, which suits an aborted recording. Users must know."""
+"""A file is read as far as it goes, which suits an aborted recording. Users must know."""
 
 import os
 import re
@@ -10,26 +10,12 @@ from neuroweft.errors import InputError
 _SAMPLE_BYTES = {b"INT_16": 2, b"INT_32": 4, b"IEEE_FLOAT_32": 4}
 
 
-def cut_short(raw: Any, path: Path) -> dict[str, str]:
+def holds_only(seconds: float, sign: str) -> dict[str, str]:
+    return {"end": f"The file is cut short: it holds {seconds:g} s{sign}."} if sign else {}
+
+
+def brainvision_loss(raw: Any, path: Path) -> dict[str, str]:
     """A sentence, if the file shows that it should hold more than MNE found."""
-    check = {".edf": _edf, ".bdf": _edf, ".vhdr": _brainvision}.get(path.suffix.lower())
-    sign = check and check(raw, path)
-    return {"end": f"The file is cut short: it holds {_seconds(raw):g} s{sign}."} if sign else {}
-
-
-def _seconds(raw: Any) -> float:
-    return float(raw.n_times / raw.info["sfreq"])
-
-
-def _edf(raw: Any, path: Path) -> str:
-    with path.open("rb") as file:
-        header = file.read(252)
-    records, seconds = (float(header[at : at + 8].strip(b"\0")) for at in (236, 244))
-    short = _seconds(raw) < (records - 0.5) * seconds
-    return f" of the {records * seconds:g} s that it states" if short else ""
-
-
-def _brainvision(raw: Any, path: Path) -> str:
     header = dict(re.findall(rb"(?m)^(\w+)=(.*?)\s*$", path.read_bytes()))
     markers = path.parent / os.fsdecode(header.get(b"MarkerFile", b""))
     marks = markers.read_bytes() if markers.is_file() else b""
@@ -50,4 +36,4 @@ def _brainvision(raw: Any, path: Path) -> str:
             "It is cut short, and stores one channel after another, so the channels cannot be told"
             " apart. Copy or export it again."
         )
-    return sign
+    return holds_only(raw.n_times / raw.info["sfreq"], sign)
