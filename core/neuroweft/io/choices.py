@@ -12,10 +12,8 @@ from neuroweft.io.settings import ImportSettings
 from neuroweft.wording import listed
 
 COMMON_RATES = (10, 30, 100, 200, 250, 256, 500, 512, 1000, 1024, 2000, 2048, 20000, 30000)
-_STEPS = (
-    *("cut", "events", "phases", "window", "bin_width", "baseline"),
-    *("neuropil", "notch", "high_pass", "rectify", "low_pass"),
-)
+_OFF = (None, False, "whole", "trials")
+"""These ask for nothing to be done, so they are met wherever there is no such step."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,8 @@ class Offer:
     """A choice that matters for these files. ``doubt`` says why the user should look at it.
 
     ``evidence`` says what in the file settles a guess. An amplitude's ``value`` is in the
-    data's unit, and is to be shown and typed in ``unit``.
+    data's unit, and is to be shown and typed in ``unit``. ``about`` describes a way in which
+    the data repeats, such as an axis, which is no item of the file.
     """
 
     value: Any
@@ -31,6 +30,7 @@ class Offer:
     doubt: str = ""
     unit: Unit | None = None
     evidence: str = ""
+    about: str = ""
 
 
 class Choices:
@@ -45,6 +45,8 @@ class Choices:
         self.suggesting = suggesting
         self.offers: dict[str, Offer] = {}
         self.roles: dict[str, Offer] = {}
+        self.spare: dict[str, str] = {}
+        """The items that nothing has used so far, each with the variable that it is in."""
         self.notes = Notes()
         self.files_differ = False
         self._guesses: dict[str, Any] = {}
@@ -84,7 +86,14 @@ class Choices:
         return self.pick(name, suggestion, options, question)
 
     def role(
-        self, item: str, guess: str, options: Iterable[str], *, evidence: str = "", doubt: str = ""
+        self,
+        item: str,
+        guess: str,
+        options: Iterable[str],
+        *,
+        evidence: str = "",
+        doubt: str = "",
+        about: str = "",
     ) -> str:
         """The user's role for an item, or else the guess. A guess that is in doubt is asked.
 
@@ -92,11 +101,11 @@ class Choices:
         """
         named, given = dict.fromkeys(options, ""), self.settings.roles.get(item)
         if given is not None:
-            self.roles[item] = Offer(given, named)
+            self.roles[item] = Offer(given, named, about=about)
             if given not in named and (LABEL not in named or given in ROLES):
                 raise InputError(f"“{item}” cannot be “{given}”. Choose among: {listed(named)}.")
             return given
-        offer = self.roles.setdefault(item, Offer(guess, named, doubt, evidence=evidence))
+        offer = self.roles.setdefault(item, Offer(guess, named, doubt, None, evidence, about))
         if offer.doubt and not self.suggesting:
             raise InputError(f"{offer.doubt} Set “roles”, such as {item}={guess}.")
         return str(offer.value)
@@ -136,20 +145,21 @@ class Choices:
         return InputError(f"{problem} Open the files one at a time.")
 
     def resolved(self) -> ImportSettings:
-        """The settings with every guess filled in, and without steps that did not apply.
+        """The settings with every guess filled in, and without those that did not apply.
 
-        Someone who asks for a step by name must not get trials without it.
+        Someone who asks for something by name must not get trials without it. In a preview such a
+        choice only rests, since it may apply again after the next click.
         """
-        idle = [
-            name
-            for name in _STEPS
-            if name not in self.offers
-            and getattr(self.settings, name) not in ("auto", None, False, "whole")
-        ]
-        if idle and not self.suggesting:
+        given = self.settings.model_dump(exclude_defaults=True, exclude={"files", "roles"})
+        idle = [name for name in given if name not in self.offers]
+        refused = [name for name in idle if given[name] not in _OFF]
+        if refused and not self.suggesting:
             raise InputError(
-                f"The setting “{idle[0]}” does not apply to this recording as it is cut. Remove it."
+                f"The setting “{refused[0]}” does not apply to this recording as it is read and"
+                " cut. Remove it."
             )
+        if not self.suggesting:
+            require("axis or item", self.settings.roles, self.roles)
         defaults = {name: ImportSettings.model_fields[name].default for name in idle}
         roles = {
             item: offer.value

@@ -1,60 +1,265 @@
-"""What lies beside an array and describes its channels, or what the subject did meanwhile."""
+"""Attach what lies beside an array: its times, channel names, columns, markers and behaviour."""
 
-import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.data.trials import class_name
-from neuroweft.io.mapping.clocks import words
+from neuroweft.errors import InputError
+from neuroweft.io.choices import Choices
+from neuroweft.io.mapping.arrays.arranging import Arranged
+from neuroweft.io.mapping.arrays.ways import Way, in_memory
+from neuroweft.io.mapping.clocks import clocked, in_seconds, words
 from neuroweft.io.mapping.events import names_events
-from neuroweft.io.mapping.vectors import CHANNEL_WORDS, TIME_NAMES, column_name
-from neuroweft.io.readers.contents import Block, Source, Table
-from neuroweft.io.readers.recording import Continuous, Epochs, Recording, distinct
+from neuroweft.io.mapping.vectors import (
+    TIME_NAMES,
+    UNIT_WORDS,
+    column_name,
+    columns_of,
+    marks_samples,
+    path_of,
+    role_in,
+)
+from neuroweft.io.readers.contents import Block, Family, Source, Table
+from neuroweft.io.readers.recording import Continuous, Epochs, Recording, distinct, padded
+from neuroweft.io.roles import (
+    BEHAVIOUR,
+    CHANNEL,
+    CHANNEL_COLUMN,
+    EVENTS,
+    IGNORE,
+    LABEL,
+    MARKER,
+    TIME,
+)
 
-_OF_CHANNELS = CHANNEL_WORDS | {"area", "areas", "region", "regions", "depth", "roi", "rois"}
-_OF_CHANNELS |= {"neuron", "unit", "cell", "electrode", "quality"}
+MOST_OFFERED = 200
 
 
-def channel_columns(recording: Recording, tables: Sequence[Table]) -> pd.DataFrame:
-    """The vectors with a value per channel. Where the length is no proof, the name must say so."""
-    count = len(recording.channels)
-    others = [recording.length if isinstance(recording, Continuous) else len(recording.table)]
-    others += recording.values.shape[2:] if isinstance(recording, Epochs) else ()
-    found = [
-        (column_name(table, name), column.reset_index(drop=True))
+def lengths_of(recording: Recording) -> dict[str, int]:
+    """How long a vector must be for each role that it can have beside this recording."""
+    lengths = dict.fromkeys((CHANNEL, CHANNEL_COLUMN), len(recording.channels))
+    if isinstance(recording, Continuous):
+        return lengths | dict.fromkeys((TIME, MARKER, BEHAVIOUR), recording.length)
+    if isinstance(recording, Epochs):
+        lengths[TIME] = recording.values.shape[2]
+    return lengths | ({LABEL: len(recording.table)} if len(recording.table) else {})
+
+
+def roles_beside(
+    recording: Recording, tables: Sequence[Table], choices: Choices, *, bare: bool
+) -> list[Table]:
+    """The tables with a role for each column. A ``bare`` array has all to learn from them."""
+    lengths = lengths_of(recording)
+    if not bare:
+        lengths = {role: n for role, n in lengths.items() if role not in (TIME, CHANNEL)}
+    taken: set[str] = set()
+    return [
+        replace(
+            table,
+            roles={
+                name: _role(table, name, lengths, taken, choices)
+                for name in list(table.frame)[:MOST_OFFERED]
+            },
+        )
         for table in tables
-        if len(table.frame) == count
-        for name, column in table.frame.items()
-        if not (count in others or names_events(table))
-        or _OF_CHANNELS.intersection(words(f"{table.name} {name}"))
-        if distinct([class_name(value) for value in column]) != list(recording.channels)
     ]
-    names = distinct([name for name, _ in found])
-    return pd.DataFrame(dict(zip(names, (column for _, column in found), strict=True)))
 
 
-def behaviour_arrays(epochs: Epochs, name: str, sources: Mapping[str, Source]) -> dict[str, Array]:
-    """The matrices of trial × time, either way round, beside the variable of this name."""
-    n_trials, n_channels, n_samples = epochs.values.shape
-    if n_channels in (1, n_trials, n_samples):  # they could be other channels, or averages
-        return {}
-    found = {}
-    for other, source in sources.items():
-        leaf = other.rpartition("/")[2]
-        if not isinstance(source, Block) or owner_of(other) != owner_of(name):
+def _role(
+    table: Table, name: str, lengths: Mapping[str, int], taken: set[str], choices: Choices
+) -> str:
+    column, path = table.frame[name], path_of(table, name)
+    fitting = [role for role, length in lengths.items() if length == len(column)]
+    if column.dtype.kind not in "biuf":
+        fitting = [role for role in fitting if role not in (TIME, BEHAVIOUR)]
+    elif LABEL not in lengths:
+        fitting.append(EVENTS)
+    if (given := table.roles.get(name, "")) in lengths and given not in fitting:
+        raise InputError(
+            f"“{path}” has {len(column):,} values, and as a {given} it needs"
+            f" {lengths[given]:,}. Check the roles of the axes."
+        )
+    guess, evidence = _guess(table, name, [role for role in fitting if role not in taken])
+    if guess in (TIME, CHANNEL, MARKER):
+        taken.add(guess)
+    if not given and guess == IGNORE:
+        choices.spare[path] = table.name
+    choices.role(path, guess, [*fitting, IGNORE], evidence=evidence)
+    return given or guess
+
+
+def _guess(table: Table, name: str, fitting: Sequence[str]) -> tuple[str, str]:
+    said = role_in(replace(table, roles={}), name)
+    if said in fitting and said != LABEL:
+        return said, "Its name and its length say so."
+    if MARKER in fitting and marks_samples(table.frame[name]):
+        return MARKER, "It has a value per sample, and rests at 0."
+    if LABEL in fitting and said != TIME:
+        return LABEL, "It has a value per trial."
+    named = said == CHANNEL or UNIT_WORDS.intersection(words(f"{table.name} {name}"))
+    if CHANNEL_COLUMN in fitting and (named or not (TIME in fitting or names_events(table))):
+        return CHANNEL_COLUMN, "It has a value per channel."
+    return IGNORE, ""
+
+
+def channel_tables(recording: Recording, added: Sequence[Table]) -> list[Table]:
+    """A second file's columns that give an array its channel names or times, or describe those."""
+    lengths = lengths_of(recording)
+
+    def role(table: Table, name: str) -> str:
+        fitting = [role for role, length in lengths.items() if length == len(table.frame)]
+        return _guess(table, name, fitting)[0]
+
+    return [replace(t, roles={name: role(t, name) for name in t.frame}) for t in added]
+
+
+def events_in_cells(sources: Mapping[str, Source], choices: Choices) -> list[Table]:
+    """A cell with a vector of times for each kind of event, as one table."""
+    tables = []
+    for path, source in sources.items():
+        if isinstance(source, Family) and choices.settings.roles.get(path) != IGNORE:
+            lists = len(source.nesting) == 1 and source.largest.size == max(source.largest.shape)
+            if lists and all(
+                (np.diff(leaf.ravel().astype(float)) > 0).all() for leaf in source.leaves
+            ):
+                kinds = (source.places[:, 0] + 1).repeat([leaf.size for leaf in source.leaves])
+                times = np.concatenate(source.leaves, axis=None, dtype=float)
+                frame = pd.DataFrame({"onset": times, "kind": kinds}).sort_values("onset")
+                tables.append(Table(path, frame.reset_index(drop=True), kinds="kind"))
+    return tables
+
+
+def still_wanted(tables: Sequence[Table], given: Mapping[str, str]) -> list[Table]:
+    """The columns that may yet be labels or events."""
+
+    def kept(table: Table) -> Table:
+        gone = [
+            name
+            for name, role in table.roles.items()
+            if role not in (LABEL, EVENTS) and (role != IGNORE or path_of(table, name) in given)
+        ]
+        seconds = tuple(name for name in table.seconds if name not in gone)
+        kinds = "" if table.kinds in gone else table.kinds
+        return replace(table, frame=table.frame.drop(columns=gone), seconds=seconds, kinds=kinds)
+
+    return [table for table in map(kept, tables) if table.frame.shape[1]]
+
+
+def described(recording: Recording, tables: Sequence[Table], choices: Choices) -> Recording:
+    """The recording with the columns whose roles concern its channels or its samples."""
+    found: dict[str, dict[str, pd.Series]] = {}
+    for table, name, column in columns_of(tables):
+        title = distinct(
+            [*found.get(role := table.roles.get(name, ""), {}), column_name(table, name)]
+        )
+        found.setdefault(role, {})[title[-1]] = column.reset_index(drop=True)
+    for names in list(found.get(CHANNEL, {}).values())[:1]:
+        recording = replace(recording, channels=distinct([*map(class_name, names)]), named=True)
+    if columns := found.get(CHANNEL_COLUMN):
+        own = recording.channel_table.reindex(range(len(recording.channels)))
+        recording = replace(recording, channel_table=own.assign(**columns))
+    if isinstance(recording, Continuous) and MARKER in found:
+        recording = replace(recording, marker=pd.DataFrame(found[MARKER]))
+    for name, column in list(found.get(TIME, {}).items())[:1]:
+        said = [word for word in words(name) if word not in ("bin", "bins")]  # which are no unit
+        times = in_seconds(column.to_numpy(float), " ".join(said), choices)
+        if isinstance(recording, Epochs):
+            recording = replace(recording, times=times)
+        elif isinstance(recording, Continuous) and times is not None:
+            recording = clocked(recording, times, choices.notes)
+    return recording
+
+
+def spread(
+    tables: Sequence[Table], arranged: Arranged, roles: Mapping[Way, str], n_leaves: int
+) -> list[Table]:
+    """Give a vector with a value per condition, or per array, a value per trial."""
+    lengths = lengths_of(arranged.recording)
+    if LABEL not in lengths:
+        return list(tables)
+    spread_out = []
+    for table in tables:
+        count = len(table.frame)
+        ways = [way for way in arranged.steps if way.length == count]
+        named = [way for way in ways if roles[way] in table.frame]
+        rows = None
+        if len(named or ways) == 1:
+            rows = arranged.steps[(named or ways)[0]]
+        elif count == n_leaves:
+            rows = arranged.leaves
+        insisted = named or LABEL in table.roles.values()
+        if (
+            rows is not None
+            and count != lengths[LABEL]
+            and (insisted or count not in lengths.values())
+        ):
+            table = replace(table, frame=table.frame.iloc[rows].reset_index(drop=True))
+        spread_out.append(table)
+    return spread_out
+
+
+def behaviour_of(
+    recording: Recording, sources: Mapping[str, Source], tables: Sequence[Table], choices: Choices
+) -> dict[str, Any]:
+    """Signals on the recording's own samples, as (trial, time) or as (signal, time)."""
+    found: dict[str, Array] = {
+        name: column.to_numpy(float)[None]
+        for table, name, column in columns_of(tables)
+        if table.roles.get(name) == BEHAVIOUR
+    }
+    tabled = {table.name for table in tables} | {path_of(t, n) for t, n, _ in columns_of(tables)}
+    # With one channel, or as many as trials or samples, they could be channels or averages.
+    shape = recording.values.shape if isinstance(recording, Epochs) else (0, 1, 0)
+    plain = shape[1] not in (1, shape[0], shape[2])
+    for path, source in list(sources.items())[:MOST_OFFERED]:
+        name, fits = path.rpartition("/")[2], _on_samples(source, recording)
+        if path in tabled and not (fits and plain):
             continue
-        shape, clock = source.values.shape, TIME_NAMES.intersection(words(leaf)[:1])
-        if shape in ((n_trials, n_samples), (n_samples, n_trials)) and not clock:
-            values = np.asarray(source.values).astype(float)
-            values[np.isinf(values)] = np.nan
-            found[other if leaf in found else leaf] = values if shape[0] == n_trials else values.T
+        guess = fits and plain and not TIME_NAMES.intersection(words(name)[:1])
+        role = choices.role(
+            path,
+            BEHAVIOUR if guess else IGNORE,
+            [BEHAVIOUR] * fits + [IGNORE],
+            evidence="It has a value per trial and sample." * guess,
+        )
+        if role == BEHAVIOUR and fits:
+            found[path if name in found else name] = _signals(source, shape[0] or None, recording)
+            for spare in [item for item, owner in choices.spare.items() if owner == path]:
+                del choices.spare[spare]
+        elif path not in choices.settings.roles:
+            choices.spare[path] = path
     return found
 
 
-def owner_of(name: str) -> str:
-    """The start of a variable's name that numbers its person or session, if any does."""
-    found = re.match(r".*\d[^/]*(?=/)", name)
-    return found[0] if found else ""
+def _on_samples(source: Source, recording: Recording) -> bool:
+    if isinstance(recording, Continuous) and isinstance(source, Block):
+        return len(source.values.shape) == 2 and recording.length in source.values.shape
+    if not isinstance(recording, Epochs):
+        return False
+    wanted = len(recording.values), recording.values.shape[2]
+    if isinstance(source, Family):
+        return (
+            (len(source.leaves), source.largest.size)
+            == wanted
+            == (
+                wanted[0],
+                max(source.largest.shape),
+            )
+        )
+    return isinstance(source, Block) and source.values.shape in (wanted, wanted[::-1])
+
+
+def _signals(source: Source, n_trials: int | None, recording: Recording) -> Array:
+    if isinstance(source, Family):
+        values = padded([leaf.reshape(1, -1) for leaf in source.leaves])[0][:, 0].astype(float)
+    else:
+        assert isinstance(source, Block)
+        values = in_memory(source.values).astype(float)
+        upright = len(values) == n_trials or values.shape[1] == getattr(recording, "length", 0)
+        values = values if upright else values.T
+    return np.where(np.isinf(values), np.nan, values)

@@ -6,17 +6,19 @@ import pandas as pd
 
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices, require
-from neuroweft.io.mapping.vectors import column_name, is_label, role_of
+from neuroweft.io.mapping.vectors import column_name, columns_of, is_label, role_of
 from neuroweft.io.readers.contents import Table
 from neuroweft.io.readers.recording import distinct
+from neuroweft.io.roles import IGNORE, LABEL
 
 
 def trial_columns(tables: Sequence[Table]) -> dict[str, pd.Series]:
+    """The columns that have the role of labels, or could have it."""
     found = [
         (column_name(table, name), column)
-        for table in tables
-        for name, column in table.frame.items()
-        if role_of(name, column) == "trial"
+        for table, name, column in columns_of(tables)
+        if (role := table.roles.get(name, IGNORE)) == LABEL
+        or (role == IGNORE and role_of(name, column) == "trial")
     ]
     return dict(zip(distinct([name for name, _ in found]), (c for _, c in found), strict=True))
 
@@ -39,8 +41,8 @@ def with_own_labels(
     ]
     wanted = choices.settings.labels
     if wanted != "auto":
-        require("variable", wanted, columns)
-        near = [name for name in wanted if name not in fitting]
+        require("variable", wanted, [*columns, *table])
+        near = [name for name in wanted if name not in (*fitting, *table)]
     problem = (
         near
         and f"“{near[0]}” has {len(columns[near[0]]):,} values, but there are"
@@ -50,10 +52,9 @@ def with_own_labels(
         raise InputError(f"{problem} Correct it, check the axes, or set “labels” to those to use.")
     if problem:
         wanted = choices.pick("labels", fitting, fitting, problem)
-    elif fitting:
-        wanted = fitting if wanted == "auto" else wanted
-        choices.show("labels", wanted, fitting)
-    return extended(table, {name: columns[name] for name in fitting if name in wanted})
+    elif wanted != "auto":
+        choices.show("labels", wanted, dict.fromkeys([*wanted, *fitting], ""))
+    return extended(table, {n: columns[n] for n in fitting if wanted == "auto" or n in wanted})
 
 
 def extended(table: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:

@@ -1,23 +1,24 @@
 """What the vectors and numbers beside an array are: its times, channel names, labels or rate."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from neuroweft.arrays import Array
-from neuroweft.data.trials import class_name
-from neuroweft.io.choices import Choices
-from neuroweft.io.mapping.clocks import in_seconds, words
+from neuroweft.io import roles
+from neuroweft.io.mapping.clocks import words
 from neuroweft.io.readers.contents import Table
-from neuroweft.io.readers.recording import distinct, numbered
 
 TIME_NAMES = {"t", "time", "times", "timestamps", "timevec", "taxis", "tvec", "tt", "bin", "bins"}
 CHANNEL_WORDS = {
     *("channel", "channels", "chan", "chans", "ch", "muscle", "muscles", "electrodes"),
     *("neurons", "units", "cells", "cluster", "chanlocs"),
 }
+PLACE_WORDS = {"area", "areas", "region", "regions", "depth", "depths", "roi", "rois", "electrode"}
+UNIT_WORDS = {"neuron", "unit", "cell", "quality"}
+"""These may describe channels, but a "cell type" may also be a condition."""
+_RATE_NAMES = {"fs", "sr", "srate", "sfreq", "fsample", "samplingrate", "samplerate", "framerate"}
+_RATE_NAMES |= {"samplingfrequency", "samplingfreq", "fps"}
 
 
 def role_of(name: object, column: pd.Series) -> str:
@@ -32,13 +33,19 @@ def _rises(column: pd.Series) -> bool:
     return bool(column.is_monotonic_increasing and column.iloc[0] < column.iloc[-1])
 
 
-def vectors(tables: Sequence[Table], role: str) -> list[pd.Series]:
-    return [
-        column
-        for table in tables
-        for name, column in table.frame.items()
-        if role_of(_telling_name(str(name), column, table), column) == role
-    ]
+def role_in(table: Table, name: str) -> str:
+    """The role that the user gave a column, or else the one that its name suggests."""
+    if name in table.roles:
+        return table.roles[name]
+    column = table.frame[name]
+    if (role := role_of(_telling_name(str(name), column, table), column)) != "trial":
+        return role
+    said = words(column_name(table, name))
+    return roles.CHANNEL_COLUMN if (CHANNEL_WORDS | PLACE_WORDS) & {*said} else roles.LABEL
+
+
+def columns_of(tables: Sequence[Table]) -> Iterator[tuple[Table, str, pd.Series]]:
+    return ((table, name, column) for table in tables for name, column in table.frame.items())
 
 
 def _telling_name(name: str, column: pd.Series, table: Table) -> str:
@@ -53,35 +60,33 @@ def column_name(table: Table, name: str) -> str:
     return f"{table.name or 'column'} {name}" if name.isdigit() else name
 
 
+def path_of(table: Table, name: str) -> str:
+    return f"{table.name}/{name}".lstrip("/")
+
+
 def is_label(column: pd.Series) -> bool:
     return column.dtype.kind not in "f" or column.iloc[:5000].nunique() <= len(column[:5000]) / 2
 
 
-def channels_from(
-    count: int, tables: Sequence[Table], given: Sequence[str] | None = None
-) -> dict[str, Any]:
-    found = (list(v) for v in vectors(tables, "channel") if len(v) == count)
-    names = given or next(found, None)
-    if names is None:
-        return {"channels": numbered(count), "named": False}
-    return {"channels": distinct([class_name(name) for name in names])}
+def marks_samples(column: pd.Series) -> bool:
+    """Whether a vector rests at 0, and leaves it now and then."""
+    if column.dtype.kind not in "biuf" or len(column) < 100:
+        return False
+    values = column.to_numpy()
+    starts = np.flatnonzero(values[1:] != values[:-1]) + 1
+    return bool(np.count_nonzero(values[starts] == 0) > 1 and len(starts) < len(values) / 10)
 
 
-def times_from(count: int, tables: Sequence[Table], choices: Choices) -> Array | None:
-    for column in vectors(tables, "time"):
-        if len(column) == count:
-            said = [word for word in words(column.name) if word not in ("bin", "bins")]  # no unit
-            return in_seconds(column.to_numpy(float), " ".join(said), choices)
-    return None
-
-
-def stated_rate(scalars: dict[str, float]) -> float | None:
-    """The sampling rate in a variable with a name such as "fs"."""
-    names = {"fs", "sr", "srate", "sfreq", "fsample", "samplingrate", "samplerate", "framerate"}
-    names |= {"samplingfrequency", "samplingfreq"}
-    rates = {
-        value
-        for name, value in scalars.items()
-        if "".join(words(name.rpartition("/")[2])).removesuffix("hz") in names
-    }
-    return rates.pop() if len(rates) == 1 and 0 < min(rates) < np.inf else None
+def stated_rate(scalars: Mapping[str, float], variable: str) -> str | None:
+    """The number with a name such as "fs" that lies nearest to a variable, if those agree."""
+    found = [
+        name
+        for name in scalars
+        if "".join(words(name.rpartition("/")[2])).removesuffix("hz") in _RATE_NAMES
+    ]
+    for home in f"{variable} attributes", variable.rpartition("/")[0]:
+        if near := [name for name in found if name.rpartition("/")[0] == home]:
+            found = near
+            break
+    rates = {scalars[name] for name in found}
+    return found[0] if len(rates) == 1 and 0 < min(rates) < np.inf else None

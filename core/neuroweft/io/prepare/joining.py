@@ -31,7 +31,8 @@ def join(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> T
         for piece, source in zip(pieces, _sources(parts), strict=True)
     ]
     if len(pieces) == 1:
-        return replace(pieces[0], values=(yield from _own_values(pieces[0], parts[0], choices)))
+        alone = _with_places(pieces[0], parts, [len(pieces[0].values)])
+        return replace(alone, values=(yield from _own_values(alone, parts[0], choices)))
     names = _names(parts)
     longest = max(pieces, key=lambda piece: piece.values.shape[2])
     for name, piece in zip(names, pieces, strict=True):
@@ -45,10 +46,14 @@ def join(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> T
         joined = yield from _pseudo_trials(names, pieces, choices)
     else:
         joined = yield from _more_trials(names, pieces, choices)
-        places = _places(parts).loc[np.repeat(range(len(parts)), [len(p.values) for p in pieces])]
-        table = pd.concat([joined.table, places.reset_index(drop=True)], axis=1)
-        joined = replace(joined, table=table.set_axis(distinct(list(table)), axis=1))
+        joined = _with_places(joined, parts, [len(piece.values) for piece in pieces])
     return replace(joined, times=longest.times)
+
+
+def _with_places(epochs: Epochs, parts: Sequence[Part], counts: Sequence[int]) -> Epochs:
+    places = _places(parts).loc[np.repeat(range(len(parts)), counts)]
+    table = pd.concat([each.reset_index(drop=True) for each in (epochs.table, places)], axis=1)
+    return replace(epochs, table=table.set_axis(distinct(list(table)), axis=1))
 
 
 def _own_values(piece: Epochs, part: Part, choices: Choices) -> Task[Array]:
@@ -91,7 +96,11 @@ def _places(parts: Sequence[Part]) -> pd.DataFrame:
     )
     if places["name"].nunique() == places["file"].nunique():
         del places["name"]
-    return places.loc[:, places.nunique() > 1]
+    words = pd.DataFrame([part.tentative for part in parts])
+    words = words.loc[:, (words.nunique() > 1) & (words.nunique() < len(parts))]
+    words = words.rename(columns=lambda name: name.rpartition("/")[2])
+    labels = pd.DataFrame([part.labels for part in parts])
+    return pd.concat([labels, words, places.loc[:, places.nunique() > 1]], axis=1)
 
 
 def _same_times(piece: Epochs, longest: Epochs) -> bool:

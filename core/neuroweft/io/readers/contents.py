@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -26,26 +27,30 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
-    """A matrix for each trial. ``table`` says where in nested cells each one was."""
+class Family:
+    """The arrays in cells or structs, however nested.
 
-    matrices: Sequence[Array]
-    table: pd.DataFrame
+    ``places`` has a row for each of ``leaves``, with its indices. ``nesting`` has, for each index,
+    how deep its cell lies, and ``words`` the name of that cell if it has no other index.
+    """
+
+    leaves: Sequence[Array]
+    places: Array
+    nesting: tuple[int, ...] = ()
+    words: tuple[str, ...] = ()
+
+    @cached_property
+    def size(self) -> int:
+        return sum(leaf.size for leaf in self.leaves)
+
+    @cached_property
+    def largest(self) -> Array:
+        return max(self.leaves, key=lambda leaf: leaf.size)
 
     def __str__(self) -> str:
-        return "{:,} matrices like {:,} × {:,}".format(len(self.matrices), *self.matrices[0].shape)
-
-
-@dataclass(frozen=True, eq=False)
-class Nest:
-    """Cells of spike times. ``table`` says where in outer cells each of ``cells`` was."""
-
-    cells: Sequence[Array]
-    table: pd.DataFrame
-
-    def __str__(self) -> str:
-        size = " × ".join(f"{length:,}" for length in self.cells[0].shape)
-        return f"{len(self.cells):,} sets of " * (len(self.cells) > 1) + f"{size} spike trains"
+        counts = " × ".join(f"{count:,}" for count in self.places.max(axis=0) + 1) or "1"
+        shape = [f"{length:,}" for length in self.largest.shape if length > 1] or ["1"]
+        return f"{counts} cells of up to {' × '.join(shape)} values"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,16 +58,18 @@ class Table:
     """Columns that belong together: event times, labels, channel names.
 
     ``seconds`` names the columns that the format defines as times on the recording's clock.
-    ``kinds`` names the column that tells one type of event from another.
+    ``kinds`` names the column that tells one type of event from another. ``roles`` are those that
+    the user has given to columns.
     """
 
     name: str
     frame: pd.DataFrame
     seconds: tuple[str, ...] = ()
     kinds: str = ""
+    roles: Mapping[str, str] = field(default_factory=dict)
 
 
-Source: TypeAlias = Block | Stack | Nest | Sheet | Recording
+Source: TypeAlias = Block | Family | Sheet | Recording
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +78,8 @@ class Contents:
 
     ``unreadable`` has a sentence for each part of the file that could not be read, by its name.
     ``behaviour`` names the sources that the format defines as what the subject did. ``notes`` say
-    what the reader did or left undone, such as applying projectors.
+    what the reader did or left undone, such as applying projectors. ``texts`` are single words, and
+    ``vectors`` has the numeric ones of any length, since together they may be the recording.
     """
 
     sources: dict[str, Source] = field(default_factory=dict)
@@ -80,3 +88,7 @@ class Contents:
     unreadable: dict[str, str] = field(default_factory=dict)
     behaviour: Sequence[str] = ()
     notes: Sequence[str] = ()
+    texts: Mapping[str, str] = field(default_factory=dict)
+    vectors: Mapping[str, Array] = field(default_factory=dict)
+    order: Sequence[str] = ()
+    """The names as they come in the file, where ``sources`` has them otherwise."""

@@ -5,30 +5,51 @@ array of structs is a dict of cells, one for each field.
 """
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
-from neuroweft.io.readers.contents import Block, Contents, Nest, Sheet, Source, Stack, Table
+from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Source, Table
+from neuroweft.io.readers.nesting import Nested, is_cell
 from neuroweft.io.readers.nodes import Unreadable, cell
+from neuroweft.io.readers.recording import distinct
 from neuroweft.io.readers.toolboxes import recognised
 
 _LEAST_SAMPLES = 200
 """A shorter vector on its own is no recording."""
-_DATA_WORDS = ("data", "spike", "emg", "eeg", "lfp", "signal")
+_DATA_WORDS = ("data", "spike", "spk", "emg", "eeg", "lfp", "signal", "trace", "dff", "neural")
+_COMPLEX = Unreadable("holds complex numbers. Save their magnitude instead.")
 
 
 def survey(tree: Mapping[str, Any]) -> Contents:
     found = _Survey()
     found.visit("", tree)
-    ranked = sorted(found.sources, key=lambda name: -found.weights[name])
     tables = [Table(name, pd.DataFrame(columns)) for (name, _), columns in found.columns.items()]
-    sources = {name: found.sources[name] for name in ranked}
-    return Contents(sources, found.frames + tables, found.scalars, found.unreadable)
+    found.offer_as_sheets(tables)
+    ranked = sorted(found.sources, key=lambda name: -found.weights[name])
+    return Contents(
+        {name: found.sources[name] for name in ranked},
+        found.frames + tables,
+        found.scalars,
+        found.unreadable,
+        texts=found.texts,
+        vectors=found.vectors,
+        order=tuple(found.order),
+    )
+
+
+def says_data(name: str) -> bool:
+    leaf = name.rpartition("/")[2].lower()
+    return any(word in leaf for word in _DATA_WORDS)
+
+
+def _child(name: str, key: object) -> str:
+    return f"{name}/{key}".lstrip("/")
 
 
 class _Survey:
@@ -38,9 +59,14 @@ class _Survey:
         self.columns: dict[tuple[str, int], dict[str, Array]] = defaultdict(dict)
         self.frames: list[Table] = []
         self.scalars: dict[str, float] = {}
+        self.texts: dict[str, str] = {}
+        self.vectors: dict[str, Array] = {}
         self.unreadable: dict[str, str] = {}
+        self.order: dict[str, None] = {}
 
-    def visit(self, name: str, node: Any) -> None:
+    def visit(self, name: str, node: Any, struct: str | None = None) -> None:
+        """``struct`` names the array of structs of which the node is a field."""
+        self.order[name] = None
         if isinstance(node, Mapping):
             self._visit_fields(name, node)
         elif isinstance(node, Unreadable):
@@ -50,35 +76,75 @@ class _Survey:
             self._offer(name, Sheet(node), node.size)
         elif isinstance(node, Block):
             self._offer(name, node, math.prod(node.values.shape))
-        elif isinstance(node, np.ndarray) and node.size:
-            (self._visit_cell if node.dtype == object else self._visit_array)(name, node)
+        elif is_cell(node):
+            self._visit_nested(name, Nested.of(node, struct or name.rpartition("/")[2]))
+        elif isinstance(node, np.ndarray):
+            self._visit_array(name, node)
+
+    def offer_as_sheets(self, tables: list[Table]) -> None:
+        """Long vectors of one length are a table's columns, and so are tables of one length."""
+        for table in tables:
+            frame, name = table.frame, _child(table.name, "vectors")
+            numbered = len({re.sub(r"\d+", "", column) for column in frame}) == 1
+            if len(frame) >= _LEAST_SAMPLES and not numbered and name not in self.sources:
+                long = any(
+                    len(frame) in getattr(source, "values", frame.iloc[:0]).shape
+                    or len(frame) == len(getattr(source, "leaves", ()))
+                    for source in self.sources.values()
+                    if not (isinstance(source, Block) and source.values.shape[0] == 1)
+                )
+                if not long:  # or else they describe another array
+                    self._offer(name, Sheet(frame), frame.size / 10)
+        siblings = defaultdict(list)
+        for name, source in self.sources.items():
+            if isinstance(source, Sheet) and len(source.frame) >= _LEAST_SAMPLES:
+                siblings[name.rpartition("/")[0], len(source.frame)].append((name, source.frame))
+        for (parent, _), group in siblings.items():
+            columns = [column for _, frame in group for column in frame]
+            if len(group) > 1 and distinct(columns) == columns:
+                whole = pd.concat([frame.reset_index(drop=True) for _, frame in group], axis=1)
+                leaves = " + ".join(name.rpartition("/")[2] for name, _ in group)
+                weight = sum(self.weights[name] for name, _ in group)
+                self._offer(_child(parent, leaves), Sheet(whole), weight)
 
     def _offer(self, name: str, source: Source, weight: float) -> None:
-        leaf = name.rpartition("/")[2].lower()
         self.sources[name] = source
-        self.weights[name] = weight * (10 if any(word in leaf for word in _DATA_WORDS) else 1)
+        self.weights[name] = weight * (10 if says_data(name) else 1)
 
-    def _visit_fields(self, name: str, fields: Mapping[str, Any]) -> None:
+    def _add_column(self, name: str, values: Array) -> None:
+        parent, _, leaf = name.rpartition("/")
+        self.columns[parent, len(values)][leaf] = values
+
+    def _offer_known(self, name: str, fields: Mapping[str, Any]) -> bool:
         if known := recognised(fields):
             key, source = known
-            self._offer(f"{name}/{key}".lstrip("/"), source, math.inf)
+            self._offer(_child(name, key), source, math.inf)
+        return bool(known)
+
+    def _visit_fields(self, name: str, fields: Mapping[str, Any]) -> None:
+        if self._offer_known(name, fields):
             return
+        shapes = {node.shape if is_cell(node) else None for node in fields.values()}
+        struct = name.rpartition("/")[2] if len(shapes) == 1 else None
         for key, node in fields.items():
-            self.visit(f"{name}/{key}".lstrip("/"), node)
+            self.visit(_child(name, key), node, struct)
 
     def _visit_array(self, name: str, array: Array) -> None:
         numeric = array.dtype.kind in "biuf"
+        vector = array.size in (0, max(array.shape, default=1)) and array.ndim < 3
+        if numeric and vector:
+            self.vectors[name] = array.ravel()
         if array.dtype.kind == "c":
-            self.visit(name, Unreadable("holds complex numbers. Save their magnitude instead."))
+            self.visit(name, _COMPLEX)
+        elif array.size == 1 and numeric:
+            self.scalars[name] = float(array.item())
         elif array.size == 1:
-            if numeric:
-                self.scalars[name] = float(array.item())
-        elif array.size == max(array.shape) and array.ndim < 3:
-            parent, _, leaf = name.rpartition("/")
-            self.columns[parent, array.size][leaf] = array.ravel()
+            self.texts[name] = str(array.item())
+        elif array.size and vector:
+            self._add_column(name, array.ravel())
             if numeric and array.size >= _LEAST_SAMPLES:
                 self._offer_vector(name, array.ravel())
-        elif numeric:
+        elif array.size and numeric:
             self._offer(name, Block(array), array.size * (100 if array.ndim > 2 else 1))
             if array.ndim == 2 and min(array.shape) <= 8:  # such as rows of onset and condition
                 rows = array if len(array) >= array.shape[1] else array.T
@@ -86,106 +152,66 @@ class _Survey:
                 self.frames.append(Table(name, frame))
 
     def _offer_vector(self, name: str, vector: Array) -> None:
-        if "spike" in name.lower() and _ascending([vector]):
-            self._offer(name, Nest([cell([vector])], pd.DataFrame(index=[0])), vector.size)
-        elif not _ascending([vector]):
+        if (vector[1:1000] < vector[:-1][:999]).any():
             self._offer(name, Block(vector[None]), vector.size / 100)
+        elif "spike" in name.lower():
+            self._offer(name, Family([vector], np.zeros((1, 1), int), (0,), ("unit",)), vector.size)
 
-    def _visit_cell(self, name: str, cells: Array) -> None:
-        items = list(cells.flat)
-        if len(items) == 1 and not _is_numeric(items[0]):
-            self.visit(name, items[0])
-        elif all(isinstance(item, Mapping) for item in items):
-            keys = [key for key in items[0] if all(key in item for item in items)]
-            self.visit(name, {k: cell([item[k] for item in items], cells.shape) for k in keys})
-        elif stray := next((item for item in items if isinstance(item, Unreadable)), None):
-            self.visit(name, stray)
-        elif not all(isinstance(item, np.ndarray) for item in items):
-            self.visit(name, {str(number): item for number, item in enumerate(items, 1)})
-        elif all(item.size <= 1 and item.dtype != object for item in items):
-            self._visit_values(name, cells)
-        else:
-            self._visit_nested(name, cells)
-
-    def _visit_values(self, name: str, cells: Array) -> None:
-        if cells.size == max(cells.shape):
-            parent, _, leaf = name.rpartition("/")
-            values = pd.Series([item.item() if item.size else None for item in cells.flat])
-            mixed = values.dtype == object and values.dropna().map(type).nunique() > 1
-            column = values.map(str, na_action="ignore") if mixed else values
-            self.columns[parent, cells.size][leaf] = column.to_numpy()
-        elif all(map(_is_numeric, cells.flat)):
-            self._visit_nested(name, cells)
-
-    def _visit_nested(self, name: str, cells: Array) -> None:
-        places, inner = zip(*_innermost(cells, ()), strict=True)
-        leaves = [leaf for cells in inner for leaf in cells.flat]
-        if not (leaves and all(map(_is_numeric, leaves)) and len(set(map(len, places))) == 1):
+    def _visit_nested(self, name: str, nested: Nested) -> None:
+        self.order[name] = None
+        nested = nested.innermost()
+        filled = nested.filled
+        if not filled:
             return
-        weight = sum(leaf.size for leaf in leaves)
-        if any(leaf.size > max(leaf.shape, default=1) for leaf in leaves):
-            self._offer_stack(name, list(places), list(inner), weight)
-        elif _are_spike_times(name, leaves):
-            self._offer(name, Nest(inner, _places_table(list(places))), weight)
-        elif len({leaf.size for leaf in leaves}) == 1 and len(inner) == 1:
-            values = np.reshape([leaf.ravel() for leaf in leaves], (*inner[0].shape, -1))
-            self._offer(name, Block(values), weight)
+        if stray := next((item for item in filled if isinstance(item, Unreadable)), None):
+            self.visit(name, stray)
+        elif not nested.nesting:
+            self.visit(name, filled[0])
+        elif all(isinstance(item, Mapping) for item in filled):
+            self._visit_structs(name, nested)
+        elif not all(isinstance(item, np.ndarray) and not is_cell(item) for item in filled):
+            self._visit_each(name, nested)
+        elif any(item.dtype.kind == "c" for item in filled):
+            self.visit(name, _COMPLEX)
+        elif all(item.size == 1 for item in filled):
+            self._visit_values(name, nested)
+        elif any(item.dtype.kind not in "biuf" for item in filled):
+            self._visit_texts(name, nested)
         else:
-            self._offer_stack(name, list(places), list(inner), weight)
+            self._visit_family(name, nested.family())
 
-    def _offer_stack(
-        self, name: str, places: list[tuple[int, ...]], inner: list[Array], weight: int
-    ) -> None:
-        found = [
-            (place + (index if cells.ndim > 1 else ()), np.atleast_2d(leaf))
-            for place, cells in zip(places, inner, strict=True)
-            for index, leaf in np.ndenumerate(cells)
-        ]
-        if any(leaf.ndim == 3 for _, leaf in found):  # an array of trials for each condition
-            for number, (_, leaf) in enumerate(found, 1):
-                self.visit(f"{name}/{number}", leaf)
+    def _visit_structs(self, name: str, nested: Nested) -> None:
+        keys, structs = dict.fromkeys(key for item in nested.filled for key in item), nested.filled
+        shared = [key for key in keys if all(key in struct for struct in structs)]
+        if not self._offer_known(name, {k: cell([each[k] for each in structs]) for k in shared}):
+            for key in keys:
+                self._visit_nested(_child(name, key), nested.field(key))
+
+    def _visit_each(self, name: str, nested: Nested) -> None:
+        for number, item in enumerate(nested.items, 1):
+            self.visit(_child(name, number), item)
+
+    def _visit_values(self, name: str, nested: Nested) -> None:
+        family = nested.family()
+        values = pd.Series([leaf.item() if leaf.size else None for leaf in family.leaves])
+        mixed = values.dtype == object and values.dropna().map(type).nunique() > 1
+        self._add_column(
+            name, (values.map(str, na_action="ignore") if mixed else values).to_numpy()
+        )
+        if len(nested.nesting) > 1 and values.dtype.kind in "biuf":
+            self._offer(name, family, family.size / 10)
+
+    def _visit_texts(self, name: str, nested: Nested) -> None:
+        """Each cell's words: its channels' names if all are the same, or else its own labels."""
+        first, *others = filled = nested.filled
+        same = all(np.array_equal(first, other) for other in others)
+        self._add_column(name, first.ravel() if same else np.concatenate(filled, axis=None))
+
+    def _visit_family(self, name: str, family: Family) -> None:
+        first, *others = family.leaves
+        vectors = family.largest.size == max(family.largest.shape)
+        if vectors and first.size and all(np.array_equal(first, other) for other in others):
+            self._add_column(name, first.ravel())
+            self._offer(name, family, first.size / 100)
         else:
-            table = _places_table([place for place, _ in found])
-            self._offer(name, Stack([leaf for _, leaf in found], table), weight)
-
-
-def _is_numeric(item: Any) -> bool:
-    return isinstance(item, np.ndarray) and (item.dtype.kind in "biuf" or not item.size)
-
-
-def _are_spike_times(name: str, vectors: list[Array]) -> bool:
-    """Times rise, and differ from cell to cell. Counts in bins are all equally many."""
-    if len({vector.size for vector in vectors}) > 1:
-        return _ascending(vectors) or ("spike" in name.lower() and not _repeats(vectors))
-    differ = not np.array_equal(vectors[0], vectors[-1]) or "spike" in name.lower()
-    return differ and _ascending(vectors) and not _repeats(vectors)
-
-
-def _repeats(vectors: list[Array]) -> bool:
-    longest = max(vectors, key=np.size)
-    return len(np.unique(longest)) <= longest.size / 2
-
-
-def _ascending(vectors: list[Array]) -> bool:
-    sample = (vector.ravel()[:1000] for vector in vectors[:: max(1, len(vectors) // 200)])
-    return not any((values[1:] < values[:-1]).any() for values in sample)
-
-
-def _innermost(cells: Array, place: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], Array]]:
-    """The cells that hold no further cells, each with its index in those around it."""
-    cells = np.atleast_1d(cells.squeeze())
-    if cells.size and all(isinstance(c, np.ndarray) and c.dtype == object for c in cells.flat):
-        for index, inner in np.ndenumerate(cells):
-            yield from _innermost(inner, place + index)
-    else:
-        yield place, cells
-
-
-def _places_table(places: list[tuple[int, ...]]) -> pd.DataFrame:
-    """Indices into cells as labels, counted from 1 as in MATLAB."""
-    indices = pd.DataFrame(places, index=range(len(places))) + 1
-    if indices.shape[1] < 2:
-        return indices.set_axis(["condition"][: indices.shape[1]], axis=1)
-    table = indices.rename(columns=lambda axis: f"index {axis + 1}")
-    table.insert(0, "condition", indices.groupby(list(indices), sort=True).ngroup() + 1)
-    return table
+            self._offer(name, family, family.size)

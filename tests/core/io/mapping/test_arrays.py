@@ -52,7 +52,7 @@ def test_an_npz_opens_as_it_is(tmp_path, shape):
         ({"data": TRIALS, "side": LABELS[:7]}, {}, "“side” has 7 values, but there are 8 trials"),
         ({"data": TRIALS, "side": [1, 2]}, {"labels": "side"}, "“side” has 2 values"),
         ({"data": np.zeros((0, 3, 4))}, {}, "nothing that can be the recording"),
-        ({"data": np.ones((2,) * 5)}, {}, "5 axes"),
+        ({"data": np.ones((2,) * 5)}, {}, "“axis 5” of “data”"),
         ({"data": TRIALS * 1j}, {}, "complex"),
         ({"data": cells([TRIALS])}, {}, "Python objects"),
         ({"data": TRIALS + np.inf}, {}, "infinite"),

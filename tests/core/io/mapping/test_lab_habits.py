@@ -101,7 +101,8 @@ def test_a_variable_or_sheet_for_each_condition(tmp_path):
         for late, rows in long_table().groupby(long_table()["trial"] > 4):
             rows.to_excel(book, sheet_name="after" if late else "before", index=False)
     for path in tmp_path / "a.mat", tmp_path / "a.xlsx":
-        assert any("also holds “after”" in note for note in nw.load(path).notes)
+        with pytest.raises(nw.InputError, match="also holds “after”"):
+            nw.load(path)
         trials = nw.load(path, variable="*")
         assert_array_equal(trials.data, TRIALS)
         assert list(trials.table["recording"]) == ["before"] * 4 + ["after"] * 4

@@ -1,0 +1,204 @@
+"""The recordings in one file, each with what belongs to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from neuroweft.errors import InputError
+from neuroweft.io.choices import Choices
+from neuroweft.io.mapping import beside
+from neuroweft.io.mapping.arrays import proposal
+from neuroweft.io.mapping.arrays.arranging import arrange, without_blank_units
+from neuroweft.io.mapping.arrays.clues import clues_to
+from neuroweft.io.mapping.arrays.ways import Layout, Way, layout_of
+from neuroweft.io.mapping.clocks import clocked, spikes_in_seconds
+from neuroweft.io.mapping.sheets import from_sheet
+from neuroweft.io.mapping.surroundings import (
+    Surroundings,
+    around,
+    fellow_vectors,
+    own_labels,
+    with_fellows,
+    with_roles,
+)
+from neuroweft.io.mapping.variables import Members
+from neuroweft.io.mapping.vectors import columns_of, path_of, stated_rate
+from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Table
+from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes, distinct
+from neuroweft.io.roles import EVENTS, IGNORE, LABEL, RATE
+from neuroweft.tasks import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One recording. ``entry`` tells it from others in its file; ``added`` is a second file's.
+
+    ``labels`` hold for all its trials. Those that are ``tentative`` count only if parts differ.
+    """
+
+    path: Path
+    variable: str
+    entry: str
+    recording: Recording
+    tables: Sequence[Table]
+    added: Sequence[Table]
+    rate: float | None
+    behaviour: Mapping[str, Continuous]
+    labels: Mapping[str, Any] = field(default_factory=dict)
+    tentative: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    path: Path
+    contents: Contents
+    members: Members
+    added: Sequence[Table]
+    choices: Choices
+
+    @property
+    def holds_arrays(self) -> bool:
+        return isinstance(next(iter(self.members.values())), Block | Family)
+
+    def parts(self) -> Task[list[Part]]:
+        if self.holds_arrays:
+            return (yield from self._from_arrays())
+        parts = []
+        for name, source in self.members.items():
+            if isinstance(source, Sheet):
+                source = yield from from_sheet(source, self.choices)
+            found = around([name], self.members, self.contents)
+            parts.append(self._part(name, self._entry(name), cast("Recording", source), found))
+        return parts
+
+    def _entry(self, name: str) -> str:
+        others = [other.split("/") for other in self.members]
+        steps = enumerate(name.split("/"))
+        return "/".join(step for at, step in steps if any(o[at : at + 1] != [step] for o in others))
+
+    def _from_arrays(self) -> Task[list[Part]]:
+        choices, (name, source) = self.choices, next(iter(self.members.items()))
+        layout = layout_of(cast("Mapping[str, Block | Family]", self.members))
+        if not layout.filled:
+            raise InputError(f"“{name}” is empty. Choose other data.")
+        found = around(layout.names, self.members, self.contents)
+        layout = proposal.with_splits(layout, self._clues(layout, found), choices)
+        fellows = fellow_vectors(source, found) if len(self.members) == 1 else {}
+        apart = proposal.recording_ways(layout, own_labels(fellows, layout), choices)
+        parts = []
+        for place, own in layout.apart(apart) if apart else [([], layout)]:
+            if apart and len(self.members) > 1:
+                found = around(own.names, self.members, self.contents)
+            near = with_fellows(found, fellows, own, len(layout.leaves), choices.notes)
+            part = yield from self._arranged(own, near, self._place(own, apart, place))
+            named = {way.word or way.key: level for way, level in zip(apart, place, strict=True)}
+            parts.append(replace(part, labels={**part.labels, **(named if apart[1:] else {})}))
+        return parts
+
+    def _place(self, layout: Layout, ways: Sequence[Way], levels: Sequence[str]) -> str:
+        if len({*layout.names}) == 1 and all(len(way.levels) for way in ways):
+            return self._entry(layout.names[0])
+        worded = (
+            level if len(way.levels) else f"{way.word} {level}".strip()
+            for way, level in zip(ways, levels, strict=True)
+        )
+        return "/".join(worded)
+
+    def _clues(self, layout: Layout, found: Surroundings) -> list[Any]:
+        tables = with_roles([*self.added, *found.tables], self.choices.settings.roles)
+        return clues_to(layout, tables, found.scalars)
+
+    def _arranged(self, layout: Layout, found: Surroundings, entry: str) -> Task[Part]:
+        roles = proposal.roles_of(layout, self._clues(layout, found), self.choices)
+        arranged = yield from arrange(layout, roles)
+        found = found.with_roles(self.choices.settings.roles)
+        tables = beside.spread(found.tables, arranged, roles, len(layout.leaves))
+        recording = without_blank_units(arranged.recording, layout)
+        spread = {name for t in tables if t not in found.tables for name in t.frame}
+        if not isinstance(recording, Continuous) and (twins := spread & {*recording.table}):
+            recording = replace(recording, table=recording.table.drop(columns=[*twins]))
+        return self._part(layout.names[0], entry, recording, replace(found, tables=tables))
+
+    def _part(self, name: str, entry: str, recording: Recording, found: Surroundings) -> Part:
+        choices, bare = self.choices, self.holds_arrays
+        found = found.with_roles(choices.settings.roles)
+        tables = beside.roles_beside(recording, found.tables, choices, bare=bare)
+        added = beside.channel_tables(recording, self.added) if bare else []
+        recording = beside.described(recording, [*added, *tables], choices)
+        if isinstance(recording, Spikes):
+            leaf = name.rpartition("/")[2] * (len(name.rpartition("/")[2]) > 1)
+            timed = choices.offers.get("time_column")
+            recording = spikes_in_seconds(recording, timed.value if timed else leaf, choices)
+        elif (
+            isinstance(recording, Continuous) and recording.clock is not None and not recording.rate
+        ):
+            recording = clocked(recording, recording.clock, choices.notes)
+        rate, labels, tentative = self._singles(name, found)
+        start = None if choices.settings.start_time else found.scalars.get("tmin")
+        if isinstance(recording, Epochs) and recording.times is None and rate and start:
+            times = start + np.arange(recording.values.shape[2]) / rate
+            recording = replace(recording, times=times)
+        recording, behaviour = self._with_behaviour(recording, found, tables, rate)
+        for table, column, _ in columns_of(tables):
+            if table.roles.get(column) == EVENTS:
+                choices.pick("events", path_of(table, column))
+        tables = beside.still_wanted(tables, choices.settings.roles)
+        if LABEL not in beside.lengths_of(recording):
+            tables += beside.events_in_cells(found.sources, choices)
+        return Part(
+            self.path,
+            name,
+            entry,
+            recording,
+            tables,
+            self.added,
+            rate,
+            behaviour,
+            labels,
+            tentative,
+        )
+
+    def _singles(
+        self, variable: str, found: Surroundings
+    ) -> tuple[float | None, dict[str, Any], dict[str, Any]]:
+        """The rate, the labels that the user gave all trials, and words that could be such."""
+        given = self.choices.settings.roles
+        rated = [name for name in found.scalars if given.get(name) == RATE]
+        stated = None if rated else stated_rate(found.scalars, variable)
+        rate, labels, tentative = None, {}, {}
+        for name, value in list(found.singles.items())[: beside.MOST_OFFERED]:
+            options = [LABEL, *[RATE] * (not isinstance(value, str) and 0 < value < np.inf), IGNORE]
+            guess, evidence = (RATE, "Its name says so.") if name == stated else (IGNORE, "")
+            role = self.choices.role(name, guess, options, evidence=evidence)
+            if role == RATE:
+                rate = float(value)
+            elif role != IGNORE:
+                labels[name.rpartition("/")[2] if role == LABEL else role] = value
+            elif isinstance(value, str) and name not in given:
+                tentative[name] = value
+        return rate, labels, tentative
+
+    def _with_behaviour(
+        self, recording: Recording, found: Surroundings, tables: Sequence[Table], rate: float | None
+    ) -> tuple[Recording, dict[str, Continuous]]:
+        contents = self.contents
+        own = {n: contents.sources[n] for n in contents.behaviour if n not in self.members}
+        series = {name: each for name, each in own.items() if isinstance(each, Continuous)}
+        others = {name: each for name, each in found.sources.items() if each not in own.values()}
+        signals = beside.behaviour_of(recording, others, tables, self.choices)
+        if isinstance(recording, Epochs):
+            return replace(recording, behaviour={**recording.behaviour, **signals}), series
+        for name, values in signals.items():
+            assert isinstance(recording, Continuous)
+            series[name] = Continuous(
+                read=lambda start, stop, values=values: values[:, start:stop],  # type: ignore[misc]
+                length=recording.length,
+                rate=self.choices.rate(recording.rate or rate, needed_for="to place behaviour"),
+                start=recording.start,
+                clock=recording.clock,
+                channels=distinct([name] * len(values)),
+            )
+        return recording, series

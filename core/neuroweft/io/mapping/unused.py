@@ -1,0 +1,33 @@
+"""Name the data in the files that the import did not use."""
+
+from dataclasses import replace
+
+from neuroweft.io.choices import Choices
+from neuroweft.io.roles import EVENTS
+from neuroweft.wording import listed
+
+
+def note_unused(choices: Choices) -> None:
+    """Call this once the recordings are cut, since cutting takes what it needs of the rest."""
+    offers = [choices.offers[name].value for name in ("events", "phases") if name in choices.offers]
+    used = [
+        name for value in offers for name in ([value] if isinstance(value, str) else value or ())
+    ]
+    tables = {
+        table
+        for item, table in choices.spare.items()
+        if any(_names(item, name.partition(":")[0]) for name in used)
+    }
+    unused: dict[str, None] = {}
+    for item, table in choices.spare.items():
+        if table not in tables:
+            numbered = item.rpartition("/")[2].isdigit()  # a column of a matrix
+            unused[table if numbered else item] = None
+        elif any(_names(item, name) for name in used):
+            choices.roles[item] = replace(choices.roles[item], value=EVENTS)
+    if unused:
+        choices.notes.add(f"The file also holds {listed(unused, most=6)}, not used here.")
+
+
+def _names(item: str, event: str) -> bool:
+    return item in (event, event.rpartition("/")[0]) or item.endswith(f"/{event}")
