@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from neuroweft.io.readers.limits import (
     check_variable,
 )
 from neuroweft.io.readers.nodes import Unreadable, records, texts
+from neuroweft.io.readers.pandas_store import stored_frame
 from neuroweft.io.readers.tree import survey
 from neuroweft.tasks import Progress, Task
 
@@ -53,7 +55,8 @@ class Stored:
 def read_plain(path: Path) -> Task[Contents]:
     with h5py.File(path, "r") as file:
         on_disk = yield from left_on_disk(file)
-        return survey((yield from _group(path, file, on_disk, set())))
+        tree = yield from _group(path, file, on_disk, set())
+    return survey(tree if isinstance(tree, dict) else {"data": tree})
 
 
 def text(value: Any) -> str:
@@ -71,6 +74,8 @@ def whole(dataset: h5py.Dataset) -> Task[Array]:
     check_unpacked(size * dataset.dtype.itemsize)
     if h5py.check_string_dtype(dataset.dtype):
         return texts(np.asarray(dataset[()]))
+    if dataset.id.get_type().detect_class(h5py.h5t.BITFIELD) and not dataset.dtype.hasobject:
+        return _as_stored(dataset)
     if size <= VALUES_PER_STEP or dataset.dtype.hasobject:
         return np.asarray(dataset[()])
     values = np.empty(shape, dataset.dtype)
@@ -85,6 +90,15 @@ def whole(dataset: h5py.Dataset) -> Task[Array]:
     return values
 
 
+def _as_stored(dataset: h5py.Dataset) -> Array:
+    """HDF5 cannot convert PyTables' flags, which are bytes already."""
+    values, stored = np.empty(dataset.shape, dataset.dtype), dataset.id.get_type()
+    if stored.get_size() != values.itemsize:
+        raise ValueError("a type does not fit its size")
+    dataset.id.read(h5py.h5s.ALL, h5py.h5s.ALL, values, stored)
+    return values
+
+
 def members(group: h5py.Group) -> Iterator[tuple[str, Any]]:
     """What a group itself holds. Links may lead in circles, or into other files."""
     for name in group:
@@ -93,15 +107,22 @@ def members(group: h5py.Group) -> Iterator[tuple[str, Any]]:
             yield text(name), group[name]
 
 
-def is_elsewhere(dataset: h5py.Dataset) -> bool:
-    return bool(dataset.external or dataset.is_virtual)
+def obstacle(dataset: h5py.Dataset) -> Unreadable | None:
+    """Why a sound dataset cannot be read."""
+    if dataset.external or dataset.is_virtual:
+        return ELSEWHERE
+    layout = dataset.id.get_create_plist()
+    for code, _, _, name in map(layout.get_filter, range(layout.get_nfilters())):
+        if not h5py.h5z.filter_avail(code):
+            return Unreadable(f"is compressed with {text(name) or 'a plug-in'}. Save it with gzip.")
+    return None
 
 
 def values_of(path: Path, dataset: h5py.Dataset, on_disk: Container[Any]) -> Task[Any]:
     """An array; or a large one, on disk; or why it cannot be read."""
     yield Progress(0.0)
-    if is_elsewhere(dataset):
-        return ELSEWHERE
+    if problem := obstacle(dataset):
+        return problem
     if dataset.shape is None:
         return np.empty(0)
     if dataset.id in on_disk:
@@ -132,19 +153,19 @@ def left_on_disk(file: h5py.File) -> Task[set[Any]]:
     return signals | set(arrays if room.taken + sum(arrays.values()) > MOST_FILE_BYTES else ())
 
 
-def _group(
-    path: Path, group: h5py.Group, on_disk: set[Any], seen: set[Any]
-) -> Task[dict[str, Any]]:
+def _group(path: Path, group: h5py.Group, on_disk: set[Any], seen: set[Any]) -> Task[Any]:
     """Its members and attributes. Those of its datasets count as its own, unless they differ."""
     seen.add(group.id)
     tree, borrowed = _attributes(group), dict[str, dict[str, Array]]()
     for name, child in members(group):
         if isinstance(child, h5py.Dataset):
-            tree[name] = _node((yield from values_of(path, child, on_disk)))
+            tree[name] = _node((yield from values_of(path, child, on_disk)), child.dtype)
             for key, value in _attributes(child).items():
                 borrowed.setdefault(key, {})[name] = value
         elif isinstance(child, h5py.Group) and child.id not in seen:
             tree[name] = yield from _group(path, child, on_disk, seen)
+    if "pandas_type" in tree:
+        return stored_frame(tree, "".join(borrowed.get("name", {}).get("axis1", [])))
     for key, values in borrowed.items():
         first, *others = values.values()
         if key not in tree and all(np.array_equal(first, other) for other in others):
@@ -156,14 +177,20 @@ def _group(
 
 
 def _attributes(node: Any) -> dict[str, Any]:
-    found = {text(name): np.asarray(value) for name, value in node.attrs.items()}
+    found = {}
+    for name in node.attrs:
+        with suppress(OSError, TypeError):  # of a type that h5py lacks, as are PyTables' flags
+            found[text(name)] = np.asarray(node.attrs[name])
     return {
         name: np.array(list(map(text, array.flat))) if array.dtype.kind in "SOU" else array
         for name, array in found.items()
     }
 
 
-def _node(values: Any) -> Any:
+def _node(values: Any, dtype: np.dtype) -> Any:
     if isinstance(values, Stored):
         return Block(values)
+    if isinstance(values, np.ndarray) and (codes := h5py.check_enum_dtype(dtype)):
+        names = {code: text(name) for name, code in codes.items()}
+        return np.array([names.get(c, str(c)) for c in values.flat], str).reshape(values.shape)
     return records(values) if isinstance(values, np.ndarray) and values.dtype.names else values

@@ -44,9 +44,10 @@ def dense(shape: tuple[int, ...], rows: Array, starts: Array, values: Array, roo
 
 
 def rows_of_text(rows: Iterable[Array]) -> Array | Unreadable:
-    """MATLAB's characters, which are units of UTF-16."""
+    """MATLAB's characters, which are units of UTF-16. Other writers also store wider ones."""
     try:
-        return np.array([row.astype("<u2").tobytes().decode("utf-16-le").rstrip() for row in rows])
+        lines = ("".join(map(chr, row.tolist())).encode("utf-16", "surrogatepass") for row in rows)
+        return np.array([line.decode("utf-16").rstrip() for line in lines])
     except UnicodeDecodeError:
         return Unreadable("holds characters that are no text. Save it as numbers.")
 

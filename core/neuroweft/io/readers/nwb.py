@@ -12,8 +12,9 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.readers import nwb_series, nwb_tables, uneven
 from neuroweft.io.readers.contents import Contents, Source, Table
-from neuroweft.io.readers.hdf5 import ELSEWHERE, is_elsewhere, members, read_plain, whole
+from neuroweft.io.readers.hdf5 import ELSEWHERE, members, obstacle, read_plain, whole
 from neuroweft.io.readers.limits import Room
+from neuroweft.io.readers.nodes import Unreadable
 from neuroweft.io.readers.recording import Continuous, Spikes, distinct, in_order
 from neuroweft.tasks import Progress, Task
 from neuroweft.wording import listed
@@ -56,11 +57,13 @@ def _leaf(group: h5py.Group) -> str:
     return group.name.rpartition("/")[2]
 
 
-def _leaves_the_file(group: h5py.Group) -> bool:
-    links = (group.get(name, getlink=True) for name in ("data", "timestamps"))
-    if any(isinstance(link, h5py.ExternalLink) for link in links):
-        return True
-    return isinstance(data := group.get("data"), h5py.Dataset) and is_elsewhere(data)
+def _obstacle(series: h5py.Group) -> Unreadable | None:
+    for name in "data", "timestamps":
+        if isinstance(series.get(name, getlink=True), h5py.ExternalLink):
+            return ELSEWHERE
+        if isinstance(part := series.get(name), h5py.Dataset) and (problem := obstacle(part)):
+            return problem
+    return None
 
 
 class _Reading:
@@ -81,8 +84,8 @@ class _Reading:
                 self.units.append(group)
             elif nwb_tables.is_event_table(group) and group.name != _INVALID:
                 self.events.append(group)
-        elif _leaves_the_file(group):
-            self.unreadable[_name(group)] = f"The series “{_name(group)}” {ELSEWHERE.reason}"
+        elif problem := _obstacle(group):
+            self.unreadable[_name(group)] = f"The series “{_name(group)}” {problem.reason}"
         elif nwb_tables.type_of(group) == "SpikeEventSeries":
             self.crossings.append(group)
         elif nwb_tables.is_event_series(group):
@@ -161,8 +164,11 @@ class _Reading:
             self.clocks[stamps.id] = (yield from whole(stamps)).astype(float, copy=False)
         clock = self.clocks[stamps.id]
         signal = yield from nwb_series.series(self.path, group, clock)
-        if not uneven.rate_changes(steps := (yield from uneven.local_steps(clock))):
+        steps = yield from uneven.local_steps(clock)
+        if not uneven.rate_changes(steps):
             return signal
+        if nwb_series.is_behaviour(group) and not uneven.is_steady_in_parts(steps):
+            return signal  # behaviour is averaged in bins by its own times, however irregular
         signal = uneven.at_one_rate(signal, clock, steps)
         self.notes.append(
             f"The rate of “{_name(group)}” varies down to {1 / steps.max():.4g} Hz. It was brought"
@@ -184,6 +190,11 @@ class _Reading:
             name = _leaf(group) if own else _name(group)
             if "colnames" in group.attrs:
                 tables += yield from nwb_tables.event_tables(name, group)
+                if wide := nwb_tables.wide_columns(group):
+                    self.notes.append(
+                        f"Columns of “{name}” with many numbers in a row were not read:"
+                        f" {listed(wide)}."
+                    )
             else:
                 tables.append((yield from nwb_tables.event_series(name, group)))
         return tables

@@ -12,7 +12,6 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.readers.contents import Table
 from neuroweft.io.readers.hdf5 import text, whole
-from neuroweft.io.readers.nodes import texts
 from neuroweft.io.readers.recording import Spikes, distinct, in_order, numbered
 from neuroweft.tasks import Task
 
@@ -122,15 +121,29 @@ def event_tables(name: str, table: h5py.Group) -> Task[list[Table]]:
     times = tuple(c for c in frame if "time" in c and frame[c].dtype.kind == "f")
     found = [Table(name, frame, times, "event_type" if "event_type" in frame else "")] * bool(times)
     for column in _column_names(table):
-        stored = table[column]
-        timed = "time" in column and stored.dtype.kind == "f" and stored.ndim == 1
-        if timed and f"{column}_index" in table:
+        if _has_several_times(table, column):
             rows = yield from _ragged(table, column)
             owners = np.repeat(np.arange(len(rows)), list(map(len, rows)))
             each = frame.drop(columns=list(times)).reindex(owners).reset_index(drop=True)
             each.insert(0, column, np.concatenate([[], *rows]))
             found.append(Table(name, each, (column,)))
     return found
+
+
+def _has_several_times(table: h5py.Group, column: str) -> bool:
+    timed = "time" in column and table[column].dtype.kind == "f" and table[column].ndim == 1
+    return timed and f"{column}_index" in table
+
+
+def wide_columns(table: h5py.Group) -> list[str]:
+    """Those with numbers that none of the event tables holds."""
+    return [
+        name
+        for name in _column_names(table)
+        if table[name].dtype.kind in "biuf"
+        and not _has_several_times(table, name)
+        and (f"{name}_index" in table or table[name].ndim > 2 or table[name].shape[1:] > (_WIDEST,))
+    ]
 
 
 def is_event_series(group: h5py.Group) -> bool:
@@ -152,7 +165,8 @@ def event_series(name: str, group: h5py.Group) -> Task[Table]:
     if type_of(group) == "IntervalSeries":
         return _intervals(name, frame["onset"].to_numpy(), values.astype(np.int64))
     if "labels" in data.attrs:
-        values = texts(np.asarray(data.attrs["labels"]))[values]
+        labels = dict(enumerate(map(text, data.attrs["labels"])))
+        values = np.array([labels.get(code) or str(code) for code in values.tolist()], str)
     elif values.dtype.kind in "iuf" and (scale := scaling(data)) != (1, 0):
         values = values * scale[0] + scale[1]
     if values.ndim == 1:

@@ -33,6 +33,10 @@ def rate_changes(steps: Array) -> bool:
     return len(steps) > 1 and steps.max() > _LEAST_CHANGE * steps.min()
 
 
+def is_steady_in_parts(steps: Array) -> bool:
+    return bool(np.median(np.abs(np.diff(steps)) / steps[1:]) < 0.01)
+
+
 def at_one_rate(signal: Continuous, clock: Array, steps: Array) -> Continuous:
     """The signal at its highest rate, with lines between slower samples and NaN in pauses."""
     rate = float(f"{1 / np.median(steps[steps < _LEAST_CHANGE * steps.min()]):.6g}")

@@ -11,7 +11,7 @@ from scipy import sparse
 import neuroweft as nw
 from neuroweft.io.readers.formats import read
 from neuroweft.tasks import finish
-from tests.format_samples import LABELS, SIGNAL, TRIALS
+from tests.format_samples import CHANNELS, LABELS, SIGNAL, TRIALS, stacked_table
 
 WORDS = ["5 µA", "café"] * 4
 
@@ -71,3 +71,41 @@ def test_r_in_every_packing(tmp_path, compression, monkeypatch):
     trials = nw.load(tmp_path / "a.rds")
     assert_array_equal(trials.data, TRIALS)
     assert list(trials.table["side"]) == WORDS
+
+
+def test_enumerated_labels_keep_their_names(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["data"], sides = TRIALS, h5py.enum_dtype({"left": 7, "right": 2}, "i1")
+        file.create_dataset("side", data=[7, 2, 2, 7] * 2, dtype=sides)
+    assert list(nw.load(tmp_path / "a.h5").table["side"]) == LABELS
+
+
+def test_a_missing_decompressor_is_no_damage(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        packing = {"compression": 32001, "allow_unknown_filter": True}
+        file.create_dataset("data", TRIALS.shape, float, **packing)
+    with pytest.raises(nw.InputError, match="compressed with"):
+        nw.load(tmp_path / "a.h5")
+
+
+def test_a_frame_in_the_blocks_of_pandas(tmp_path):
+    frame = stacked_table()
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        group = file.create_group("df")
+        group.attrs.update({"pandas_type": b"frame", "nblocks": 2})
+        group["axis0"], group["axis1"] = ["trial", *CHANNELS], frame["time"]
+        group["axis1"].attrs["name"] = b"time"
+        for number, names in enumerate([CHANNELS, ["trial"]]):
+            group[f"block{number}_items"], group[f"block{number}_values"] = names, frame[names]
+    trials = nw.load(tmp_path / "a.h5")
+    assert_array_equal(trials.data, TRIALS)
+    assert list(trials.channels) == CHANNELS
+
+
+def test_flags_as_pytables_stores_them(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["data"], bits = TRIALS, h5py.h5t.STD_B8LE
+        flags = h5py.h5d.create(file.id, b"hit", bits, h5py.h5s.create_simple((8,)))
+        flags.write(h5py.h5s.ALL, h5py.h5s.ALL, np.uint8([0, 1] * 4), bits)
+        h5py.h5a.create(flags, b"transposed", bits, h5py.h5s.create(h5py.h5s.SCALAR))
+    assert list(nw.load(tmp_path / "a.h5").table["hit"]) == [0, 1] * 4

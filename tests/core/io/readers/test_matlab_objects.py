@@ -117,7 +117,9 @@ def test_damage_to_objects_is_survived(tmp_path):
 
 def test_characters_beyond_one_unit(tmp_path):
     savemat(tmp_path / "a.mat", {"word": "a😀b"})
-    assert list(finish(variables(tmp_path / "a.mat"))["word"]) == ["a😀b"]
+    hdf5storage.savemat(str(tmp_path / "b.mat"), {"word": "a😀b"})
+    for name in "a.mat", "b.mat":
+        assert list(finish(variables(tmp_path / name))["word"]) == ["a😀b"]
 
 
 def test_cells_are_read_without_looking_up_their_names(tmp_path, monkeypatch):

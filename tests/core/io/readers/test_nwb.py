@@ -208,6 +208,8 @@ def test_the_events_extension(path):
             file[f"acquisition/{name}"].attrs["neurodata_type"] = kind
         file["acquisition/cues/data"] = np.uint8([label == "right" for label in LABELS])
         file["acquisition/cues/data"].attrs["labels"] = ["left", "right"]
+        file.copy("acquisition/cues", "acquisition/pulses")
+        file["acquisition/pulses/data"][0] = 55
         table = file.create_group("analysis/marks")
         table.attrs["colnames"] = ["event_times", "label"]
         table["label"], table["event_times_index"] = ["odd", "even"], [4, 8]
@@ -215,6 +217,7 @@ def test_the_events_extension(path):
     found = {table.name: table.frame for table in finish(read(path)).tables}
     assert list(found["licks"]["onset"]) == list(ONSETS)
     assert list(found["cues"]["label"]) == LABELS
+    assert list(found["pulses"]["label"]) == ["55", *LABELS[1:]]
     assert list(found["marks"].sort_values("event_times")["label"]) == ["odd", "even"] * 4
 
 
@@ -229,3 +232,16 @@ def test_series_that_cannot_be_read_are_named_and_spare_the_rest(path):
     assert list(contents.sources) == ["acquisition/signal"]
     assert set(contents.unreadable) == {"acquisition/linked", "acquisition/short"}
     assert "acquisition/movie" in " ".join(contents.notes)
+
+
+def test_irregular_behaviour_keeps_its_own_times(path):
+    clock = np.cumsum(np.random.default_rng(0).exponential(0.005, 2000))
+
+    def fill(file):
+        file.add_unit(spike_times=TRAINS[0] / 1000)
+        place = behavior.SpatialSeries(name="x", data=clock, reference_frame="-", timestamps=clock)
+        file.add_acquisition(place)
+
+    write_nwb(path, fill)
+    means = [clock[(clock >= onset) & (clock < onset + 0.5)].mean() for onset in ONSETS]
+    assert_allclose(nw.load(path, bin_width=0.5).behaviour["x"][:, 0], means)
