@@ -6,53 +6,61 @@ import re
 import warnings
 from bisect import bisect
 from itertools import accumulate
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from neuroweft.errors import InputError
-from neuroweft.io.readers.cells import BLANKS, GROUPED, MISSING, as_text, is_number
-from neuroweft.io.readers.contents import Contents, Sheet, Source
-from neuroweft.io.readers.grid import SAMPLE_ROWS, contents_of, find_head, tidy
+from neuroweft.io.readers.cells import BLANKS, GROUPED, MISSING, as_text, is_number, may_name
+from neuroweft.io.readers.contents import Contents, Source
+from neuroweft.io.readers.decoding import text_of
+from neuroweft.io.readers.grid import contents_of, tidy
+from neuroweft.io.readers.head import SAMPLE_ROWS, Row, find_head
+from neuroweft.io.readers.lines import are_trains, trains_in
+from neuroweft.io.readers.sheet import Sheet
 from neuroweft.io.readers.watching import whole_size
 from neuroweft.tasks import Progress, Task
 
-Text = bytes | mmap
 CHUNK_CELLS = 1 << 20
 _SAMPLE_BYTES = 1 << 21
 _MANY_COLUMNS = 100
-_NOT_UTF8 = "It is not UTF-8 text, or holds NUL characters. Save it again as “CSV UTF-8”."
 _HEAD_LETTERS, _FEWEST_ROWS = 200_000, 50
 _SECTION_BREAK = re.compile(rb"\n[,;\t]*\r?\n(?=[A-Za-z])")
 
 
 def read_text(path: Path) -> Task[Contents]:
     whole_size(path)
-    try:
-        with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as text:
-            if text.find(b"\0", 0, _SAMPLE_BYTES) >= 0:
-                raise InputError(_NOT_UTF8)
-            if text.find(b"Sub Frame", 0, 1 << 16) < 0:
-                return contents_of({"table": (yield from _sheet(text))})
-            sheets: dict[str, Source] = {}
-            for part in _SECTION_BREAK.split(text[:]):  # Vicon writes several tables in one file
-                if b"Sub Frame" in part:
-                    title = re.findall(rb"\w[\w ]*", part[:200])[0].decode()
-                    sheets[title] = yield from _sheet(part)
-            return Contents(sheets)
-    except UnicodeDecodeError as error:
-        raise InputError(_NOT_UTF8) from error
+    text = text_of(path.read_bytes()).encode()
+    if text.find(b"\0", 0, _SAMPLE_BYTES) >= 0:
+        raise InputError("It holds NUL characters, which no text does. Save it as “CSV UTF-8”.")
+    if text.find(b"Sub Frame", 0, 1 << 16) >= 0:
+        sheets: dict[str, Source] = {}
+        for part in _SECTION_BREAK.split(text):  # Vicon writes several tables in one file
+            if b"Sub Frame" in part:
+                lines, separator, rows = _sample(part)
+                title = re.findall(r"\w[\w ]*", "\n".join(lines))[0]
+                sheets[title] = yield from _sheet(part, lines, separator, rows)
+        return Contents(sheets)
+    lines, separator, rows = _sample(text)
+    if are_trains(rows):
+        every = text.splitlines()
+        split = (_rows([line.decode()], separator)[0] for line in every)
+        return (yield from trains_in(split, rows, len(every)))
+    return contents_of({"table": (yield from _sheet(text, lines, separator, rows))})
 
 
-def _sheet(text: Text) -> Task[Sheet]:
+def _sample(text: bytes) -> tuple[list[str], str, list[Row]]:
+    """The first lines, what separates their cells, and those cells."""
     sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or len(text)]
-    lines = re.split(r"\r\n|\r|\n", sample.decode("utf-8-sig"), maxsplit=SAMPLE_ROWS)[:SAMPLE_ROWS]
+    lines = re.split(r"\r\n|\r|\n", sample.decode(), maxsplit=SAMPLE_ROWS)[:SAMPLE_ROWS]
     enough = bisect(list(accumulate(map(len, lines))), _HEAD_LETTERS)
     lines = lines[: max(enough, _FEWEST_ROWS)]
     separator = _separator([line for line in lines if line.strip()])
-    rows = _rows(lines, separator)
+    return lines, separator, _rows(lines, separator)
+
+
+def _sheet(text: bytes, lines: list[str], separator: str, rows: list[Row]) -> Task[Sheet]:
     head = find_head(rows)
     body = [row for row in rows[head.start :] if any(row)]
     width = max(map(len, [*body, head.names or []]))
@@ -76,14 +84,14 @@ def _sheet(text: Text) -> Task[Sheet]:
         decimal="," if commas and separator != "," else ".",
         na_values={c: MISSING if c in head.numeric else BLANKS for c in range(width)},
         keep_default_na=False,
-        **_as_words(words - head.numeric, width),
+        **_as_words(words - head.numeric | _dotted_names(head.names or [], body), width),
     )
     return tidy(frame, head)
 
 
-def parsed(text: Text, width: int, **options: Any) -> Task[pd.DataFrame]:
+def parsed(text: bytes, width: int, **options: Any) -> Task[pd.DataFrame]:
     """What ``pandas.read_csv`` gives, in columns numbered up to ``width``, with room to stop."""
-    file: Any = io.BytesIO(text) if isinstance(text, bytes) else text
+    file = io.BytesIO(text)
     cells = CHUNK_CELLS * min(3, 1 + width // _MANY_COLUMNS)  # each column costs a chunk set-up
     chunks = []
     for chunk in pd.read_csv(
@@ -104,6 +112,16 @@ def parsed(text: Text, width: int, **options: Any) -> Task[pd.DataFrame]:
     return pd.DataFrame(columns, copy=False)
 
 
+def _dotted_names(titles: Row, body: list[Row]) -> set[int]:
+    """The columns whose text must be seen, since units 1.1 and 1.10 are not the same."""
+    found = set()
+    for column in (place for place, title in enumerate(titles) if may_name(title)):
+        cells = [row[column] for row in body if column < len(row) and row[column] not in MISSING]
+        if cells and all(re.fullmatch(r"\d+[.,]\d{1,3}", cell) for cell in cells):
+            found.add(column)
+    return found
+
+
 def _as_words(columns: set[int], width: int) -> dict[str, Any]:
     """A ``dtype`` costs time for every column of the table, and a converter for every row."""
     if width > _MANY_COLUMNS * len(columns):
@@ -111,7 +129,7 @@ def _as_words(columns: set[int], width: int) -> dict[str, Any]:
     return {"dtype": dict.fromkeys(columns, "category")}
 
 
-def _rows(lines: list[str], separator: str) -> list[list[str]]:
+def _rows(lines: list[str], separator: str) -> list[Row]:
     bare = (line.removeprefix("# ") for line in lines)  # NumPy writes its header as a comment
     if separator == " ":
         bare = (" ".join(line.split()) for line in bare)
@@ -121,7 +139,7 @@ def _rows(lines: list[str], separator: str) -> list[list[str]]:
 
 def _separator(lines: list[str]) -> str:
     """The first that splits most rows. Commas come late, since they may mark decimals."""
-    body = lines[len(lines) // 2 :][:20]
+    body = lines[len(lines) * 2 // 3 :][:20]
     spaced = all(is_number(word) for line in body for word in line.split())
     for separator in "\t;|" + (" ," if spaced else ", "):
         rows = _rows(body, separator)
@@ -131,10 +149,8 @@ def _separator(lines: list[str]) -> str:
     return ","
 
 
-def _check_ending(text: Text, separator: str, body: list[list[str]]) -> None:
-    last = re.split(rb"[\r\n]", text[-_SAMPLE_BYTES:].rpartition(b"\n")[2])[-1].decode(
-        "utf-8", "replace"
-    )
+def _check_ending(text: bytes, separator: str, body: list[Row]) -> None:
+    last = text[max(text.rfind(b"\n"), text.rfind(b"\r", -_SAMPLE_BYTES)) + 1 :].decode()
     widths = {len(row) for row in body[:-1]}
     if last.strip() and len(widths) == 1 and len(_rows([last], separator)[0]) < min(widths):
         raise InputError("Its last row is cut short. Copy it again, or remove that row.")
