@@ -12,13 +12,16 @@ _LAYOUTS = {
     "stacked": "A column per channel, trial after trial",
     "long": "Long: a row per value",
     "wide": "Wide: a column per time bin",
-    "spikes": "A row per spike",
+    "transposed": "A row per channel",
+    "spikes": "Spike times",
 }
+_TIME_UNITS = TIME_UNITS | {"us": "Microseconds", "min": "Minutes"}
+_UNEVEN = {"resample": "Resample evenly", "keep": "Keep the rows as even samples"}
 
 
 class ColumnFields(Settings):
     layout: Annotated[
-        Literal["auto", "continuous", "stacked", "long", "wide", "spikes"],
+        Literal["auto", "continuous", "stacked", "long", "wide", "transposed", "spikes"],
         Shown("Layout", "How the table is arranged.", labels=_LAYOUTS),
     ] = "auto"
     trial_column: Annotated[
@@ -33,18 +36,31 @@ class ColumnFields(Settings):
         str | None, Shown("Marker column", "A label for each sample; 0 or empty means none.")
     ] = "auto"
     time_unit: Annotated[
-        Literal["auto", "s", "ms", "samples"],
-        Shown("Times are in", "The unit of the times in the file.", labels=TIME_UNITS),
+        Literal["auto", "s", "ms", "us", "min", "samples"],
+        Shown("Times are in", "The unit of the times in the file.", labels=_TIME_UNITS),
     ] = "auto"
     sampling_rate: Annotated[
         PositiveFloat | Auto, Shown("Sampling rate", "Samples or bins per second.", "Hz")
     ] = "auto"
+    uneven_times: Annotated[
+        Literal["auto", "resample", "keep"],
+        Shown(
+            "Uneven times",
+            "Resample if the times say when each sample was taken, and not when it arrived.",
+            labels=_UNEVEN,
+        ),
+    ] = "auto"
+    drop_repeats: Annotated[
+        bool | Auto, Shown("Drop repeated rows", "Keep one of each set of identical rows.")
+    ] = "auto"
 
 
 class ColumnKeywords(TypedDict, total=False):
-    layout: Literal["auto", "continuous", "stacked", "long", "wide", "spikes"]
+    layout: Literal["auto", "continuous", "stacked", "long", "wide", "transposed", "spikes"]
     trial_column: str | None
     channel_column: str | None
     time_column: str | None
     value_column: str
     marker_column: str | None
+    uneven_times: Literal["auto", "resample", "keep"]
+    drop_repeats: bool | Auto

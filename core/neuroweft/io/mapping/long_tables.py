@@ -1,125 +1,139 @@
 """Sort the rows of a table into trials, channels and time bins."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.data.trials import class_name
 from neuroweft.errors import InputError
-from neuroweft.io.choices import Choices, require
 from neuroweft.io.mapping import columns
 from neuroweft.io.mapping.clocks import in_seconds
-from neuroweft.io.mapping.columns import is_numeric
+from neuroweft.io.mapping.column_roles import SITE_PREFIX, ColumnRoles
+from neuroweft.io.mapping.copies import ask_about_copies
 from neuroweft.io.mapping.numbering import (
     codes_of,
     constant_within,
     first_repeat,
     first_rows,
     paired,
+    split,
 )
-from neuroweft.io.readers.cells import NAMES_OR_BLANKS, is_number
-from neuroweft.io.readers.contents import Sheet
+from neuroweft.io.readers.cells import NAMES_OR_BLANKS, is_number, uniform
 from neuroweft.io.readers.limits import check_trials
+from neuroweft.io.readers.measures import factor
 from neuroweft.io.readers.recording import Epochs, distinct
-from neuroweft.tasks import Progress, Task
+from neuroweft.io.roles import CHANNEL, CHANNEL_COLUMN, IGNORE, LABEL, TIME, TRIAL
+from neuroweft.tasks import Task
+from neuroweft.wording import listed
 
-SITE = "site_info."
-"""NeuroDecodeR puts this before the columns that describe a neuron."""
 
-
-@dataclass
 class Rows:
-    """A table, and the roles that its columns have been given so far."""
+    """A table's values, taken by the roles of its columns."""
 
-    sheet: Sheet
-    choices: Choices
-
-    def __post_init__(self) -> None:
+    def __init__(self, roles: ColumnRoles) -> None:
+        self.roles, self.sheet, self.choices = roles, roles.sheet, roles.choices
         self.frame = self.sheet.frame
-        self.roles: dict[str, str] = {}
+        self.units = dict(self.sheet.units)
+        self.unit = ""
         self.channel_table = pd.DataFrame()
 
-    def spike_trials(self, units: Array) -> Task[Array]:
-        """Number the trials of a list of spikes, whose numbers may start again in each block."""
-        trials, _ = yield from self.codes(self.roles["trial"])
-        for name in self.rest():
-            column = self.frame[name]
-            if (
-                not columns.describes(self.frame, name)
-                or constant_within(column, units, first_rows(units))
-                or constant_within(column, trials, first_rows(trials))
-            ):
-                continue
-            mixed = column.groupby(trials).nunique(dropna=False) > 1
-            if mixed.mean() < 0.25:
-                number = self.frame[self.roles["trial"]][trials == mixed.idxmax()].iloc[0]
-                raise InputError(
-                    f"Trial {class_name(number)} has more than one “{name}”. Correct it."
-                )
-            trials = yield from _split(trials, column)
-        return trials
-
-    def role(self, role: str, guess: str | None, *, needed: bool = False) -> Any:
-        field, options = f"{role}_column", list(self.frame)[:300]
-        if needed and guess is None:
-            question = f"The table does not say which is its {role} column."
-            self.choices.ask(field, question, None, options)
-        name = self.choices.pick(field, guess, options)
-        if name is None and needed:
-            raise InputError(f"This layout needs a {role} column. Choose one, or another layout.")
-        if name is not None:
-            if name not in self.frame:
-                name = next((n for n in self.frame if n.lower() == name.lower()), name)
-            require("column", [name], self.frame)
-            self.roles[role] = name
-        return name
-
-    def rest(self) -> list[str]:
-        taken = set(self.roles.values())
-        return [n for n in self.frame if n not in taken and not columns.counts_rows(self.frame, n)]
-
-    def signals(self, others: Collection[str]) -> list[str]:
-        if names := [name for name in self.rest() if name not in others]:
-            return names
-        raise InputError("The table has no column of measurements. Check its layout and columns.")
+    def needed(self, role: str, suggestion: str | None = None) -> str:
+        """The column with a role that the layout cannot do without."""
+        if name := self.roles.one(role):
+            return name
+        doubt = f"The table does not say which is its {role} column."
+        if suggestion is None or role in self.roles.absent:
+            raise InputError(f"{doubt} Give one the role “{role}”, or choose another layout.")
+        self.roles.propose(suggestion, role, doubt=doubt)
+        return suggestion
 
     def numbers(self, name: str) -> Array:
         column = self.frame[name]
-        if not is_numeric(column):
+        if not columns.is_numeric(column):
+            column, self.units[name] = uniform(column, name, measured=True)
+        if not columns.is_numeric(column):
             text = next((v for v in column.dropna() if not is_number(str(v))), "")
             raise InputError(f"The column “{name}” must hold numbers, but has “{text}”.")
         return column.to_numpy(float)
 
-    def times(self, *, complete: bool = True) -> Array:
-        name = self.roles["time"]
+    def in_one_unit(self, names: list[str]) -> list[Array]:
+        """Columns of measurements, in the first one's unit if all measure the same."""
+        if not names:
+            raise InputError("The table has no column of measurements. Check its layout and roles.")
+        arrays = [self.numbers(name) for name in names]
+        units = [self.units.get(name, "") for name in names]
+        factors = [factor(unit, units[0]) or 0.0 for unit in units]
+        if not all(factors):
+            return arrays
+        self.unit = units[0]
+        if len(set(units)) > 1:
+            self.choices.notes.add(f"Values in other units were converted to {self.unit}.")
+        return [a if scale == 1 else a * scale for a, scale in zip(arrays, factors, strict=True)]
+
+    def signals(self, names: list[str]) -> list[Array]:
+        """The same, for columns that are channels and may each have a unit of their own."""
+        arrays = self.in_one_unit(names)
+        if not self.unit and any(units := [self.units.get(name) for name in names]):
+            self.channel_table = pd.DataFrame({"unit": units})
+        return arrays
+
+    def quality(self, names: list[str]) -> list[str]:
+        verdicts = [self.sheet.quality.get(name, "") for name in names]
+        return verdicts if all(verdicts) else []
+
+    def times(self, name: str) -> Array:
         times = self.numbers(name)
-        if complete and not np.isfinite(times).all():
+        if not np.isfinite(times).all():
             raise self._blank(name, ~np.isfinite(times))
         return times
 
-    def codes(self, name: str, needed: Array | bool = True) -> Task[tuple[Array, list[str]]]:
+    def seconds(self, times: Array, name: str) -> Array | None:
+        unit = self.units.get(name, "")
+        return in_seconds(times, name, self.choices, unit=unit, rate=self.sheet.rate)
+
+    def codes(self, role: str, needed: Array | bool = True) -> Task[tuple[Array, list[str]]]:
+        """Number the rows by the columns with a role, and name each number."""
+        names = self.roles.having(role)
+        if not names:
+            return np.zeros(len(self.frame), np.int32), ["1"]
+        codes, titles = yield from self._codes(names[0], needed)
+        for name in names[1:]:
+            minor, more = yield from self._codes(name, needed)
+            pairs = pd.Series(paired(codes, minor)).mask((codes < 0) | (minor < 0))
+            codes, found = yield from codes_of(pairs)
+            titles = [f"{titles[n // len(more)]}-{more[n % len(more)]}" for n in map(int, found)]
+        return codes, distinct(titles)
+
+    def _codes(self, name: str, needed: Array | bool) -> Task[tuple[Array, list[str]]]:
         column = self.frame[name]
-        if name == self.roles.get("trial") and _written_once(column):
+        if self.roles.known[name] == TRIAL and _written_once(column):
             column = column.ffill()
         if needed is not True:  # a row that needs no value may say NA for it
             column = column.mask(column.isin(NAMES_OR_BLANKS) & np.logical_not(needed))
         codes, values = yield from codes_of(column)
         if ((codes < 0) & needed).any():
             raise self._blank(name, (codes < 0) & needed)
-        return codes, distinct([class_name(value) for value in values])
-
-    def channels(self, needed: Array | bool = True) -> Task[tuple[Array, list[str]]]:
-        if "channel" in self.roles:
-            return (yield from self.codes(self.roles["channel"], needed))
-        return np.zeros(len(self.frame), np.int32), ["1"]
+        return codes, [class_name(value) for value in values]
 
     def _blank(self, name: str, rows: Array) -> InputError:
         return InputError(
             f"Row {rows.argmax() + 1:,} of the data has no “{name}”. Fill it in, or remove the row."
+        )
+
+    def describing(self) -> list[str]:
+        """The columns that may tell trials of the same number apart."""
+        free = [name for name in self.roles.free() if columns.describes(self.frame, name)]
+        return self.roles.having(LABEL) + free
+
+    def check_copies(self) -> Task[None]:
+        compared = [name for name in self.frame if not columns.counts_rows(self.frame, name)]
+        keys = self.roles.having(TRIAL, CHANNEL, TIME)
+        return ask_about_copies(self.frame[[*dict.fromkeys(compared + keys)]], self.choices)
+
+    def clash(self, row: int) -> InputError:
+        return InputError(
+            f"Row {row + 1:,} of the data repeats the trial, channel and time of an earlier one."
+            " Remove it, or give the role “trial” to each column that tells trials apart."
         )
 
     def trials(self, places: Array, *, counted: bool = False) -> Task[Array]:
@@ -128,27 +142,25 @@ class Rows:
         Trial numbers may start again for each person or condition. ``counted`` lets the nth row
         for a place belong to the nth trial, where there is no trial column.
         """
-        trial = self.roles.get("trial")
-        trials = (yield from self.codes(trial))[0] if trial else np.zeros(len(places), np.intp)
-        extra = sorted(self.rest(), key=lambda name: not columns.describes(self.frame, name))
+        trials, _ = yield from self.codes(TRIAL)
+        counted, extra = counted and not self.roles.having(TRIAL), self.describing()
+        if counted:
+            extra += [n for n in self.roles.free() if n not in extra and columns.few(self.frame[n])]
         while (repeated := (yield from first_repeat(paired(trials, places)))) is not None:
-            if not extra or not columns.describes(self.frame, extra[0]):
-                if counted and not trial:
-                    nth = pd.Series(places).groupby([trials, places]).cumcount().to_numpy()
-                    return pd.factorize(paired(trials, nth))[0]
-                raise InputError(
-                    f"Row {repeated + 1:,} of the data repeats the trial, channel and time of an"
-                    " earlier one. Remove it, or choose the column that tells trials apart."
-                )
+            if not extra and counted:
+                nth = pd.Series(places).groupby([trials, places]).cumcount().to_numpy()
+                return pd.factorize(paired(trials, nth))[0]
+            if not extra:
+                yield from self.check_copies()
+                raise self.clash(repeated)
             column = self.frame[extra.pop(0)]
             if not constant_within(column, places, first_rows(places)):
-                trials = yield from _split(trials, column)
+                trials = yield from split(trials, column)
         return trials
 
     def moments(self) -> Task[tuple[Array, Array]]:
         """Each row's rank among the distinct times, and those times."""
-        self.times()
-        ranks, stamps = yield from codes_of(self.frame[self.roles["time"]])
+        ranks, stamps = yield from codes_of(pd.Series(self.times(self.needed(TIME)), copy=False))
         return ranks, stamps.to_numpy(float)
 
     def bins(
@@ -160,7 +172,7 @@ class Rows:
             by_trial = pd.Series(bins).groupby(trials)
             if len(stamps) > 1.5 * by_trial.nunique().max():
                 bins, stamps = self._elapsed(stamps[bins] - stamps[by_trial.min()][trials], trials)
-        return bins, in_seconds(stamps, self.roles["time"], self.choices)
+        return bins, self.seconds(stamps, self.needed(TIME))
 
     def _elapsed(self, elapsed: Array, trials: Array) -> tuple[Array, Array]:
         """Put trials that each have times of their own on the even grid of the longest."""
@@ -171,32 +183,81 @@ class Rows:
         self.choices.notes.add("Time was counted from the first sample of each trial.")
         return bins, np.arange(bins.max() + 1) * step
 
-    def describe_channels(self, channels: Array) -> None:
-        """Keep the columns that differ between channels, and never within one."""
-        if rest := self.rest():
-            groups = channels + 1  # a row without a spike may have no channel
-            firsts = first_rows(groups)
-            names = [name for name in rest if constant_within(self.frame[name], groups, firsts)]
-            table = self.frame[names].iloc[firsts[1:]].reset_index(drop=True)
-            kept = [n for n in names if n.startswith(SITE) or table[n].nunique(dropna=False) > 1]
-            self.channel_table = table[kept].rename(columns=lambda name: name.removeprefix(SITE))
+    def describe(self, trials: Array | None, channels: Array | None = None) -> pd.DataFrame:
+        """Give the remaining columns to the trials or the channels; a row for each trial."""
+        roles = self.roles
+        names = roles.having(TRIAL, LABEL, CHANNEL_COLUMN) + roles.free()
+        of_trials = {} if trials is None else self._per_trial(names, trials)
+        of_channels = {} if channels is None else self._per_channel(names, channels)
+        for name in roles.free():
+            if name in of_trials and not name.startswith(SITE_PREFIX) and not roles.unwanted(name):
+                roles.propose(name, LABEL, "It has one value in each trial.")
+            elif name in of_channels:
+                roles.propose(name, CHANNEL_COLUMN, "It has one value for each channel.")
+            elif name in of_trials:
+                roles.propose(name, IGNORE, "It is not among the labels that were asked for.")
+            else:
+                roles.propose(name, IGNORE, "It has no single value for a trial or a channel.")
+        self._check_constant(LABEL, of_trials, "trial")
+        self._check_constant(CHANNEL_COLUMN, of_channels, "channel")
+        if channels is not None:
+            kept = [name for name in roles.having(LABEL, CHANNEL_COLUMN) if name in of_channels]
+            self.channel_table = pd.DataFrame(
+                {name.removeprefix(SITE_PREFIX): of_channels[name] for name in kept}
+            )
+        labels = [name for name in roles.having(TRIAL) + roles.having(LABEL) if name in of_trials]
+        titles = distinct([roles.title(name) for name in labels])
+        return pd.DataFrame(
+            {title: of_trials[name] for title, name in zip(titles, labels, strict=True)},
+            index=pd.RangeIndex(0 if trials is None else int(trials.max()) + 1),
+        )
 
-    def per_trial(self, trials: Array, firsts: Array, *, signals: bool = False) -> pd.DataFrame:
-        names = [n for n in self.rest() if constant_within(self.frame[n], trials, firsts)]
-        names = [self.roles["trial"], *names] if "trial" in self.roles else names
-        table = self.frame[names].iloc[firsts].reset_index(drop=True)
-        for name in self.rest():
-            column = self.frame[name]
-            if name in names or (signals and is_numeric(column)):
-                continue
-            filled = column.notna().to_numpy()
-            if filled[firsts].all() and np.count_nonzero(filled) == len(firsts):
-                table[name] = column.iloc[firsts].array  # written once, as in merged cells
-            elif name not in self.channel_table:
-                self.choices.notes.add(
-                    f"The column “{name}” changes within trials, and was not used."
-                )
-        return table
+    def _check_constant(self, role: str, constant: dict[str, pd.Series], each: str) -> None:
+        if changing := [name for name in self.roles.having(role) if name not in constant]:
+            problem = f"The column {listed(changing)} has no single value for each {each}"
+            if any(name in self.roles.given for name in changing):
+                raise InputError(f"{problem}, so it cannot be a {role}. Give it another role.")
+            self.choices.notes.add(f"{problem} in some files, and was not used there.")
+
+    def _per_trial(self, names: list[str], trials: Array) -> dict[str, pd.Series]:
+        firsts = first_rows(trials)
+        return {
+            name: self._firsts(name, firsts)
+            for name in names
+            if self.roles.known.get(name) == TRIAL or self.is_label(name, trials, firsts)
+        }
+
+    def is_label(self, name: str, trials: Array, firsts: Array) -> bool:
+        """Whether a column has one value in each trial, perhaps written only in its first row."""
+        if constant_within(column := self.frame[name], trials, firsts):
+            return True
+        return bool(column.iloc[firsts].notna().all() and column.count() == len(firsts))
+
+    def _firsts(self, name: str, firsts: Array) -> pd.Series:
+        column = self.frame[name]
+        if self.roles.known.get(name) == TRIAL and column.hasnans:
+            column = column.ffill()
+        return column.iloc[firsts].reset_index(drop=True)
+
+    def _per_channel(self, names: list[str], channels: Array) -> dict[str, pd.Series]:
+        """The columns that differ between channels, and never within one."""
+        names = [name for name in names if self.roles.known.get(name) != TRIAL]
+        if not names:
+            return {}
+        groups = channels + 1  # a row without a spike may have no channel
+        firsts = first_rows(groups)
+        found = {
+            name: self._firsts(name, firsts[1:])
+            for name in names
+            if constant_within(self.frame[name], groups, firsts)
+        }
+        return {
+            name: column
+            for name, column in found.items()
+            if name.startswith(SITE_PREFIX)
+            or self.roles.known.get(name) == CHANNEL_COLUMN
+            or column.nunique(dropna=False) > 1
+        }
 
     def epochs(
         self,
@@ -219,17 +280,12 @@ class Rows:
             lengths=lengths,
             channels=names,
             channel_table=self.channel_table,
-            named=named and self.sheet.headed,
-            unit=next(iter(self.sheet.units.values()), ""),
+            named=named,
+            unit=self.unit,
+            quality=self.quality(names),
         )
 
 
 def _written_once(column: pd.Series) -> bool:
     """Whether values stand only above the rows that they apply to, as in merged cells."""
     return bool(column.count() <= len(column) / 2 and column.dropna().is_unique)
-
-
-def _split(trials: Array, column: pd.Series) -> Task[Array]:
-    codes, _ = yield from codes_of(column)
-    yield Progress(0.0)
-    return pd.factorize(paired(trials, codes + 1))[0]

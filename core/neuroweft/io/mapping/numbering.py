@@ -52,6 +52,13 @@ def paired(major: Array, minor: Array) -> Array:
     return pairs
 
 
+def split(groups: Array, column: pd.Series) -> Task[Array]:
+    """Number anew, so that rows with different values in a column are in different groups."""
+    codes, _ = yield from codes_of(column)
+    yield Progress(0.0)
+    return pd.factorize(paired(groups, codes + 1))[0]
+
+
 def first_repeat(keys: Array) -> Task[int | None]:
     """The first row whose key an earlier one has."""
     if (keys[1:] > keys[:-1]).all():

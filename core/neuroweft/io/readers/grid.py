@@ -6,7 +6,7 @@ import pandas as pd
 from neuroweft.errors import InputError
 from neuroweft.io.readers.cells import as_text, is_number, uniform
 from neuroweft.io.readers.contents import Contents, Table
-from neuroweft.io.readers.head import COMMENT, Head
+from neuroweft.io.readers.head import COMMENT, Head, trimmed
 from neuroweft.io.readers.headings import unit_of
 from neuroweft.io.readers.recording import distinct
 from neuroweft.io.readers.sheet import Sheet
@@ -65,7 +65,7 @@ def _without_keyed_rows(frame: pd.DataFrame, head: Head) -> pd.DataFrame:
     again = frame[0].isin([row[0] for row in head.keyed])
     binding = {row[0]: row for row, must_repeat in head.keyed.items() if must_repeat}
     for _, row in frame[again].iterrows():
-        cells = tuple(map(as_text, row.dropna()))
+        cells = tuple(trimmed([as_text(cell) for cell in row]))
         if binding.get(cells[0], cells) != cells:
             raise InputError(
                 f"Its blocks differ in “{cells[0].rstrip('=:')}”. Export each block on its own."

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, dropwhile
 
 import numpy as np
 
@@ -17,7 +17,7 @@ SAMPLE_ROWS = 600
 COMMENT = "comment"
 Row = list[str]
 _VERDICTS = {"accepted", "rejected", "undecided", "good", "bad", "mua", "noise"}
-_TITLES = {"title", "titles", "name", "names", "label", "labels"}
+_TITLES = re.compile(r"(channel|column|signal) (title|name|label)|^(channel|column|signal)s$")
 _AMOUNT = r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
 _RATE = re.compile(
     rf"(?:(?:sampl\w*|data|frame)[ _]?(?:rate|freq\w*)|\bfs)\W*(?:hz\W*)?{_AMOUNT}\s*(k?hz)?$"
@@ -97,6 +97,10 @@ def _table_head(rows: list[Row], used: list[int]) -> Head:
     )
 
 
+def trimmed(row: Row) -> Row:
+    return list(dropwhile(lambda cell: cell in MISSING, reversed(row)))[::-1]
+
+
 def _filled(row: Row) -> int:
     return len(row) - row.count("")
 
@@ -172,9 +176,9 @@ def _completed(names: Row, above: list[Row], below: list[Row]) -> Row:
 
 def _keyed_head(rows: list[Row], start: int, numeric: frozenset[int]) -> Head:
     """Rows such as "ChannelTitle=, a, b". Any time comes before the values, any comment after."""
-    rows = [[cell for cell in row if cell] if row[-1] == "" else row for row in rows]
+    rows = [trimmed(row) for row in rows]
     units = next((row for row in rows if "unit" in words(row[0])), [])
-    titled = [row for row in rows if row is not units and _TITLES.intersection(words(row[0]))]
+    titled = [row for row in rows if row is not units and _TITLES.search(" ".join(words(row[0])))]
     titles = max(titled, key=len, default=[])
     before = max(numeric) + 2 - len(titles)
     if not titles or before not in (0, 1):

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 
 import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
-from neuroweft.io.readers.cells import MISSING, as_number, is_number
+from neuroweft.io.readers.cells import as_number, is_number
 from neuroweft.io.readers.contents import Contents
-from neuroweft.io.readers.head import Row
+from neuroweft.io.readers.head import Row, trimmed
 from neuroweft.io.readers.nodes import cell
 from neuroweft.io.readers.tree import survey
 from neuroweft.tasks import Progress, Task
@@ -21,8 +21,8 @@ _GLANCE = 300
 
 def are_trains(rows: list[Row]) -> bool:
     """Whether numbers rise along each of these first rows, and the rows end where they like."""
-    lines = [_trimmed(row[:_GLANCE]) for row in rows[_titles(rows) :] if any(row)]
-    lengths = Counter(len(_trimmed(row)) for row in rows[_titles(rows) :] if any(row))
+    lines = [trimmed(row[:_GLANCE]) for row in rows[_titles(rows) :] if any(row)]
+    lengths = Counter(len(trimmed(row)) for row in rows[_titles(rows) :] if any(row))
     if max(lengths, default=0) < 4 or max(lengths.values()) > 0.8 * len(lines):
         return False
     first = int(_have_names(lines))
@@ -35,11 +35,11 @@ def are_trains(rows: list[Row]) -> bool:
 def trains_in(rows: Iterable[Row], sample: list[Row], count: int) -> Task[Contents]:
     """A vector for each of ``count`` rows. An empty row stands for no spikes."""
     skipped = _titles(sample)
-    named = int(_have_names([_trimmed(row) for row in sample[skipped:] if any(row)]))
+    named = int(_have_names([trimmed(row) for row in sample[skipped:] if any(row)]))
     trains, names = [], []
     for number, row in enumerate(rows):
         if number >= skipped and (any(row) or not named):
-            trains.append(_numbers(_trimmed(row)[named:], number))
+            trains.append(_numbers(trimmed(row)[named:], number))
             names += row[:named]
         yield Progress(number / count)
     filled = np.flatnonzero([train.size or named for train in trains])
@@ -54,15 +54,11 @@ def trains_in(rows: Iterable[Row], sample: list[Row], count: int) -> Task[Conten
     return replace(survey(tree), notes=notes)
 
 
-def _trimmed(row: Row) -> Row:
-    return list(dropwhile(lambda text: text in MISSING, reversed(row)))[::-1]
-
-
 def _titles(rows: list[Row]) -> int:
     """How many rows of text, with the empty ones around them, come before the first times."""
 
     def is_title(row: Row) -> bool:
-        values = _trimmed(row[:_GLANCE])
+        values = trimmed(row[:_GLANCE])
         return not (values and all(map(is_number, values[1:] or values)))
 
     above = list(takewhile(is_title, rows))

@@ -43,6 +43,8 @@ WAYS = {
     "trailing separator": lambda f: csv(f).replace("\n", ",\n"),
     "capitals": lambda f: csv(f.rename(columns=lambda n: str(n).upper())),
     "one label in capitals": lambda f: csv(f).replace("right", "Right ", 1),
+    "cp1252": lambda f: ("Größe (µV)\n" + csv(f, sep=";", decimal=",")).encode("cp1252"),
+    "UTF-16": lambda f: csv(f, sep="\t").replace("\n", "\r\n").encode("utf-16"),
     "typographic minus": lambda f: csv(f).replace("-", "−"),
 }
 
@@ -139,8 +141,8 @@ def test_each_section_of_a_vicon_export(load):
         ('a,b\n"1,234",2\n"5,678",3\n', "decimals or thousands"),
         ("a\tb\n1,234\t2\n5,678\t3\n", "decimals or thousands"),
         ("time,a\n", "no rows of data"),
-        ("µV,b\n1,2\n".encode("cp1252"), "UTF-8"),
-        ("a,b\n1,2\n".encode("utf-16"), "UTF-8"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "UTF-8"),
+        ("time,value\n0,1 mV\n0.01,2 N\n", "one unit"),
     ],
     ids=lambda value: "" if len(value) > 40 else None,
 )

@@ -62,10 +62,3 @@ def test_a_very_wide_table_keeps_its_words_and_its_gaps(tmp_path, monkeypatch, s
     trials = nw.load(tmp_path / "wide.csv")
     assert trials.channels == ["NA", "007x"]
     assert np.array_equal(trials.data, data, equal_nan=True)
-
-
-def test_utf_16_is_named_with_or_without_its_mark(tmp_path):
-    for encoding in "utf-16", "utf-16-le":
-        (tmp_path / "a.csv").write_text("time,a\n0,1\n1,2\n", encoding)
-        with pytest.raises(nw.InputError, match="not UTF-8"):
-            nw.load(tmp_path / "a.csv")
