@@ -38,7 +38,8 @@ def continuous(rows: Rows) -> Task[Continuous]:
         clock, arrays = _on_fastest_clock(rows, clocks, dict(zip(names, arrays, strict=True)))
     else:
         clock = rows.seconds(rows.times(clocks[0]), clocks[0]) if clocks else None
-    if clock is not None and (clock[1:] <= clock[:-1]).any():
+    # Where stamps are so coarse that they often tie, equal rows are no sign of copies.
+    if clock is not None and 0 < np.count_nonzero(clock[1:] <= clock[:-1]) < len(clock) / 20:
         yield from rows.check_copies()
     described = None
     if marker:

@@ -63,7 +63,7 @@ def uniform(column: pd.Series, title: str, *, measured: bool = False) -> tuple[p
     for part in slices(
         len(codes), VALUES_PER_STEP
     ):  # bincount would copy all codes at eight bytes each
-        counts += np.bincount(codes[part] + 1, minlength=len(values) + 1)[1:]
+        counts += np.bincount(codes[part].astype(np.intp) + 1, minlength=len(values) + 1)[1:]
     cells = [as_text(value) if count else "" for value, count in zip(values, counts, strict=True)]
     present = [cell for cell in cells if cell not in MISSING]
     said, unit = set(words(title)), ""
