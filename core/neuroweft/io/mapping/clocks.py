@@ -151,7 +151,7 @@ def clocked(signal: Continuous, clock: Array, notes: Notes) -> Continuous:
     step = float(clock[-1] - clock[0] - steps[gaps].sum()) / (len(steps) - len(gaps))
     leeway = 1e-4 if jitter < usual / 200 else 5e-4
     rate: float = round(1 / step) if abs(round(1 / step) * step - 1) < leeway else 1 / step
-    if signal.rate and abs(signal.rate * step - 1) < _DRIFT:
+    if signal.rate and abs(signal.rate * step - 1) < _DRIFT + 2 * jitter / np.ptp(clock):
         rate = signal.rate
     signal = replace(signal, rate=float(rate), start=float(clock[0]), clock=clock)
     if not len(gaps):

@@ -216,6 +216,7 @@ def families(names: Iterable[str]) -> dict[str, dict[str, float]]:
     found: dict[str, dict[str, float]] = defaultdict(dict)
     for name in names:
         if parts := _NUMBERED.fullmatch(name):
-            found[f"{parts[1]} {parts[3]}".strip()][name] = float(parts[2])
+            ending = "" if parts[3].strip(" _()[]") in SECONDS_IN else parts[3]
+            found[f"{parts[1]} {ending}".strip()][name] = float(parts[2])
     ranked = sorted(found, key=lambda stem: -len(found[stem]))
     return {stem: found[stem] for stem in ranked if len(found[stem]) > 1}

@@ -1,5 +1,7 @@
 """Rows that a table holds more than once."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -17,8 +19,13 @@ class CopiesDropped(Exception):
         self.kept = kept
 
 
-def ask_about_copies(frame: pd.DataFrame, choices: Choices) -> Task[None]:
-    """For rows that claim the same place: raises ``CopiesDropped`` if copies are to go."""
+def ask_about_copies(
+    frame: pd.DataFrame, choices: Choices, telling: Callable[[Array], bool] = any
+) -> Task[None]:
+    """For rows that claim the same place: raises ``CopiesDropped`` if copies are to go.
+
+    ``telling`` says of the copies whether they are more than chance.
+    """
     hashes = np.empty(len(frame), np.uint64)
     for part in slices(len(frame), VALUES_PER_STEP / min(frame.shape[1], 100)):
         hashes[part] = pd.util.hash_pandas_object(frame.iloc[part], index=False)
@@ -31,6 +38,6 @@ def ask_about_copies(frame: pd.DataFrame, choices: Choices) -> Task[None]:
         f"Some rows are exact copies of earlier ones ({copies.sum():,}, from row"
         f" {copies.argmax() + 1:,} of the data)."
     )
-    if copies.any() and choices.ask("drop_repeats", question, True):
+    if copies.any() and telling(copies) and choices.ask("drop_repeats", question, True):
         choices.notes.count("Rows that repeat exactly were dropped ({} in all).", copies.sum())
         raise CopiesDropped(~copies)

@@ -217,7 +217,10 @@ class _Table:
         if not is_numeric(column := self.sheet.frame[time]):
             return False
         times = column.to_numpy(float)
-        return bool((times[1:][times[1:] < times[:-1]] == times[0]).any())
+        count = np.count_nonzero(times[1:][times[1:] < times[:-1]] == times[0])
+        if count == 1:  # its start may have been stored twice
+            return not self.sheet.frame.drop_duplicates()[time].is_unique
+        return bool(count)
 
     def _hides_channels(self, time: str) -> bool:
         varied = [name for name in self.measured if not columns.few(self.frame[name])]

@@ -1,5 +1,7 @@
 """Sort the rows of a table into trials, channels and time bins."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -125,10 +127,12 @@ class Rows:
         free = [name for name in self.roles.free() if columns.describes(self.frame, name)]
         return self.roles.having(LABEL) + free
 
-    def check_copies(self) -> Task[None]:
+    def check_copies(self, telling: Callable[[Array], bool] = any) -> Task[None]:
         compared = [name for name in self.frame if not columns.counts_rows(self.frame, name)]
         keys = self.roles.having(TRIAL, CHANNEL, TIME)
-        return ask_about_copies(self.frame[[*dict.fromkeys(compared + keys)]], self.choices)
+        return ask_about_copies(
+            self.frame[[*dict.fromkeys(compared + keys)]], self.choices, telling
+        )
 
     def clash(self, row: int) -> InputError:
         return InputError(

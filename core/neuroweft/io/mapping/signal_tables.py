@@ -232,22 +232,25 @@ def _stacked_trials(rows: Rows, moments: tuple[Array, Array] | None) -> Task[Arr
         return numbers  # rows may come in any order, so long as no two claim one place
     back = np.append(False, ranks[1:] <= ranks[:-1]) & ~starts
     stray = back & (ranks > ranks[0]) & (len(moments[1]) < len(ranks) / 1.5)
-    if numbered:
-        yield from _check_stored_twice(rows, numbers, ranks)
-    if stray.any() and (numbered or (ranks == np.roll(ranks, 1))[stray].any()):
-        if numbered:
-            return (yield from rows.trials(ranks))
+    trials = np.cumsum(starts | back)
+    if stray.any() and numbered:
+        return (yield from rows.trials(ranks))
+    if (stray := stray & (ranks == np.roll(ranks, 1))).any():
         yield from rows.check_copies()
         raise rows.clash(int(stray.argmax()))
-    return np.cumsum(starts | back)
+    yield from _check_stored_twice(rows, trials)
+    return trials
 
 
-def _check_stored_twice(rows: Rows, numbers: Array, ranks: Array) -> Task[None]:
-    """Trial numbers may start again, but then with other values."""
-    firsts = rows.frame.iloc[np.flatnonzero(ranks == ranks[first_rows(numbers)][numbers])]
-    firsts = firsts[[name for name in firsts if not columns.counts_rows(rows.frame, name)]]
-    if firsts.duplicated().any():
-        yield from rows.check_copies()
+def _check_stored_twice(rows: Rows, trials: Array) -> Task[None]:
+    """Single rows of different trials may be equal by chance, but hardly whole trials."""
+
+    def are_whole_trials(copies: Array) -> bool:
+        return set(np.bincount(trials, copies) / np.bincount(trials)) == {0, 1}
+
+    compared = [name for name in rows.frame if not columns.counts_rows(rows.frame, name)]
+    if rows.frame.iloc[first_rows(trials)].duplicated(compared).any():
+        yield from rows.check_copies(are_whole_trials)
 
 
 def _propose_in_trials(rows: Rows, trials: Array, firsts: Array) -> None:

@@ -62,7 +62,7 @@ def _listed(rows: Rows, time: str) -> Task[Spikes]:
         _propose_units(rows, numbers)
     units, names = yield from rows.codes(CHANNEL, fired)
     trials = None if numbers is None else (yield from _trials(rows, numbers, units + 1))
-    owned = () if trials is None else (trials[fired],)
+    owned = () if trials is None else (trials[fired].astype(np.intp),)
     trains, *owners = yield from by_unit(units[fired], len(names), times[fired], *owned)
     if (yield from _any_twice(trains, *owners)):
         yield from rows.check_copies()

@@ -81,6 +81,8 @@ def _continuous(rows: Rows, values: Array, times: Array | None, names: list[str]
 def wide(rows: Rows) -> Task[Epochs]:
     roles = rows.roles
     series, times = _bins(rows, LABEL)
+    if roles.lacks(CHANNEL) and len(series) == 1 and (crossed := _crossed_with_trials(rows)):
+        rows.needed(CHANNEL, crossed)
     channels, names = yield from rows.codes(CHANNEL)
     if by_row := bool(roles.having(CHANNEL)):
         trials = yield from rows.trials(channels, counted=True)
@@ -104,6 +106,21 @@ def wide(rows: Rows) -> Task[Epochs]:
     yield from side_by_side(place, parts, "Arranging part")
     table = rows.describe(trials, channels if len(series) == 1 else None)
     return rows.epochs(values, table, times, names, named=by_row or len(series) > 1)
+
+
+def _crossed_with_trials(rows: Rows) -> str | None:
+    """A column of no telling name that has each of its values once in every trial."""
+    frame, numbered = rows.frame.iloc[: columns.SAMPLE], rows.roles.having(TRIAL)
+    free = rows.roles.rest().frame.iloc[:, :10]
+    coded = [n for n in free if columns.is_whole(free[n]) or not columns.is_numeric(free[n])]
+    described = [
+        n for n in rows.describing() if n in rows.roles.known or n not in hidden_channels(free)
+    ]
+    for name in sorted(hidden_channels(free), key=lambda name: -columns.changes(free[name])):
+        for keys in [numbered + described] if numbered else [[n] for n in coded if n != name]:
+            if frame.duplicated(keys).mean() >= 0.4 and not frame.duplicated([*keys, name]).any():
+                return name
+    return None
 
 
 def transposed(rows: Rows) -> Task[Continuous]:

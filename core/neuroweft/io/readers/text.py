@@ -84,7 +84,7 @@ def _sheet(text: bytes, lines: list[str], separator: str, rows: list[Row]) -> Ta
         decimal="," if commas and separator != "," else ".",
         na_values={c: MISSING if c in head.numeric else BLANKS for c in range(width)},
         keep_default_na=False,
-        **_as_words(words - head.numeric | _dotted_names(head.names or [], body), width),
+        **_as_words(words - head.numeric, _dotted_names(head.names or [], body), width),
     )
     return tidy(frame, head)
 
@@ -122,11 +122,11 @@ def _dotted_names(titles: Row, body: list[Row]) -> set[int]:
     return found
 
 
-def _as_words(columns: set[int], width: int) -> dict[str, Any]:
+def _as_words(words: set[int], names: set[int], width: int) -> dict[str, Any]:
     """A ``dtype`` costs time for every column of the table, and a converter for every row."""
-    if width > _MANY_COLUMNS * len(columns):
+    if width > _MANY_COLUMNS * len(columns := words | names):
         return {"converters": dict.fromkeys(columns, lambda cell: None if cell in BLANKS else cell)}
-    return {"dtype": dict.fromkeys(columns, "category")}
+    return {"dtype": dict.fromkeys(words, "category") | dict.fromkeys(names, object)}
 
 
 def _rows(lines: list[str], separator: str) -> list[Row]:

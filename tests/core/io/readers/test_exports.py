@@ -121,7 +121,10 @@ def test_as_many_words_as_a_byte_can_number(load):
 def test_lines_of_spike_times(tmp_path, form, role):
     rng = np.random.default_rng(5)
     trains = [np.sort(rng.uniform(1, 499, n)).round(2) for n in (9, 4, 0, 12, 1, 7, 8)]
-    frame, path = pd.DataFrame(trains), tmp_path / ("a.xlsx" if form == "workbook" else "a.txt")
+    frame, path = (
+        pd.DataFrame(map(pd.Series, trains)),
+        tmp_path / ("a.xlsx" if form == "workbook" else "a.txt"),
+    )
     if form == "workbook":
         frame.to_excel(path, index=False, header=False)
     elif form == "spaces":
