@@ -34,6 +34,7 @@ def continuous(rows: Rows) -> Task[Continuous]:
     _propose_signals(rows, LABEL if marker else IGNORE)
     names, clocks = roles.having(SIGNAL), roles.having(TIME)
     arrays = rows.signals(names)
+    clock: Array | None
     if len(clocks) > 1:
         clock, arrays = _on_fastest_clock(rows, clocks, dict(zip(names, arrays, strict=True)))
     else:
@@ -231,11 +232,12 @@ def _stacked_trials(rows: Rows, moments: tuple[Array, Array] | None) -> Task[Arr
     if numbered and (yield from first_repeat(paired(numbers, ranks))) is None:
         return numbers  # rows may come in any order, so long as no two claim one place
     back = np.append(False, ranks[1:] <= ranks[:-1]) & ~starts
-    stray = back & (ranks > ranks[0]) & (len(moments[1]) < len(ranks) / 1.5)
+    tied = (ranks == np.roll(ranks, 1)) & (len(moments[1]) > 1)
+    stray = back & (tied | (ranks > ranks[0])) & (len(moments[1]) < len(ranks) / 1.5)
     trials = np.cumsum(starts | back)
     if stray.any() and numbered:
         return (yield from rows.trials(ranks))
-    if (stray := stray & (ranks == np.roll(ranks, 1))).any():
+    if (stray := stray & tied).any():
         yield from rows.check_copies()
         raise rows.clash(int(stray.argmax()))
     yield from _check_stored_twice(rows, trials)
@@ -246,7 +248,9 @@ def _check_stored_twice(rows: Rows, trials: Array) -> Task[None]:
     """Single rows of different trials may be equal by chance, but hardly whole trials."""
 
     def are_whole_trials(copies: Array) -> bool:
-        return set(np.bincount(trials, copies) / np.bincount(trials)) == {0, 1}
+        if set(np.bincount(trials, copies) / np.bincount(trials)) == {0, 1}:
+            return True
+        return not rows.frame[~copies].duplicated(rows.roles.having(TRIAL, TIME)).any()
 
     compared = [name for name in rows.frame if not columns.counts_rows(rows.frame, name)]
     if rows.frame.iloc[first_rows(trials)].duplicated(compared).any():

@@ -57,6 +57,8 @@ def _listed(rows: Rows, time: str) -> Task[Spikes]:
     fired = np.isfinite(times)  # a row without a time stands for a trial without spikes
     if not fired.any():
         raise InputError("The table holds no spike times. Choose the column that has them.")
+    if roles.lacks(TRIAL):
+        _propose_trials(rows, time)
     numbers = (yield from rows.codes(TRIAL))[0] if roles.having(TRIAL) else None
     if roles.lacks(CHANNEL):
         _propose_units(rows, numbers)
@@ -79,6 +81,24 @@ def _listed(rows: Rows, time: str) -> Task[Spikes]:
         absent = "Trial numbers with no row, perhaps for want of spikes, gave no trial ({} in all)."
         rows.choices.notes.count(absent, counted.max() - counted.min() + 1 - len(counted))
     return Spikes(trains=trains, owners=owners[0], table=table, **described)
+
+
+def _propose_trials(rows: Rows, time: str) -> None:
+    """Where a unit's times start again, a column that changes there may number the trials."""
+    frame, units = rows.frame.iloc[: columns.SAMPLE], rows.roles.having(CHANNEL)
+    coded = [n for n in rows.roles.free() if columns.is_whole(frame[n]) or columns.few(frame[n])]
+    if not columns.is_numeric(frame[time]):
+        return
+    each = frame.groupby(units or np.zeros(len(frame)), observed=True)
+    back = each[time].diff() < 0
+    found = [
+        name
+        for name in coded
+        if 1 < frame[name].nunique() <= len(frame) / 2
+        and (each[name].shift() != frame[name])[back].mean() > 0.5
+    ]
+    if found and (units or len(coded) > 1):
+        rows.needed(TRIAL, max(found, key=lambda name: frame[name].nunique()))
 
 
 def _propose_units(rows: Rows, trials: Array | None) -> None:

@@ -163,7 +163,8 @@ def _completed(names: Row, above: list[Row], below: list[Row]) -> Row:
         counts = Counter(names)
         if _is_units(row) or _judges(row) or len(set(row[1:]) - {""}) < 2:
             continue
-        spread = list(accumulate([*row, *[""] * len(names)], lambda last, cell: cell or last))
+        padded = [*row, *[""] * len(names)]
+        spread: Row = list(accumulate(padded, lambda last, cell: cell or last))
         longer = [
             (f"{more} {name}" if is_above else f"{name} {more}").strip()
             if name and counts[name] > 1

@@ -50,7 +50,9 @@ def trains_in(rows: Iterable[Row], sample: list[Row], count: int) -> Task[Conten
     elif filled[-1] < len(trains) - 1:
         notes.append(f"Empty lines at the end were skipped ({len(trains) - 1 - filled[-1]}).")
         trains = trains[: filled[-1] + 1]
-    tree = {"spike times": cell(trains)} | ({"name": np.array(names)} if named else {})
+    # Names that never repeat may be those of units as well as of trials.
+    uses = ("line", "channels")[: named * (1 + (len(set(names)) == len(names)))]
+    tree = {"spike times": cell(trains)} | dict.fromkeys(uses, np.array(names))
     return replace(survey(tree), notes=notes)
 
 

@@ -76,12 +76,13 @@ def test_bad_input_names_its_cause(tmp_path, arrays, choices, cause):
 
 
 @pytest.mark.parametrize(
-    ("step", "start", "seconds"), [(0.5, 0, 1), (0.01, -1, 1), (10, -100, 0.001)]
+    ("step", "start", "unit"), [(0.5, 0, "auto"), (0.01, -1, "auto"), (10, -100, "ms")]
 )
-def test_the_unit_of_times_is_told_from_their_size(tmp_path, step, start, seconds):
+def test_the_unit_of_times_is_told_from_their_size_or_given(tmp_path, step, start, unit):
     times = start + step * np.arange(50)
     np.savez(tmp_path / "a.npz", data=TRIALS, times=times)
-    assert_allclose(nw.load(tmp_path / "a.npz").times, times * seconds)
+    seconds = times / (1000 if unit == "ms" else 1)
+    assert_allclose(nw.load(tmp_path / "a.npz", time_unit=unit).times, seconds)
 
 
 def test_channels_trials_classes_and_window_are_chosen(tmp_path):

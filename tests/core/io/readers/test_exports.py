@@ -77,7 +77,8 @@ def test_a_row_of_verdicts(load):
 
 
 def test_a_stated_rate_and_number_of_channels(load):
-    head = "%Number of channels = 2\n%Sample Rate = 400 Hz\nSample Index, EXG 0, EXG 1, Light, Timestamp\n"
+    head = "%Number of channels = 2\n%Sample Rate = 400 Hz\n"
+    head += "Sample Index, EXG 0, EXG 1, Light, Timestamp\n"
     stamps = 1.6e12 + np.arange(120) // 4 * 10
     trials = load(head + lines(np.arange(120) % 64, *VALUES, stamps))
     assert_array_equal(trials.data[0], VALUES[:2])
@@ -152,7 +153,8 @@ def far_workbook(path):
         return
     cell = '<table:table-cell office:value-type="float" office:value="1"/>'
     rows = (
-        f'<table:table-row>{cell}</table:table-row><table:table-row table:number-rows-repeated="999998"/>'
+        f"<table:table-row>{cell}</table:table-row>"
+        '<table:table-row table:number-rows-repeated="999998"/>'
         f'<table:table-row><table:table-cell table:number-columns-repeated="399"/>{cell}'
     )
     with ZipFile(path, "w") as archive:
