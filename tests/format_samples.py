@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.io import savemat
 
+from tests import signal_files
+
 RATE = 100
 CHANNELS = ["Cz", "Pz", "Oz"]
 ONSETS = np.arange(1.0, 9.0)
@@ -245,6 +247,28 @@ def _c3d(path):
     for onset, label in zip(ONSETS, LABELS, strict=True):
         file.add_event([0, onset], label=label)
     file.write(str(path))
+
+
+MARKS = list(zip((ONSETS * RATE).astype(int).tolist(), LABELS, strict=True))
+
+
+@sample("streams.xdf", **WINDOW)
+def _xdf(path):
+    fields = {"name": "amp", "nominal_srate": RATE}
+    signal = fields, np.arange(10 * RATE) / RATE, SIGNAL.T, []
+    signal_files.xdf(path, signal, ({"name": "cues"}, ONSETS, LABELS, []))
+
+
+@sample("eeg.gdf", TRIALS * 4e-6, **WINDOW)
+def _gdf(path):
+    events = [(at, 769 + (label == "right"), 1) for at, label in MARKS]
+    signal_files.gdf(path, SIGNAL * 4, RATE, CHANNELS, ["uV"] * 3, events)
+
+
+@sample("units.nex", COUNTS, **BINS)
+def _nex(path):
+    marks = [(10 * at, label) for at, label in MARKS]
+    signal_files.nex(path, 1000, dict(zip("abc", TRAINS, strict=True)), marks, {})
 
 
 @sample("frame.RData")

@@ -105,7 +105,7 @@ def read_gdf(path: Path) -> Task[Contents]:
     picks, _ = signal_channels(raw)
     units = np.array(gdf.stated_units(path, len(raw.ch_names)))[picks].tolist()
     gains = np.array([in_volts(unit) or 1.0 for unit in units]) / header["units"][picks]
-    tables, invalid = gdf.marks(raw)
+    tables, invalid = gdf.marks(path, raw)
     signal = _signal(raw, path, invalid, ["V" if in_volts(unit) else unit for unit in units])
     scaled = replace(signal, read=lambda start, stop: signal.read(start, stop) * gains[:, None])
     return Contents({"signal": scaled}, [*tables, *(yield from _triggers(raw))])

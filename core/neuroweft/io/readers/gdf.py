@@ -28,13 +28,13 @@ def stated_units(path: Path, count: int) -> list[str]:
     return [_UNITS.get(code, f"GDF unit {code}") for code in codes]
 
 
-def marks(raw: Any) -> tuple[list[Table], Array]:
+def marks(path: Path, raw: Any) -> tuple[list[Table], Array]:
     """BioSig has codes for the classes' cues, artefacts, rejected trials and seams."""
     header = raw._raw_extras[0]
     if not header.get("events"):
         return [], np.empty((0, 2))
     _, places, codes, _, lengths = header["events"]
-    rate = float(np.ravel(header.get("event_sfreq", 0))[0]) or raw.info["sfreq"]
+    rate = _event_rate(path, header) or raw.info["sfreq"]
     order = np.argsort(places, kind="stable")
     onsets, codes, lengths = places[order] / rate, codes[order].astype(int), lengths[order]
     durations = np.where(lengths > 1, lengths / rate, 0.0)
@@ -48,3 +48,12 @@ def marks(raw: Any) -> tuple[list[Table], Array]:
     tables, invalid = split_marks("events", frame, "event", bad)
     cues, _ = split_marks("cues", frame[np.isin(codes, _CUES)], "event")
     return [*cues, *tables], invalid
+
+
+def _event_rate(path: Path, header: Any) -> float:
+    """The events' own rate, which MNE takes to be the signals'."""
+    with path.open("rb") as file:
+        file.seek(int(header["data_offset"]) + int(header["n_records"]) * int(header["bytes_tot"]))
+        head = file.read(8)
+    new = header["number"] >= 1.94
+    return float(np.frombuffer(head, "<f4")[1] if new else int.from_bytes(head[1:4], "little"))

@@ -73,6 +73,18 @@ class Rig(rawio.baserawio.BaseRawIO):
 
 
 class Blackrock(Rig, rawio.BlackrockRawIO):
+    def _match_nsx_and_nev_segment_ids(self, number: int) -> None:
+        """Unless the clock was reset, times tell the segment. neo counts some pauses twice."""
+        segments = self._nsx_data_header[number]
+        filled = np.array([i for i, each in enumerate(segments) if each["nb_data_points"] > 1])
+        starts = [segments[index]["timestamp"] for index in filled]
+        stated = all(isinstance(start, int | np.integer) for start in starts)
+        if getattr(self, "_nb_segment_nev", 1) > 1 or not stated or starts != sorted(set(starts)):
+            return super()._match_nsx_and_nev_segment_ids(number)
+        for records, owners in self.nev_data.values():
+            owners[:] = filled[np.searchsorted(starts[1:], records["timestamp"], "right")]
+        return None
+
     def _get_nsx_fid(self, number: int) -> Any:
         """neo never closes these."""
         known = number in getattr(self, "_nsx_fids", ())
