@@ -22,6 +22,7 @@ EXCLUDED_MODULES = (
     *("PIL._avif", "PIL._webp", "PIL._imagingtk", "PIL._imagingft", "PIL._imagingcms"),
     *("PySide6.QtNetwork", "PySide6.QtTest", "PySide6.QtUiTools", "PySide6.QtDBus"),
     *("mne.gui", "mne.commands", "mne.conftest", "mne.viz.backends._qt"),
+    *("mffpy.tests", "lxml.html", "lxml.isoschematron", "lxml.objectify"),
 )
 _UNUSED = re.compile(
     r"""

@@ -11,7 +11,8 @@ from places import FILES, HERE, ICONS, WORK
 
 # Our tables, and our stub and MNE's, import modules by name, which no analysis of the source can
 # see. The stubs themselves are among the data files.
-by_name = (*contents.OUR_PACKAGES, "mne")
+# mffpy keeps the layouts of EGI's nets in data files.
+by_name = (*contents.OUR_PACKAGES, "mne", "mffpy")
 found = Analysis(
     [HERE / "entry.py"],
     hiddenimports=[name for each in by_name for name in collect_submodules(each, contents.is_used)],

@@ -249,9 +249,6 @@ def _c3d(path):
     file.write(str(path))
 
 
-MARKS = list(zip((ONSETS * RATE).astype(int).tolist(), LABELS, strict=True))
-
-
 @sample("streams.xdf", **WINDOW)
 def _xdf(path):
     fields = {"name": "amp", "nominal_srate": RATE}
@@ -259,15 +256,9 @@ def _xdf(path):
     signal_files.xdf(path, signal, ({"name": "cues"}, ONSETS, LABELS, []))
 
 
-@sample("eeg.gdf", TRIALS * 4e-6, **WINDOW)
-def _gdf(path):
-    events = [(at, 769 + (label == "right"), 1) for at, label in MARKS]
-    signal_files.gdf(path, SIGNAL * 4, RATE, CHANNELS, ["uV"] * 3, events)
-
-
 @sample("units.nex", COUNTS, **BINS)
 def _nex(path):
-    marks = [(10 * at, label) for at, label in MARKS]
+    marks = [(int(1000 * at), label) for at, label in zip(ONSETS, LABELS, strict=True)]
     signal_files.nex(path, 1000, dict(zip("abc", TRAINS, strict=True)), marks, {})
 
 

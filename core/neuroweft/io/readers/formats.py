@@ -145,7 +145,8 @@ def _cause(error: Exception) -> str:
 
 def recordings_in(paths: Sequence[str]) -> list[Path]:
     """The paths, with each folder replaced by its recordings of the commonest type."""
-    found, listing = [], cache(companions.files_in)
+    found: list[Path] = []
+    listing = cache(companions.files_in)
     for path in (Path(path).expanduser().resolve() for path in paths):
         if not (files := _recordings(path, listing)):
             raise InputError(f"The folder {path.name} holds no file of a type that can be read.")

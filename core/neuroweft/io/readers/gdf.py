@@ -13,7 +13,7 @@ from neuroweft.io.readers.marks import split_marks
 
 _UNITS = {0: "", 512: "", 4256: "V", 4274: "mV", 4275: "µV", 4276: "nV", 6048: "°C"}
 _ARTEFACTS = range(0x0101, 0x010A)
-_CUES = range(0x0301, 0x0310)
+_CUES = [*range(0x0301, 0x030D), 0x030F]
 _TRIAL, _REJECTED, _NEW_SEGMENT, _END_OF = 0x0300, 0x03FF, 0x7FFE, 0x8000
 
 

@@ -47,7 +47,7 @@ def test_truncated(sample, which, share):
     data = load_changed(sample, which, cut)
     path, *_, whole = sample
     # Text and streams may end anywhere, so what is left of those has to be right.
-    if data is not None and path.suffix in (".csv", ".edf", ".bdf", ".vhdr", ""):
+    if data is not None and path.suffix in (".csv", ".edf", ".bdf", ".vhdr", ".xdf", ""):
         if data.shape[1:] == whole.shape[1:] and len(data) > 1:
             assert_array_equal(data[:-1], whole[: len(data) - 1])
     elif data is not None:
