@@ -305,7 +305,9 @@ def open_ephys(folder, rate, stored, first, edges, *, shared_from=None):
     np.save(lines / ("channel_states.npy" if shared_from is None else "states.npy"), states)
 
 
-def open_ephys_legacy(folder, rate, stored, first, edges):
+def open_ephys_legacy(folder, rate, stored, first, edges, pause=(0, 0)):
+    """``pause`` is the stored sample before which it paused, and for how many samples."""
+
     def header(name):
         fields = {"version": 0.4, "date_created": "'1-Jan-2020'", "channel": f"'{name}'"}
         fields |= {"sampleRate": rate, "bitVolts": 1.0, "blockLength": 1024}
@@ -314,7 +316,7 @@ def open_ephys_legacy(folder, rate, stored, first, edges):
     folder.mkdir()
     for number, values in enumerate(stored, 1):
         records = (
-            struct.pack("<q2H", first + at, 1024, 0)
+            struct.pack("<q2H", first + at + pause[1] * (at >= pause[0]), 1024, 0)
             + values[at : at + 1024].astype(">i2").tobytes()
             + bytes(10)
             for at in range(0, len(values) - 1023, 1024)

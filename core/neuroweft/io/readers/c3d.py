@@ -1,6 +1,7 @@
 """The analog channels and events of C3D motion-capture files, through the c3d library."""
 
 import mmap
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -100,7 +101,9 @@ def _analog(reader: _Reader, size: int) -> Task[Array]:
 
 def _channel_table(reader: _Reader, names: list[str]) -> pd.DataFrame:
     units = [spelled(unit) for unit in reader.texts("ANALOG:UNITS", len(names))]
-    descriptions = reader.texts("ANALOG:DESCRIPTIONS", len(names))
+    descriptions = [""] * len(names)
+    with suppress(InputError):  # some programs leave stray bytes here
+        descriptions = reader.texts("ANALOG:DESCRIPTIONS", len(names))
     told = zip(channel_types(names, units), descriptions, strict=True)
     types = np.array([kind or type_in(description) for kind, description in told], object)
     plates, wired = reader.get("FORCE_PLATFORM:USED"), reader.get("FORCE_PLATFORM:CHANNEL")

@@ -13,7 +13,8 @@ NO_BRAIN_OR_MUSCLE = {
     *("eog", "ecg", "resp", "gsr", "temperature", "force", "motion", "misc", "bio"),
     *("ref_meg", "chpi", "syst", "eyegaze", "pupil"),
 }
-_PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "\x83Ê": 1e-6, "n": 1e-9}
+_PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9}
+_PREFIXES["ƒÊ"] = 1e-6  # a Japanese program's µ, read as Western text
 _SPELLED = {"milli": "m", "micro": "u", "nano": "n"}
 _VOLTS = re.compile(r"(.*?)v(olts?)?", re.IGNORECASE)
 _ARBITRARY = re.compile(r"|n/a|none|[ad]\.?u\.?|counts?|bits?|lsb|adc|raw|%.*|\?+", re.IGNORECASE)

@@ -61,7 +61,8 @@ def open_records(path: Path) -> Records:
         if count < 1 or _number(head[184:192]) != (offset := _BYTES_PER_HEADER * (count + 1)):
             raise ValueError("its header has the wrong length")
         fields = {name: [file.read(size) for _ in range(count)] for name, size in _FIELDS.items()}
-    texts = "label", "transducer", "unit", "filters"
+    del fields["filters"]
+    texts = "label", "transducer", "unit"
     channels = pd.DataFrame(
         {name: list(map(_text if name in texts else _number, raw)) for name, raw in fields.items()}
     ).astype({"count": int})
@@ -100,8 +101,7 @@ def annotations(records: Records, rows: pd.DataFrame) -> Task[tuple[Array, pd.Da
 
 
 def _text(field: bytes) -> str:
-    field = field.partition(b"\0")[0].strip()
-    return field.decode() if field.isascii() else text_of(field)
+    return text_of(field.partition(b"\0")[0]).strip()
 
 
 def _number(field: bytes) -> float:

@@ -31,7 +31,10 @@ _NEX_WAVEFORMS, _NEX_MARKERS, _NEX_FIELD_NAME = 3, 6, 64
 
 
 class Rig(rawio.baserawio.BaseRawIO):
-    """``limits`` widen a request where neo would leave out what lies outside the signals."""
+    """``limits`` ask for all spikes and events at once, where neo would lose those in no segment.
+
+    ``splits_channels`` says that each channel comes as a stream of its own.
+    """
 
     limits: dict[str, float] = {}  # noqa: RUF012
     in_sweeps = False
@@ -99,7 +102,17 @@ class Intan(Rig, rawio.IntanRawIO):
 
 
 class Spike2(Rig, rawio.Spike2RawIO):
+    limits = _ALL_TIME
     splits_channels = True
+
+    def events(self, segment: int, channel: int) -> Events:
+        """A level channel lists its rises and its falls, which are different events."""
+        times, _, labels = super().events(segment, channel)
+        info = self._channel_infos[int(self.header["event_channels"]["id"][channel])]
+        if "init_low" in info:
+            edges = ("on", "off") if info["init_low"] else ("off", "on")
+            labels = [f"{info['title']} {edges[index % 2]}" for index in range(len(times))]
+        return times, None, labels
 
 
 class Neuralynx(Rig, rawio.NeuralynxRawIO):
@@ -128,11 +141,13 @@ class Plexon(Rig, rawio.PlexonRawIO):
 
     def _parse_header(self) -> None:
         super()._parse_header()
-        for blocks in self._data_blocks[5].values():  # neo miscounts blocks of unequal sizes
+        for channel, stored in self._data_blocks[5].items():
+            # neo miscounts blocks of unequal sizes, and loses the last if it is read to its end.
+            blocks = self._data_blocks[5][channel] = np.append(stored, np.zeros(1, stored.dtype))
             blocks["cumsum"] = (np.cumsum(blocks["size"]) - blocks["size"]) // 2
 
     def blocks(self, segment: int, stream: int) -> Blocks:
-        blocks = self._data_blocks[5][int(self.stream_channels(stream)["id"][0])]
+        blocks = self._data_blocks[5][int(self.stream_channels(stream)["id"][0])][:-1]
         starts = blocks["timestamp"] / self._global_ssampling_rate
         return starts, blocks["cumsum"], blocks["size"] // 2
 
@@ -195,6 +210,20 @@ class Axon(Rig, rawio.AxonRawIO):
 
 
 class OpenEphysLegacy(Rig, rawio.OpenEphysRawIO):
+    def _parse_header(self) -> None:
+        super()._parse_header()
+        if self._gap_mode:  # in which neo fills the pauses with zeros
+            for channels in self._sigs_memmap.values():
+                first, *others = (records["timestamp"] for records in channels.values())
+                if not all(np.array_equal(first, other) for other in others):
+                    raise InputError("Its channels pause at different times. Open them apart.")
+            self._gap_mode = False
+
+    def blocks(self, segment: int, stream: int) -> Blocks:
+        records = self._sigs_memmap[segment][0]
+        lengths = np.full(len(records), records["samples"].shape[1])
+        return records["timestamp"] / self.rate(stream), np.cumsum(lengths) - lengths, lengths
+
     def events(self, segment: int, channel: int) -> Events:
         """A line's rise is the event. neo lists its fall under the same name."""
         records = self._events_memmap.get(segment)

@@ -38,7 +38,8 @@ def read_rig(path: Path) -> Task[Contents]:
     rig = unopened(path)
     yield from aside(rig.parse_header)
     shifts, pauses = _one_clock(rig)
-    tables, problems = yield from _events(rig, shifts)
+    asked = shifts[:1] if rig.limits else shifts
+    tables, problems = yield from _events(rig, asked)
     found: list[tuple[str, Recording]] = []
     for streams in _groups(rig):
         name = rig.stream_name(streams[0]) if len(streams) == 1 else "signals"
@@ -50,8 +51,8 @@ def read_rig(path: Path) -> Task[Contents]:
         if "digital input" in name.lower():
             tables += yield from _rises(signal)
         yield Progress(0.0)
-    found.sort(key=lambda pair: -len(pair[1].channels))
-    spikes, notes = yield from _spikes(rig, shifts, pauses)
+    found.sort(key=lambda pair: ("digital" in pair[0].lower(), -len(pair[1].channels)))
+    spikes, notes = yield from _spikes(rig, asked, pauses)
     if spikes:
         found.insert(0 if "sorted" in spikes.quality else len(found), ("units", spikes))
     if shifts.any():

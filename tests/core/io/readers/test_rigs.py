@@ -1,5 +1,7 @@
 """Planted signals, spikes and events come back from each rig's files, on one clock."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -66,10 +68,27 @@ def neuralynx(folder):
     return "signals at 1000 Hz", ["a", "b"], "µV"
 
 
+def open_ephys(folder):
+    edges = [(at - 1000, line) for at, line in zip(MARKS, (1, 2, 1, 2), strict=True)]
+    write.open_ephys_legacy(folder / "day", RATE, STORED, 1000, edges, (2048, 1952))
+    return "Signals CH", ["line 1", "line 2"], "µV"
+
+
 PAUSING = neuroexplorer, plexon, blackrock, neuralynx
 
 
-@pytest.mark.parametrize("rig", PAUSING)
+@pytest.mark.parametrize("rig", [neuroexplorer, plexon, blackrock, open_ephys])
+def test_any_stretch_is_part_of_the_whole(tmp_path, rig):
+    variable, *_ = rig(tmp_path)
+    (path,) = recordings_in([str(tmp_path)])
+    signal = finish(read(path)).sources[variable]
+    whole = np.hstack([BEFORE, np.full((2, 1952), np.nan), AFTER])
+    ends = [0, 1, 550, 1024, 2047, 2048, 2049, 4000, 4001, 8095, 8096]
+    for start, stop in combinations(ends, 2):
+        assert_allclose(signal.read(start, stop), whole[:, start:stop], atol=1e-3)
+
+
+@pytest.mark.parametrize("rig", [*PAUSING, open_ephys])
 def test_trials_after_a_pause_are_where_their_events_are(tmp_path, rig):
     variable, labels, unit = rig(tmp_path)
     trials = nw.load(tmp_path, variable=variable, **WINDOW)
