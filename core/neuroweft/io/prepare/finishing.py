@@ -98,9 +98,13 @@ def within_limit(epochs: Epochs, choices: Choices) -> Task[Array]:
         return kept
     unit = customary_unit(epochs.kind, epochs.unit)
     known = choices.pick("preset") == "eeg" and unit.name == "µV"
-    if limit := choices.amplitude(
-        "reject", _EEG_LIMIT_MICROVOLTS / unit.factor if known else None, unit
-    ):
+    usual_limit = _EEG_LIMIT_MICROVOLTS / unit.factor if known else None
+    if usual_limit and choices.suggesting and choices.is_open("reject"):
+        low, high = yield from _extremes(epochs.values)
+        if np.isnan(high[~(high - low > usual_limit).any(axis=1)]).all():
+            doubt = f"Every trial ranges over more than the usual {_EEG_LIMIT_MICROVOLTS} µV."
+            choices.pick("reject", None, doubt=doubt)
+    if limit := choices.amplitude("reject", usual_limit, unit):
         low, high = yield from _extremes(epochs.values)
         kept &= ~(high - low > limit).any(axis=1)
         size = f"{limit * unit.factor:g} {unit.name}".strip()

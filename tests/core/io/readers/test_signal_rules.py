@@ -107,6 +107,13 @@ def test_channels_get_the_filters_of_what_they_record(tmp_path, names, given, pr
     assert (imported.settings.preset, len(imported.trials.channels)) == (preset, kept)
 
 
+def test_a_preview_suggests_no_limit_that_rejects_every_trial(tmp_path):
+    path = edf(tmp_path / "a.edf", units=["mV"] * 3)
+    assert suggested(path, **WINDOW).settings.reject is None
+    with pytest.raises(nw.InputError, match="Every trial"):
+        nw.load(path, preset="eeg", **WINDOW)
+
+
 def test_bdf_triggers_agree_with_mne_whatever_the_status_bits_do(tmp_path):
     status = np.repeat([0, 5, 0, 9, 3, 0], 2 * RATE) + (np.arange(12 * RATE) // 70 % 2 << 20)
     ranges = {"physical_range": (-(2**23), 2**23 - 1)}
