@@ -12,6 +12,7 @@ from neuroweft.io.importing import Imported, trials_task
 from neuroweft.io.mapping.cache import Cache
 from neuroweft.io.settings import FurtherChoices, ImportSettings
 from neuroweft.project.saving import SUFFIX, open_task
+from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto
 from neuroweft.tasks import Task, finish
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 def load(
     files: "PathLike | Iterable[PathLike] | BaseEpochs",
     *,
+    mapping: PathLike | None = None,
     variable: str = "auto",
     labels: GivenNames = "auto",
     sampling_rate: float | Auto = "auto",
@@ -39,6 +41,7 @@ def load(
 
     Parameters
     ----------
+    mapping : a saved mapping or recipe, whose choices hold unless they are given here
     variable : the variable, sheet or series with the recording
     labels : variables or columns with one value per trial
     sampling_rate : in Hz
@@ -62,6 +65,10 @@ def load(
         | {"time_unit": time_unit, "events": events, "window": window, "bin_width": bin_width}
         | {"preset": preset, **choices}
     )
+    if mapping is not None:
+        given = settings.model_dump(exclude_defaults=True)
+        saved = Recipe.read(Path(mapping)).data
+        settings = saved.changed(**given | {"roles": saved.roles | settings.roles})
     if hasattr(files, "get_data"):  # MNE is slow to import
         _refuse_choices(settings, "MNE epochs. Prepare them in MNE")
         return Trials(cast("BaseEpochs", files))

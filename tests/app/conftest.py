@@ -3,7 +3,9 @@ import threading
 
 import pytest
 
+from neuroweft_app.worker import Worker
 from tests.app.user import User
+from tests.app.visitor import Visitor
 
 
 @pytest.fixture
@@ -30,3 +32,11 @@ def new_user(qapp):
 @pytest.fixture
 def user(new_user):
     return new_user()
+
+
+@pytest.fixture
+def visit(qtbot):
+    threads = set(threading.enumerate())
+    yield lambda path, settings=None: Visitor(qtbot, path, settings)
+    Worker.stop_all()
+    assert not [t for t in set(threading.enumerate()) - threads if not t.name.startswith("Dummy")]

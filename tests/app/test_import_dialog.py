@@ -4,61 +4,14 @@ import mne
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 import neuroweft as nw
 from neuroweft.io.readers import formats, watching
 from neuroweft.io.settings import ImportSettings
 from neuroweft_app.dialogs import ask
-from neuroweft_app.importing.dialog import ImportDialog
 from neuroweft_app.worker import Worker
 from tests.format_samples import COUNTS, TRIALS, written
-
-
-class Visitor:
-    """Uses a dialog by its controls alone."""
-
-    def __init__(self, qtbot, path, settings=None):
-        self.qtbot, self.dialog = qtbot, ImportDialog([str(path)], None, settings)
-        qtbot.addWidget(self.dialog)
-        self.dialog.show()
-        self.rows = self.dialog.form.rows
-
-    def wait(self):
-        self.qtbot.waitUntil(lambda: not self.dialog.job.busy, timeout=60_000)
-        return self
-
-    def choose(self, name, start):
-        box = self.dialog.files if name == "files" else self.wait().rows[name].editor.box
-        index = box.findText(start, Qt.MatchFlag.MatchContains)
-        assert index >= 0
-        box.setCurrentIndex(index)
-        box.activated.emit(index)
-        return self.wait()
-
-    def type(self, name, text):
-        line = self.wait().rows[name].editor.line
-        line.selectAll()
-        self.qtbot.keyClicks(line, text)
-        self.qtbot.keyClick(line, Qt.Key.Key_Return)
-        return self
-
-    def marked(self):
-        return {name for name, row in self.wait().rows.items() if row.title.property("role")}
-
-    def imported(self):
-        with self.qtbot.waitSignal(self.dialog.accepted, timeout=60_000):
-            self.dialog.import_button.click()
-        return self.dialog.imported
-
-
-@pytest.fixture
-def visit(qtbot):
-    threads = set(threading.enumerate())
-    yield lambda path, settings=None: Visitor(qtbot, path, settings)
-    Worker.stop_all()
-    assert not [t for t in set(threading.enumerate()) - threads if not t.name.startswith("Dummy")]
 
 
 def test_a_plain_file_asks_nothing_and_shows_no_foreign_choices(visit, tmp_path):

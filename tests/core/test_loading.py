@@ -19,7 +19,7 @@ def words_of(annotation):
 
 def test_the_signature_is_in_step_with_the_settings():
     parameters = inspect.signature(nw.load).parameters.values()
-    named = [each for each in parameters if each.kind == each.KEYWORD_ONLY]
+    named = [each for each in parameters if each.kind == each.KEYWORD_ONLY][1:]  # mapping
     types = {each.name: each.annotation for each in named} | FurtherChoices.__annotations__
     fields = ImportSettings.model_fields
     assert {name: words_of(each) for name, each in types.items()} == {

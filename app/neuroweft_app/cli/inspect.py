@@ -20,14 +20,20 @@ _MOST_LINES = 12
 
 @_OPTIONS
 def inspect(
-    files: Annotated[list[Path], typer.Argument(help="A file, a folder or several files.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Files or a folder, perhaps after a mapping (.toml).")
+    ],
     **given: Any,
 ) -> None:
     """Show what is in a file, and what would be imported."""
     from neuroweft.io.summary import columns_in_words, size_in_words
     from neuroweft.loading import import_task
+    from neuroweft.recipe import Recipe
 
-    settings = ImportSettings.checked({"files": files, **_OPTIONS.values(given)})
+    settings = ImportSettings()
+    if files[0].suffix.lower() == ".toml":
+        settings, files = Recipe.read(files[0]).data, files[1:]
+    settings = settings.changed(files=files or settings.files, **_OPTIONS.values(given))
     if settings.preset == "auto":
         settings = settings.changed(preset=None)  # as for ``run``
     # Where the file leaves a choice open, go on with a suggestion and say so.
@@ -78,4 +84,9 @@ def _options(choices: Choices) -> list[str]:
         between = " " if name in ("window", "baseline") else f" {option} "
         line = option if value is True else f"{option} {between.join(words)}"
         lines.append(f"{line}   (check: {offer.doubt})" if offer.doubt else line)
+    for item, offer in list(choices.roles.items()):
+        if offer.doubt or offer.about or (offer.evidence and len(lines) < 2 * _MOST_LINES):
+            reason = f"check: {offer.doubt}" if offer.doubt else offer.evidence
+            said = "; ".join(filter(None, (offer.about, reason)))
+            lines.append(f'--roles "{item}={offer.value}"   ({said})')
     return lines

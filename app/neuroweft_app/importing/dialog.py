@@ -1,63 +1,32 @@
 """The dialog between dropping a file and having trials. Its preview is the import itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QPushButton, QSplitter, QWidget
 
-from neuroweft.analyses.shared import trial_plots
 from neuroweft.errors import InputError
-from neuroweft.figures.spec import Figure
+from neuroweft.files import write_file
 from neuroweft.io.choices import Choices, Offer
 from neuroweft.io.importing import Imported
 from neuroweft.io.mapping.cache import Cache
-from neuroweft.io.readers.formats import readable_in, recordings_in
 from neuroweft.io.settings import ImportSettings
-from neuroweft.io.summary import columns_in_words, size_in_words
-from neuroweft.loading import import_task
-from neuroweft.tasks import Progress, Task, portion
+from neuroweft.io.summary import size_in_words
+from neuroweft.recipe import Recipe
+from neuroweft_app.dialogs import ask
 from neuroweft_app.form.editors import SteadyComboBox
 from neuroweft_app.importing.form import ImportForm
+from neuroweft_app.importing.preview import Preview, listing, preview
+from neuroweft_app.importing.tree import FileTree
 from neuroweft_app.job import Job
 from neuroweft_app.plots.grid import FigureGrid
-from neuroweft_app.widgets import column, plain_label, row, scrolling
+from neuroweft_app.widgets import column, plain_label, row, scrolling, tooltip
 
-_FORM_WIDTH = 430
-_MOST_LISTED = 500
-
-
-@dataclass(frozen=True)
-class _Preview:
-    imported: Imported
-    figures: tuple[Figure, ...]
-    columns: str
-
-
-def _preview(choices: Choices, cache: Cache) -> Task[_Preview]:
-    from neuroweft.stats.columns import suggest_label
-
-    imported = yield from portion(import_task(choices, cache), 0, 0.9)
-    trials = imported.trials
-    label = suggest_label(trials)
-    averages = yield from portion(trial_plots.class_averages(trials, label), 0.9, 1)
-    figures = trial_plots.trial_figure(trials, 0), trial_plots.time_course_figure(trials, averages)
-    return _Preview(imported, (*figures, *imported.comparison), columns_in_words(trials))
-
-
-def _listing(paths: Sequence[str]) -> Task[dict[str, tuple[str, ...]]]:
-    """The files together, and then each on its own."""
-    yield Progress(0.0, "Looking for files")
-    together = recordings_in(paths)
-    each = dict.fromkeys(
-        [*together, *(f for path in paths for f in readable_in(Path(path).resolve()))]
-    )
-    options = {f"All {len(together):,} files together": tuple(paths)} if together[1:] else {}
-    for file in list(each)[:_MOST_LISTED]:
-        options[f"Only {file.parent.name}/{file.name}"] = (str(file),)
-    return options
+_MAPPING_WIDTH = 620
+_MAPPING_KINDS = {".toml": "Mapping"}
 
 
 class ImportDialog(QDialog):
@@ -72,6 +41,7 @@ class ImportDialog(QDialog):
         self._chosen: dict[str, Any] = dict(settings or ImportSettings()) | {"files": self._paths}
         self._choices = Choices(ImportSettings())
         self._offers: dict[str, Offer] = {}
+        self._roles: dict[str, Offer] = {}
         self._cache: Cache = {}
         self._ready: Imported | None = None
         self._wanted = self._edited = False
@@ -80,24 +50,13 @@ class ImportDialog(QDialog):
         self.job.began.connect(self._show_state)
         self.job.ended.connect(self._show_state)
         self.job.progressed.connect(self._show_progress)
-        self.job.failed.connect(self._show_failure)
-        self.job.start(_listing(self._paths), then=self._offer_files)
+        self.job.failed.connect(self._show_error)
+        self.job.start(listing(self._paths), then=self._offer_files)
 
     def _build(self) -> None:
         first = Path(self._paths[0]).name if self._paths else ""
         self.setWindowTitle(f"Import {first}" + " and more" * (len(self._paths) > 1))
-        self.files = SteadyComboBox()
-        self.files.setAccessibleName("Files")
-        self.files.activated.connect(lambda: self._edit("files", self.files.currentData()))
-        self.form = ImportForm()
-        self.form.edited.connect(self._edit)
-        choices = QWidget()
-        choices.setFixedWidth(_FORM_WIDTH)
-        self.files_hint = plain_label("These files do not fit together. Choose one.", role="asked")
-        column(self.files, self.files_hint, scrolling(self.form), parent=choices)
-        self.files.hide()
-        self.files_hint.hide()
-
+        choices = self._build_mapping()
         self.summary, self.columns = plain_label(role="sentence"), plain_label(role="hint")
         self.error, self.notes = plain_label(role="error"), plain_label()
         self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -105,10 +64,10 @@ class ImportDialog(QDialog):
         self.grid = FigureGrid()
         notes = scrolling(self.notes)
         notes.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 4)
-        preview = column(self.error, self.summary, self.columns)
-        preview.setSpacing(6)
-        preview.addWidget(self.grid, 1)
-        preview.addWidget(notes)
+        shown = column(self.error, self.summary, self.columns)
+        shown.setSpacing(6)
+        shown.addWidget(self.grid, 1)
+        shown.addWidget(notes)
         self.error.hide()
 
         self.bar = QProgressBar(maximum=1000, textVisible=False)
@@ -126,14 +85,40 @@ class ImportDialog(QDialog):
         halves = QHBoxLayout()
         halves.setSpacing(14)
         halves.addWidget(choices)
-        halves.addLayout(preview, 1)
+        halves.addLayout(shown, 1)
         layout = column(parent=self, margin=12)
         layout.addLayout(halves, 1)
-        layout.addLayout(
-            row(self.bar, self.stop_button, self.status, None, cancel, self.import_button)
-        )
+        mapping = self.use_button, self.save_button
+        state = self.bar, self.stop_button, self.status
+        layout.addLayout(row(*mapping, *state, None, cancel, self.import_button))
         room = self.screen().availableSize()
-        self.resize(min(1280, room.width() - 40), min(760, room.height() - 80))
+        self.resize(min(1440, room.width() - 30), min(860, room.height() - 60))
+
+    def _build_mapping(self) -> QWidget:
+        self.files = SteadyComboBox()
+        self.files.setAccessibleName("Files")
+        self.files.activated.connect(lambda: self._edit("files", self.files.currentData()))
+        self.files_hint = plain_label("These files do not fit together. Choose one.", role="asked")
+        self.tree = FileTree()
+        self.tree.role_given.connect(self._give_role)
+        self.tree.data_chosen.connect(lambda name: self._edit("variable", name))
+        self.form = ImportForm()
+        self.form.edited.connect(self._edit)
+        self._halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
+        self._halves.addWidget(self.tree)
+        self._halves.addWidget(scrolling(self.form))
+        self.use_button = QPushButton("Use Mapping…", autoDefault=False)
+        self.use_button.setToolTip(tooltip("Make the choices that you saved for an earlier file."))
+        self.use_button.clicked.connect(self._use_mapping)
+        self.save_button = QPushButton("Save Mapping…", autoDefault=False)
+        self.save_button.setToolTip(tooltip("Keep these choices for the next file of this kind."))
+        self.save_button.clicked.connect(self._save_mapping)
+        choices = QWidget()
+        choices.setFixedWidth(min(_MAPPING_WIDTH, self.screen().availableSize().width() // 2))
+        column(self.files, self.files_hint, parent=choices).addWidget(self._halves, 1)
+        self.files.hide()
+        self.files_hint.hide()
+        return choices
 
     def accept(self) -> None:
         """Import what the preview shows, or is about to show."""
@@ -163,6 +148,36 @@ class ImportDialog(QDialog):
         self._chosen[name], self._wanted = value, False
         self._refresh()
 
+    def _give_role(self, item: str, role: str) -> None:
+        given = dict(self._chosen["roles"])
+        if self._chosen["axes"] != "auto":  # which is short for roles
+            given |= {key: offer.value for key, offer in self._roles.items() if offer.about}
+            self._chosen["axes"] = "auto"
+        given[item] = role
+        if offer := self._roles.get(item):
+            self._roles[item] = replace(offer, value=role or offer.value, doubt="", evidence="")
+        self._edit("roles", {key: role for key, role in given.items() if role})
+
+    def _use_mapping(self) -> None:
+        for name in ask.files(self, "Use a mapping", "Mappings and recipes (*.toml)")[:1]:
+            try:
+                self._chosen = dict(Recipe.read(name).data) | {"files": self._chosen["files"]}
+            except InputError as error:
+                self.status.setText(str(error))
+                return
+            self._edited, self._wanted = True, False
+            self._refresh()
+
+    def _save_mapping(self) -> None:
+        text = self._choices.mapping()
+        if path := ask.new_file(self, "Save the mapping", "mapping", _MAPPING_KINDS):
+            try:
+                write_file(path, text)
+            except InputError as error:
+                self.status.setText(str(error))
+            else:
+                self.status.setText(f"Saved {path.name}.")
+
     def _refresh(self) -> None:
         self._ready = None
         try:
@@ -172,7 +187,7 @@ class ImportDialog(QDialog):
             self._show_error(str(error))
             return
         self._choices = Choices(settings, suggesting=True)
-        self.job.start(_preview(self._choices, self._cache), then=self._show_preview)
+        self.job.start(preview(self._choices, self._cache), then=self._show_preview)
 
     def _stop_or_resume(self) -> None:
         if self.job.busy:
@@ -182,21 +197,23 @@ class ImportDialog(QDialog):
         else:
             self._refresh()
 
-    def _show_preview(self, preview: _Preview) -> None:
-        self._ready = preview.imported
-        if self._wanted:
+    def _show_preview(self, shown: Preview) -> None:
+        self._ready = shown.imported
+        if shown.imported is None:
+            self._show_problem(shown)
+        elif self._wanted:
             self.accept()
-            return
-        trials = preview.imported.trials
-        self._offers = dict(self._choices.offers)
-        self.form.show_offers(self._offers)
-        self.error.hide()
-        self.summary.setText(size_in_words(trials))
-        self.columns.setText(preview.columns)
-        self.notes.setText(" ".join(trials.notes))
-        self.grid.set_figures(preview.figures)
+        else:
+            trials = shown.imported.trials
+            self._offers, self._roles = dict(self._choices.offers), dict(self._choices.roles)
+            self._show_choices(shown)
+            self.error.hide()
+            self.summary.setText(size_in_words(trials))
+            self.columns.setText(shown.columns)
+            self.notes.setText(" ".join(trials.notes))
+            self.grid.set_figures(shown.figures)
 
-    def _show_failure(self, message: str) -> None:
+    def _show_problem(self, shown: Preview) -> None:
         """Choices past the one that failed stay, since one of them may be the cure."""
         if self._choices.files_differ and not self._edited and self.files.count() > 1:
             self.files.setCurrentIndex(1)
@@ -204,8 +221,19 @@ class ImportDialog(QDialog):
             self._edit("files", self.files.currentData())
             return
         self._offers |= self._choices.offers
+        self._roles |= self._choices.roles
+        self._show_choices(shown)
+        self._show_error(shown.problem)
+
+    def _show_choices(self, shown: Preview) -> None:
+        first = not self.tree.topLevelItemCount()
         self.form.show_offers(self._offers)
-        self._show_error(message)
+        self.tree.show_outline(shown.branches, self._roles)
+        if first:
+            room = self._halves.height()
+            spare = max(room // 2, room - self.form.sizeHint().height() - 10)
+            height = min(self.tree.content_height(), spare)
+            self._halves.setSizes([height, room - height])
 
     def _show_error(self, message: str) -> None:
         self._wanted = False
@@ -227,7 +255,9 @@ class ImportDialog(QDialog):
         self.stop_button.setText("Stop" if busy else "Resume")
         self.stop_button.setVisible(busy or stopped)
         self.import_button.setEnabled(busy or self._ready is not None)
-        asked = self._ready is not None and any(offer.doubt for offer in self._offers.values())
+        self.save_button.setEnabled(self._ready is not None)
+        offers = *self._offers.values(), *self._roles.values()
+        asked = self._ready is not None and any(offer.doubt for offer in offers)
         hint = "Check the marked choices: the file leaves them open." if asked else ""
         self.status.setText("Stopped." if stopped else hint)
 

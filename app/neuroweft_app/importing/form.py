@@ -19,7 +19,7 @@ from neuroweft_app.field_types import FieldType, field_type
 from neuroweft_app.form.editors import ChoiceEditor, Editor, SubsetEditor, editor_for
 from neuroweft_app.widgets import Fold, column, plain_label, tooltip
 
-_SECTIONS = {"variable": "In the file", "cut": "Trials", "preset": "Preparation"}
+_SECTIONS = {"variable": "Reading", "cut": "Trials", "preset": "Preparation"}
 _FIRST_SELECTION = "channels"
 _RARE = {
     *("kind", "start_time", "labels", "notch", "high_pass", "rectify", "low_pass"),
@@ -67,7 +67,7 @@ def _editor(name: str, options: Mapping[Any, str], how: Shown) -> Editor:
     if name == "sampling_rate":
         labels = {"auto": "Unknown", **{rate: str(rate) for rate in options}}
         return ChoiceEditor(FieldType(tuple(labels), "number"), replace(how, labels=labels))
-    if kind.free == "list" and name != "axes":
+    if kind.free == "list":
         blank_list = "None" if name in ("labels", "match_by") else "All"
         editor = SubsetEditor(FieldType((), "list"), replace(how, labels={None: blank_list}))
         editor.offer(list(options), {})
@@ -89,7 +89,7 @@ class _Row(QWidget):
         if offer.unit:
             how = replace(how, unit=offer.unit.name or "a.u.")
         self.editor = _editor(name, offer.options, how)
-        self.title, self.doubt = plain_label(how.title), plain_label(role="hint")
+        self.title, self.reason = plain_label(how.title), plain_label(role="hint")
         self.title.setFixedWidth(self.title.fontMetrics().averageCharWidth() * _TITLE_CHARACTERS)
         self.title.setBuddy(self.editor)
         if how.unit:
@@ -100,7 +100,7 @@ class _Row(QWidget):
         grid.setVerticalSpacing(1)
         grid.addWidget(self.title, 0, 0)
         grid.addWidget(self.editor, 0, 1)
-        grid.addWidget(self.doubt, 1, 1)
+        grid.addWidget(self.reason, 1, 1)
 
     def fits(self, offer: Offer) -> bool:
         return list(self.options) == list(offer.options) and self.unit == offer.unit
@@ -121,8 +121,8 @@ class _Row(QWidget):
             elif self.unit and value is not None:
                 value = float(f"{value * self.unit.factor:.12g}")
             self.editor.set_value(value)
-        self.doubt.setText(offer.doubt)
-        self.doubt.setVisible(bool(offer.doubt))
+        self.reason.setText(offer.doubt or offer.evidence)
+        self.reason.setVisible(bool(self.reason.text()))
         self.title.setProperty("role", "asked" if offer.doubt else "")
         self.title.style().polish(self.title)
 
@@ -160,7 +160,7 @@ class ImportForm(QWidget):
         for name, info in ImportSettings.model_fields.items():
             heading = self._headings.get(name, heading)
             selecting = selecting or name == _FIRST_SELECTION
-            if name not in offers or (how := shown(info)) is None:
+            if name not in offers or name == "axes" or (how := shown(info)) is None:
                 continue
             row = self._row(name, offers[name], how)
             folded = self._is_folded(name, offers[name], selecting)

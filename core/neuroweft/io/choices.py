@@ -1,8 +1,11 @@
 """The choices of one import: which came up, and what was given, guessed or must be asked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
+
+import tomli_w
 
 from neuroweft.data.units import Unit
 from neuroweft.errors import InputError
@@ -49,6 +52,9 @@ class Choices:
         """The items that nothing has used so far, each with the variable that it is in."""
         self.notes = Notes()
         self.files_differ = False
+        self.lead: Path | None = None
+        self.variables: Sequence[str] = ()
+        """The file on which guesses are made, and the names of its data."""
         self._guesses: dict[str, Any] = {}
 
     def is_open(self, name: str) -> bool:
@@ -167,6 +173,14 @@ class Choices:
             if offer.doubt or item in self.settings.roles
         }
         return self.settings.changed(**self._guesses | defaults | {"roles": roles})
+
+    def mapping(self) -> str:
+        """What the user chose or was asked, as a recipe. Other files keep their own guesses."""
+        settings = self.resolved()
+        asked = {name for name, offer in self.offers.items() if offer.doubt}
+        given = self.settings.model_dump(exclude_defaults=True, exclude={"files"}).keys()
+        kept = {*given & self.offers.keys(), *asked, *["roles"] * bool(settings.roles)}
+        return tomli_w.dumps({"data": {n: v for n, v in settings.to_plain().items() if n in kept}})
 
 
 def require(what: str, wanted: Iterable[object], present: Iterable[object]) -> None:

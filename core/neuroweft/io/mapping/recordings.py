@@ -23,11 +23,13 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
     for index, path in enumerate(paths):
         share = 0.9 * index / len(paths), 0.9 * (index + 1) / len(paths)
         contents = yield from portion(cached(path, cache), *share)
+        choices.lead = choices.lead or path
         found[path] = chosen_variables(path, contents, choices)
         yield Progress(share[1])
     # Guesses hold for all files, so they are made on one that has a marker if any does.
     marked = (path for path in paths[:20] if len(paths) > 1 and _has_marker(found[path]))
     lead = next(marked, paths[0])
+    choices.lead, choices.variables = lead, list(found[lead])
     parts = {}
     for path in dict.fromkeys([lead, *paths]):
         try:

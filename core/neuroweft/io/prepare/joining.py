@@ -41,13 +41,25 @@ def join(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> T
                 f"The times of {name} differ from those of {names[pieces.index(longest)]}. Give a"
                 " bin width and a window that suit both, or open them one at a time."
             )
-    single = all(len(p.channels) == 1 and not p.named and p.table.shape[1] for p in pieces)
-    if choices.pick("combine", "channels" if single else "trials") == "channels":
+    if _way_to_combine(parts, pieces, choices) == "channels":
         joined = yield from _pseudo_trials(names, pieces, choices)
     else:
         joined = yield from _more_trials(names, pieces, choices)
         joined = _with_places(joined, parts, [len(piece.values) for piece in pieces])
     return replace(joined, times=longest.times)
+
+
+def _way_to_combine(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> str:
+    labelled = all(piece.table.shape[1] for piece in pieces)
+    if labelled and all(len(piece.channels) == 1 and not piece.named for piece in pieces):
+        evidence = "Each has one unnamed channel, and labels of its own."
+        return str(choices.pick("combine", "channels", evidence=evidence))
+    # Sorting and segmenting number the cells anew in each session.
+    sorted_apart = all(part.path.is_dir() or part.path.suffix.lower() == ".nwb" for part in parts)
+    if sorted_apart and pieces[0].kind in ("spikes", "calcium"):
+        question = "Are cells with the same number the same cell in all these recordings?"
+        return str(choices.ask("combine", question, "channels" if labelled else "trials"))
+    return str(choices.pick("combine", "trials"))
 
 
 def _with_places(epochs: Epochs, parts: Sequence[Part], counts: Sequence[int]) -> Epochs:

@@ -35,6 +35,7 @@ class Clue:
     length: int = 0
     way: Way | None = None
     counted: bool = False
+    vector: str = ""
 
     def points_to(self, way: Way) -> bool:
         return way is self.way or way.length == self.length
@@ -79,7 +80,7 @@ def _in_vectors(layout: Layout, tables: Sequence[Table]) -> Iterator[Clue]:
             if role in _SAID:
                 meant, what = _SAID[role]
                 sentence = f"“{column_name(table, name)}” has {len(column):,} {what}."
-                yield Clue(meant, sentence, len(column))
+                yield Clue(meant, sentence, len(column), vector=name)
 
 
 def _in_counts(scalars: Mapping[str, float]) -> Iterator[Clue]:

@@ -337,6 +337,9 @@ class _Guesser:
             if way in counting or not (ways[1:] or named or self._says(way, LABEL)):
                 continue
             proposed[way] = LABEL if len(way.levels) or not counting else CONDITION
+            names = [c.vector for c in self.clues if c.role == LABEL and c.points_to(way)]
+            if "." in way.key and names and names[0] not in ("", *roles.ROLES):
+                proposed[way] = names[0]
             if not counting and not way.outer:
                 proposed[way] = TRIAL if way is free[-1] else CONDITION
                 evidence[way] = ""
