@@ -27,7 +27,7 @@ def load(
     variable: str = "auto",
     labels: GivenNames = "auto",
     sampling_rate: float | Auto = "auto",
-    time_unit: Literal["auto", "s", "ms", "samples"] = "auto",
+    time_unit: Literal["auto", "s", "ms", "us", "min", "samples"] = "auto",
     events: str = "auto",
     window: Pair | Auto | None = "auto",
     bin_width: float | Auto | None = "auto",

@@ -33,7 +33,8 @@ class Visitor:
 
     def give(self, item, role):
         box = self.wait().dialog.tree.box(item)
-        assert (index := box.findText(role)) >= 0
+        index = box.findText(role)
+        assert index >= 0
         box.activated.emit(index)
         return self.wait()
 

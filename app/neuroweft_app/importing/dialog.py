@@ -187,7 +187,9 @@ class ImportDialog(QDialog):
             self._show_error(str(error))
             return
         self._choices = Choices(settings, suggesting=True)
-        self.job.start(preview(self._choices, self._cache), then=self._show_preview)
+        self.job.start(
+            preview(self._choices, self._cache, dict(self._roles)), then=self._show_preview
+        )
 
     def _stop_or_resume(self) -> None:
         if self.job.busy:

@@ -1,13 +1,13 @@
 """The work behind the import dialog, which is done in a worker."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from neuroweft.analyses.shared import trial_plots
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
-from neuroweft.io.choices import Choices
+from neuroweft.io.choices import Choices, Offer
 from neuroweft.io.importing import Imported
 from neuroweft.io.mapping.cache import Cache
 from neuroweft.io.mapping.outline import Branch, outline
@@ -30,24 +30,25 @@ class Preview:
     problem: str = ""
 
 
-def preview(choices: Choices, cache: Cache) -> Task[Preview]:
+def preview(choices: Choices, cache: Cache, earlier: Mapping[str, Offer]) -> Task[Preview]:
+    """``earlier`` roles stay in the tree after a failure, since one of them may be the cure."""
     from neuroweft.stats.columns import suggest_label
 
     try:
         imported = yield from portion(import_task(choices, cache), 0, 0.9)
     except InputError as error:
-        return Preview(_tree(choices, cache), problem=str(error))
+        return Preview(_tree(choices, cache, {**earlier, **choices.roles}), problem=str(error))
     trials = imported.trials
     label = suggest_label(trials)
     averages = yield from portion(trial_plots.class_averages(trials, label), 0.9, 1)
     figures = trial_plots.trial_figure(trials, 0), trial_plots.time_course_figure(trials, averages)
     shown = *figures, *imported.comparison
-    return Preview(_tree(choices, cache), imported, shown, columns_in_words(trials))
+    return Preview(_tree(choices, cache, choices.roles), imported, shown, columns_in_words(trials))
 
 
-def _tree(choices: Choices, cache: Cache) -> list[Branch]:
+def _tree(choices: Choices, cache: Cache, roles: Mapping[str, Offer]) -> list[Branch]:
     contents = cache.get(choices.lead) if choices.lead else None
-    return outline(contents, choices) if contents else []
+    return outline(contents, choices, roles) if contents else []
 
 
 def listing(paths: Sequence[str]) -> Task[dict[str, tuple[str, ...]]]:

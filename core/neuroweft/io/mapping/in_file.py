@@ -31,6 +31,8 @@ from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes
 from neuroweft.io.roles import EVENTS, IGNORE, LABEL, RATE
 from neuroweft.tasks import Task
 
+_LONGEST_WORD = 40
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -177,7 +179,7 @@ class File:
                 rate = float(value)
             elif role != IGNORE:
                 labels[name.rpartition("/")[2] if role == LABEL else role] = value
-            elif isinstance(value, str) and name not in given:
+            elif isinstance(value, str) and len(value) <= _LONGEST_WORD and name not in given:
                 tentative[name] = value
         return rate, labels, tentative
 

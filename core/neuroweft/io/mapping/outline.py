@@ -1,12 +1,12 @@
 """A file as a tree, with the size of each item and a peek at its values."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from neuroweft.io.choices import Choices
+from neuroweft.io.choices import Choices, Offer
 from neuroweft.io.mapping.surroundings import owner_of
 from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Source
 from neuroweft.wording import capitalised
@@ -32,9 +32,9 @@ class Branch:
             yield from child.walk()
 
 
-def outline(contents: Contents, choices: Choices) -> list[Branch]:
+def outline(contents: Contents, choices: Choices, roles: Mapping[str, Offer]) -> list[Branch]:
     """The names of the files, the data with the ways in which it repeats, and all other items."""
-    ways = [Branch(key, offer.about, key) for key, offer in choices.roles.items() if offer.about]
+    ways = [Branch(key, offer.about, key) for key, offer in roles.items() if offer.about]
     of_files = [way for way in ways if way.name.startswith(("file part", "folder"))]
     sections = [Branch("File names", children=of_files, opened=True)] * bool(of_files)
     if names := choices.variables:
@@ -48,7 +48,7 @@ def outline(contents: Contents, choices: Choices) -> list[Branch]:
         if isinstance(source, Sheet):
             data.children += _columns(source.frame, "")
         sections.append(data)
-    return sections + _others(contents, choices)
+    return sections + _others(contents, choices.variables, roles)
 
 
 def _nested(ways: list[Branch]) -> list[Branch]:
@@ -65,16 +65,16 @@ def _nested(ways: list[Branch]) -> list[Branch]:
     return top
 
 
-def _others(contents: Contents, choices: Choices) -> list[Branch]:
-    root, chosen = Branch(""), set(choices.variables)
+def _others(contents: Contents, variables: Sequence[str], roles: Container[str]) -> list[Branch]:
+    root, chosen = Branch(""), set(variables)
     branches = {"": root}
-    owner = owner_of(choices.variables[0], choices.variables[:50]) if chosen else ""
+    owner = owner_of(variables[0], variables[:50]) if chosen else ""
 
     def branch(path: str) -> Branch:
         if path not in branches:
             parent, _, name = path.rpartition("/")
             item = path.removeprefix(f"{owner}/") if owner else path
-            branches[path] = Branch(name, item=item * (item in choices.roles))
+            branches[path] = Branch(name, item=item * (item in roles))
             if len(siblings := branch(parent).children) < _MOST_CHILDREN:
                 siblings.append(branches[path])
         return branches[path]

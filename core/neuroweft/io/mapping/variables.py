@@ -163,7 +163,7 @@ def _families_of_vectors(vectors: Mapping[str, Array]) -> dict[str, Members]:
     found = {
         pattern: members
         for pattern, members in _by_digits(blocks).items()
-        if len(members) > 1 and _total(members) > 4 * len(members)
+        if len(members) > 1 and _total(members) > 1.5 * len(members)
     }
     siblings: dict[str, Members] = defaultdict(dict)
     for name, block in blocks.items():

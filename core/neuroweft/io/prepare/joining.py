@@ -109,7 +109,7 @@ def _places(parts: Sequence[Part]) -> pd.DataFrame:
     if places["name"].nunique() == places["file"].nunique():
         del places["name"]
     words = pd.DataFrame([part.tentative for part in parts])
-    words = words.loc[:, (words.nunique() > 1) & (words.nunique() < len(parts))]
+    words = words.loc[:, words.nunique() > 1]
     words = words.rename(columns=lambda name: name.rpartition("/")[2])
     labels = pd.DataFrame([part.labels for part in parts])
     return pd.concat([labels, words, places.loc[:, places.nunique() > 1]], axis=1)

@@ -18,6 +18,7 @@ from neuroweft.wording import listed
 CONDITION = "condition"
 _AXIS_ROLES = (TRIAL, CHANNEL, TIME, SPIKE_TIMES, LABEL, IGNORE)
 _OUTER_ROLES = (TRIAL, CHANNEL, TIME, LABEL, RECORDING, IGNORE)
+_BY_DEFAULT = "The other roles leave only this.", "Each cell or variable is usually a trial."
 _LONG_TRAIN = 200
 _MOST_SPLITS = 4
 
@@ -176,14 +177,18 @@ class _Guesser:
         readings = self._readings()
         best = max(map(self._fit, readings))
         tied = [reading for reading in readings if self._fit(reading) == best]
-        reading, reason = self._settled(tied)
         self.stated = len(tied) == 1
+        if len(self.layout.axes) > 1 and not self.spikes:  # by convention, a matrix is a trial
+            tied = [each for each in tied if each.channel and not each.channel.outer] or tied
+        reading, reason = self._settled(tied)
         evidence = {}
         for way in self.layout.ways:
             agreed = all(each.kind(way) == reading.kind(way) for each in tied)
             clue = next((c for c in self._met(reading) if self._fits(c, reading, way)), None)
             if agreed:
-                evidence[way] = clue.sentence if clue else "The other roles leave only this."
+                evidence[way] = (
+                    clue.sentence if clue else _BY_DEFAULT[way.outer and not self.stated]
+                )
             else:
                 evidence[way] = reason
         proposed = {way: reading.kind(way) for way in self.layout.ways}
