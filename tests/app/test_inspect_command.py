@@ -18,7 +18,7 @@ def test_the_options_that_it_prints_give_the_same_trials(capsys, tmp_path, name)
     status, report, _ = inspect(capsys, path)
     assert status == 0
     assert "8 trials × 3 channels" in report
-    options = [line.partition("(check")[0] for line in report.splitlines() if "  --" in line]
+    options = [line.partition("   (")[0] for line in report.splitlines() if "  --" in line]
     _, again, _ = inspect(capsys, path, *shlex.split(" ".join(options)))
     assert "(check" not in again
     assert again.partition("Trials\n")[2][:90] == report.partition("Trials\n")[2][:90]

@@ -87,6 +87,6 @@ def _options(choices: Choices) -> list[str]:
     for item, offer in list(choices.roles.items()):
         if offer.doubt or offer.about or (offer.evidence and len(lines) < 2 * _MOST_LINES):
             reason = f"check: {offer.doubt}" if offer.doubt else offer.evidence
-            said = "; ".join(filter(None, (offer.about, reason)))
+            said = "; ".join(filter(None, (reason.rstrip("."), offer.about)))
             lines.append(f'--roles "{item}={offer.value}"   ({said})')
     return lines
