@@ -94,9 +94,11 @@ class Session(QObject):
         self.select(run)
 
     def rename_run(self, run: Run, name: str) -> None:
-        renamed = replace(run, name=name)
-        self.selected = renamed if self.selected is run else self.selected
-        self.update(runs=tuple(renamed if each is run else each for each in self.runs))
+        self.replace_run(run, replace(run, name=name))
+
+    def replace_run(self, run: Run, changed: Run) -> None:
+        self.selected = changed if self.selected is run else self.selected
+        self.update(runs=tuple(changed if each is run else each for each in self.runs))
         self.selection_changed.emit()
 
     def delete_runs(self, runs: list[Run]) -> None:

@@ -40,6 +40,7 @@ QLabel[role="heading"] {{ font-weight: 600; }}
 QLabel[role="title"] {{ font-size: 22pt; font-weight: 600; }}
 QLabel[role="sentence"] {{ font-size: 12pt; }}
 QLabel[role="hint"] {{ color: {hint}; }}
+QLabel[role="caption"] {{ color: {hint}; font-size: 8pt; }}
 QLabel[role="asked"] {{ color: {asked}; font-weight: 600; }}
 QLabel[role="error"] {{
     color: {error}; background: {error_ground}; padding: 7px; border-radius: 4px;

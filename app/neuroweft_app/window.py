@@ -125,6 +125,7 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         self.analysing.commit_settings = self.parameters.commit
         self.results.asked.connect(self._ask)
+        self.results.name_modules.clicked.connect(self.run_actions.name_modules.trigger)
         self.session.project_changed.connect(self._show_project)
         for group in self.findChildren(Actions):
             group.failed.connect(self.show_error)

@@ -8,6 +8,7 @@ from .analyses.registry import analyse as analyse
 from .data.trials import Trials as Trials
 from .errors import InputError as InputError
 from .export.figures import export_figures as export_figures
+from .export.module_names import name_modules as name_modules
 from .export.numbers import export_numbers as export_numbers
 from .export.report import export_report as export_report
 from .export.script import export_script as export_script

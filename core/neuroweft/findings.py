@@ -29,6 +29,8 @@ _MOST_IN_HEADLINE = 3
 _LONGEST_REPR = 300
 _DECODING = "curve", "confusion", "predictions"
 """The ids of the figures that an Overview has beside the modules."""
+NAMES_TABLE = "module_names"
+"""The table that lists the modules which a result shows, in their order."""
 FRACTION = "fraction"
 """The unit of values from 0 to 1 that are shown in percent."""
 
@@ -182,6 +184,12 @@ class Page:
         return self.figures + (frames.figures[frames.shown] if frames and frames.figures else ())
 
 
+def _placed(figure: Figure) -> Figure:
+    if figure.place:
+        return figure
+    return replace(figure, place="side" if figure.id in _DECODING else "main")
+
+
 def _with_unique_ids(pages: tuple[Page, ...]) -> tuple[Page, ...]:
     """Figures that lack an id, or repeat one, are numbered."""
     taken: set[str] = set()
@@ -195,6 +203,8 @@ def _with_unique_ids(pages: tuple[Page, ...]) -> tuple[Page, ...]:
 
     def of_page(page: Page) -> Page:
         figures, frames = tuple(map(unique, page.figures)), page.frames
+        if page.tab == "Overview":
+            figures = tuple(map(_placed, figures))
         if frames:
             frames = replace(frames, figures=tuple(tuple(map(unique, f)) for f in frames.figures))
         return replace(page, figures=figures, frames=frames)
@@ -253,6 +263,13 @@ class Findings:
         return first if first.tab == "Overview" and answers else last
 
     @property
+    def shown(self) -> tuple[Figure, ...]:
+        """The Overview if that is the answer, or else what each tab shows at first."""
+        main = self.main_page
+        pages = (main,) if main and main.tab == "Overview" else self.pages
+        return tuple(figure for page in pages for figure in page.shown)
+
+    @property
     def caveats_first(self) -> tuple[str, ...]:
         """The notes, for where only the first few may be read."""
         return tuple(dict.fromkeys([*(each.text for each in self.caveats), *self.notes]))
@@ -287,7 +304,7 @@ class Result:
         raise NotImplementedError
 
     def plot(self, *ids: str) -> "Sheet":
-        """A matplotlib figure of what the window shows, or of these of ``findings().figures``."""
+        """A matplotlib figure of ``findings().shown``, or of these of ``findings().figures``."""
         return _plot(self.findings(), ids)
 
     def __repr__(self) -> str:
@@ -297,7 +314,7 @@ class Result:
         found = self.findings()
         caveats = "".join(f"<li>{escape(caveat.text)}</li>" for caveat in found.caveats)
         view = f"<p><b>{escape(found.sentence)}</b></p><ul>{caveats}</ul>"
-        if not any(page.shown for page in found.pages):
+        if not found.shown:
             return view
         image = b64encode(_plot(found, ())._repr_png_()).decode()
         return (
@@ -308,11 +325,11 @@ class Result:
 def _plot(findings: Findings, ids: tuple[str, ...]) -> "Sheet":
     from neuroweft.figures.sheet import draw_sheet  # matplotlib is slow to import
 
-    known, shown = findings.figures, [figure for page in findings.pages for figure in page.shown]
+    known, shown = findings.figures, findings.shown
     if not known:
         raise InputError("This result has no figure.")
     if unknown := [name for name in ids if name not in known]:
-        some = ", ".join(figure.id for figure in shown)
+        some = ", ".join(figure.id for page in findings.pages for figure in page.shown)
         raise InputError(f"There is no figure “{unknown[0]}”. This result shows: {some}.")
     figures = [known[name] for name in ids] or shown
     return draw_sheet(figures, width_mm=110 if len(figures) == 1 else 183)

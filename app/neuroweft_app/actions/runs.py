@@ -6,10 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from neuroweft.export.module_names import listed_modules
 from neuroweft_app.actions import Actions
 from neuroweft_app.actions.analysing import AnalysisActions
 from neuroweft_app.actions.opening import OpeningActions
 from neuroweft_app.dialogs import ask
+from neuroweft_app.dialogs.module_names import ModuleNamesDialog
 from neuroweft_app.panels.runs import RunsPanel
 
 
@@ -20,6 +22,11 @@ class RunActions(Actions):
         super().__init__(window, analysing.session)
         self._panel, self._analysing, self._opening = panel, analysing, opening
         self.rename = self.action("Re&name Run", panel.rename, "F2")
+        self.name_modules = self.action(
+            "Name and &Order Modules…",
+            self._name_modules,
+            tip="Give the modules your own names and order, which every export keeps",
+        )
         self.restore = self.action(
             "Res&tore Run’s Settings",
             lambda: self.session.restore(panel.chosen()[0]),
@@ -37,11 +44,25 @@ class RunActions(Actions):
         )
         self.delete = self.action("&Delete Run", self._delete, QKeySequence.StandardKey.Delete)
         self.delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        self.all = [self.rename, self.restore, self.compare, self.apply, self.delete]
+        self.all = [
+            self.rename,
+            self.name_modules,
+            self.restore,
+            self.compare,
+            self.apply,
+            self.delete,
+        ]
         panel.add_actions(self.all, {"Restore": self.restore, "Compare": self.compare})
         for signal in (panel.choice_changed, analysing.job.began, analysing.job.ended):
             signal.connect(self._enable)
         self._enable()
+
+    def _name_modules(self) -> None:
+        if (run := self.session.selected) is not None:
+            dialog = ModuleNamesDialog(run, self.window)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.accepted.connect(lambda: self.session.replace_run(run, dialog.named))
+            dialog.open()
 
     def _apply(self) -> None:
         run = self._panel.chosen()[0]
@@ -59,6 +80,8 @@ class RunActions(Actions):
         chosen, idle = self._panel.chosen(), not self._analysing.job.busy
         analyses = bool(chosen) and all(run.origin == "analysis" for run in chosen)
         self.rename.setEnabled(len(chosen) == 1)
+        shown = self.session.selected
+        self.name_modules.setEnabled(idle and bool(shown and listed_modules(shown.findings)))
         self.delete.setEnabled(bool(chosen))
         for action in (self.restore, self.apply):
             action.setEnabled(analyses and idle and len(chosen) == 1)

@@ -49,6 +49,14 @@ class ResultPage(QStackedWidget):
             self.show_questions(page is None)
         self._draw()
 
+    def show_module(self, text: str) -> bool:
+        """Go to the frame of the module that this text begins with, if there is one."""
+        labels = self.page.frames.labels if self.page and self.page.frames else ()
+        if found := [label for label in labels if text.startswith(label)]:
+            self.slider.setValue(labels.index(max(found, key=len)))
+            self.show_questions(False)
+        return bool(found)
+
     @property
     def shows_questions(self) -> bool:
         return self.currentIndex() == 0

@@ -10,6 +10,9 @@ from neuroweft_app.offered import offered_analysis
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import column, plain_label
 
+_FIRST = "decode", "fit"
+"""The analyses that fill the Overview."""
+
 
 class QuestionList(QWidget):
     asked = Signal(str)
@@ -35,7 +38,8 @@ class QuestionList(QWidget):
             return
         self.setEnabled(self._session.trials is not None)
         for name, reason in self._session.obstacles.items():
-            if (analysis := offered_analysis(name)).tab != self._tab:
+            analysis = offered_analysis(name)
+            if analysis.tab != self._tab and not (self._tab == "Overview" and name in _FIRST):
                 continue
             if name not in self.buttons:
                 button = QuestionButton(analysis)

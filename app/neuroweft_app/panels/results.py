@@ -1,11 +1,15 @@
 """The result in a sentence, above tabs of figures. It shows the selected run, or the live one."""
 
+from functools import partial
 from typing import get_args
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QPushButton, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QPushButton, QTabWidget, QWidget
 
 from neuroweft.export.methods import all_notes
+from neuroweft.export.module_names import channels_by_module, listed_modules
+from neuroweft.figures.channel_order import in_order
+from neuroweft.figures.spec import Figure
 from neuroweft.findings import Findings, Tab
 from neuroweft.project.saving import Run
 from neuroweft_app.job import Job
@@ -13,8 +17,9 @@ from neuroweft_app.panels.page import ResultPage
 from neuroweft_app.panels.summary import Summary
 from neuroweft_app.panels.trials_view import TrialsView
 from neuroweft_app.plots.grid import FigureGrid
+from neuroweft_app.plots.indicator import ErrorIndicator
 from neuroweft_app.session import Session
-from neuroweft_app.widgets import column, plain_label, row
+from neuroweft_app.widgets import column, row
 
 
 class ResultsPanel(QWidget):
@@ -35,14 +40,21 @@ class ResultsPanel(QWidget):
             page.questions.asked.connect(self.asked)
             page.currentChanged.connect(self._show_switch)
             page.grid.menu_requested.connect(self.menu_requested)
+            page.grid.module_clicked.connect(self._show_module)
         self.trials_view.grid.menu_requested.connect(self.menu_requested)
-        self.switch = QPushButton()
-        self.switch.setProperty("role", "link")
+        self.switch, self.name_modules = QPushButton(), QPushButton("Name modules…")
+        for link in (self.switch, self.name_modules):
+            link.setProperty("role", "link")
         self.switch.clicked.connect(self._switch)
-        self.caption = plain_label(role="hint", wrap=False)
-        self.caption.setMaximumWidth(360)
+        self.indicator = ErrorIndicator()
+        self._orders: tuple[list[str], list[str]] | None = None
+        self.sort_box = QCheckBox("Sort by module")
+        self.sort_box.setToolTip("List the channels by the module that weighs each most")
+        self.sort_box.clicked.connect(self._sort)
         corner = QWidget()
-        corner.setLayout(beside_tabs := row(self.caption, self.switch))
+        corner.setLayout(
+            beside_tabs := row(self.indicator, self.sort_box, self.name_modules, self.switch)
+        )
         beside_tabs.setContentsMargins(0, 0, 0, 2)
         self.tabs.setCornerWidget(corner, Qt.Corner.TopRightCorner)
         self.tabs.currentChanged.connect(self._show_switch)
@@ -55,6 +67,7 @@ class ResultsPanel(QWidget):
         analysis_job.began.connect(self._begin)
         analysis_job.drew.connect(self._show_live)
         analysis_job.ended.connect(self._end)
+        self._clear()
         self._show_switch()
 
     @property
@@ -63,14 +76,17 @@ class ResultsPanel(QWidget):
         assert isinstance(view, TrialsView | ResultPage)
         return view.grid
 
-    def _begin(self, title: str) -> None:
-        self.caption.setText(title)
+    def _begin(self) -> None:
         self._following = True
         self._clear()
         self._show_live(Findings())
 
     def _show_live(self, findings: Findings) -> None:
-        self.summary.show_text(findings.sentence or "Working…", findings.caveats_first)
+        self.summary.show_text(
+            findings.sentence or "Working…", findings.caveats_first, findings.caveats
+        )
+        errors = (page.errors for page in findings.pages if page.errors is not None)
+        self.indicator.show_errors(next(errors, None))
         self._show_pages(findings, turn=self._following)
 
     def _end(self) -> None:
@@ -83,14 +99,13 @@ class ResultsPanel(QWidget):
         run, trials = self._session.selected, self._session.trials
         self._clear()
         if run is not None:
-            self.caption.setText(f"{run.name} · {run.trials.name}" if run.trials else run.name)
-            self.summary.show_text(run.findings.sentence, all_notes(run))
+            self._offer_modules(run.findings)
+            self.summary.show_text(run.findings.sentence, all_notes(run), run.findings.caveats)
             tab = self.tabs.tabText(self.tabs.currentIndex())
             turn = turn or tab not in [page.tab for page in run.findings.pages]
             self._show_pages(run.findings, turn=turn)
         elif trials is not None:
             invitation = "Check the trials and the settings, then press Run."
-            self.caption.clear()
             self.summary.show_text(invitation, trials.notes)
             self.tabs.setCurrentWidget(self.trials_view)
 
@@ -105,6 +120,26 @@ class ResultsPanel(QWidget):
     def _clear(self) -> None:
         for page in self.pages.values():
             page.show_page(None)
+        self.indicator.hide()
+        self._offer_modules(Findings())
+
+    def _offer_modules(self, findings: Findings) -> None:
+        self._orders = channels_by_module(findings)
+        axes = (axis for each in findings.figures.values() for axis in (each.x, each.y))
+        self.sort_box.setChecked(any(axis.sorted_by == "module" for axis in axes))
+        self.sort_box.setVisible(self._orders is not None)
+        self.name_modules.setVisible(bool(listed_modules(findings)))
+        self._sort()
+
+    def _sort(self) -> None:
+        sorting = partial(_sorted, self._orders, self.sort_box.isChecked())
+        for grid in self.findChildren(FigureGrid):
+            grid.set_sorting(sorting)
+
+    def _show_module(self, name: str) -> None:
+        if self.pages["Modules"].show_module(name):
+            self._stop_following()
+            self.tabs.setCurrentWidget(self.pages["Modules"])
 
     def _show_pages(self, findings: Findings, *, turn: bool) -> None:
         """``turn`` goes to the main page."""
@@ -129,3 +164,10 @@ class ResultsPanel(QWidget):
     def _switch(self) -> None:
         if isinstance(view := self.tabs.currentWidget(), ResultPage):
             view.show_questions(not view.shows_questions)
+
+
+def _sorted(orders: tuple[list[str], list[str]] | None, wanted: bool, figure: Figure) -> Figure:
+    """``orders`` are the channels as recorded, and by module."""
+    if orders is None or not (wanted or "module" in (figure.x.sorted_by, figure.y.sorted_by)):
+        return figure
+    return in_order(figure, orders[wanted], "module" * wanted)

@@ -1,77 +1,62 @@
-"""The lines above the figures: the result in a sentence, and its notes."""
+"""The lines above the figures: the result in a sentence, with its notes a click away."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QSizePolicy, QWidget
 
+from neuroweft.findings import Caveat
+from neuroweft.wording import counted
 from neuroweft_app.widgets import column, plain_label, row, scrolling
 
-_LINES = 4.7
-_MOST_WORDS = 400
+_LINES = 2
+_LINK_LETTERS = 24
 
 
 class Summary(QWidget):
-    """Its height is steady, so that the figures do not jump as snapshots arrive.
-
-    Notes are cut short where they do not fit, and a button then shows them all.
-    """
+    """Its height is steady, so that the figures do not jump as snapshots arrive."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._all_notes: Sequence[str] = ()
-        self.sentence, self.notes = plain_label(role="sentence"), plain_label(role="hint")
-        for label in (self.sentence, self.notes):
-            label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-            label.setAlignment(Qt.AlignmentFlag.AlignTop)
-            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.more = QPushButton("All notes")
+        self.notes: Sequence[str] = ()
+        self.sentence = plain_label(role="sentence")
+        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.sentence.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.more = QPushButton()
         self.more.setProperty("role", "link")
+        self.more.setAccessibleName("Notes")
+        self.more.setFixedWidth(_LINK_LETTERS * self.fontMetrics().averageCharWidth())
         self.more.clicked.connect(self._show_all)
-        below = row(self.notes)
-        below.setStretch(0, 1)
-        below.addWidget(self.more, 0, Qt.AlignmentFlag.AlignBottom)
-        layout = column(self.sentence, parent=self)
-        layout.setSpacing(2)
-        layout.addLayout(below, 1)
+        self.more.hide()
+        self.setLayout(layout := row(self.sentence, self.more))
+        layout.setContentsMargins(4, 0, 0, 0)
+        layout.setStretch(0, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def show_text(self, sentence: str, notes: Sequence[str]) -> None:
-        if (sentence, notes) != (self.sentence.text(), self._all_notes):
-            self.sentence.setText(sentence)
-            self._all_notes = notes
-            self._fit()
+    def show_text(
+        self, sentence: str, notes: Sequence[str], caveats: Sequence[Caveat] = ()
+    ) -> None:
+        self.notes = notes
+        self.sentence.setText(sentence)
+        warned = f"\n{counted(len(caveats), 'caveat')} among them" * bool(caveats)
+        self.more.setText(f"Notes ({len(notes)})…{warned}")
+        self.more.setVisible(bool(notes))
+        self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
             self._fit()
 
     def _fit(self) -> None:
-        self.sentence.setMinimumHeight(0)
-        needed = self.sentence.heightForWidth(self.width())
-        self.sentence.setFixedHeight(max(0, needed))
-        usual = round(_LINES * self.fontMetrics().lineSpacing())
-        self.setFixedHeight(max(usual, needed + self.more.sizeHint().height() + 2))
-        room, words = self.height() - needed - 2, " ".join(self._all_notes).split(" ")
-
-        def overflows(count: int, width: int) -> bool:
-            self.notes.setText(" ".join(words[:count]) + " …" * (count < len(words)))
-            return self.notes.heightForWidth(width) > room
-
-        cut = overflows(_MOST_WORDS, self.width()) or len(words) > _MOST_WORDS
-        self.more.setVisible(cut)
-        if cut:
-            width = self.width() - self.more.sizeHint().width() - 4
-            too_many = bisect_left(range(_MOST_WORDS), True, key=lambda n: overflows(n, width))
-            overflows(max(0, too_many - 1), width)
+        needed = self.sentence.heightForWidth(self.width() - self.more.width() - 12)
+        self.setFixedHeight(max(needed, _LINES * self.sentence.fontMetrics().lineSpacing()) + 2)
 
     def _show_all(self) -> None:
         dialog = QDialog(self.window())
         dialog.setWindowTitle("Notes")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        text = plain_label("\n\n".join(self._all_notes))
+        text = plain_label("\n\n".join(self.notes))
         text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         text.setAlignment(Qt.AlignmentFlag.AlignTop)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)

@@ -19,6 +19,7 @@ class TrialsView(QWidget):
         self.trials: Trials | None = None
         self._label: str | None = None
         self._averages: trial_plots.Averages | None = None
+        self._figures: list[Figure] = []
         self.job = Job(self)
         self.grid = FigureGrid()
         self.trial_box = QSpinBox(minimum=1)
@@ -38,8 +39,8 @@ class TrialsView(QWidget):
         layout.setSpacing(0)
         layout.addLayout(controls)
         self.trial_box.valueChanged.connect(lambda: self._draw(0))
-        self.class_box.activated.connect(lambda: self._draw(1))
-        self.channel_box.activated.connect(lambda: self._draw(2))
+        self.class_box.activated.connect(lambda: self._draw(2))
+        self.channel_box.activated.connect(lambda: self._draw(1, 3))
 
     def show_trials(self, trials: Trials | None, label: str | None) -> None:
         label = label if trials is not None and label in trials.table else None
@@ -54,30 +55,33 @@ class TrialsView(QWidget):
             return
         if other_trials:
             self.trial_box.setRange(1, len(trials))
-            self.trial_box.setValue(1)
+            self.trial_box.setValue(trial_plots.first_trial(trials) + 1)
             self.channel_box.clear()
             self.channel_box.addItems(["Average of all", *trials.channels])
+            self.channel_box.setCurrentIndex(-1)
         self.job.start(trial_plots.class_averages(trials, label), then=self._take_averages)
 
     def _take_averages(self, averages: trial_plots.Averages) -> None:
         self._averages = averages
         self.class_box.clear()
         self.class_box.addItems(averages.names)
+        if self.channel_box.currentIndex() < 0:
+            self.channel_box.setCurrentIndex(trial_plots.first_channel(averages) + 1)
         self._draw()
 
-    def _draw(self, only: int | None = None) -> None:
+    def _draw(self, *only: int) -> None:
         trials, averages = self.trials, self._averages
         if trials is None or averages is None:
             return
-        channel = self.channel_box.currentIndex() - 1
+        channel = index - 1 if (index := self.channel_box.currentIndex()) > 0 else None
         makers: tuple[Callable[[], Figure], ...] = (
             lambda: trial_plots.trial_figure(trials, self.trial_box.value() - 1, self._label),
+            lambda: trial_plots.channel_figure(trials, self._label, channel),
             lambda: trial_plots.class_figure(trials, averages, self.class_box.currentIndex()),
-            lambda: trial_plots.time_course_figure(
-                trials, averages, None if channel < 0 else channel
-            ),
+            lambda: trial_plots.time_course_figure(trials, averages, channel),
         )
-        shown = self.grid.figures
-        self.grid.set_figures(
-            [make() if only in (None, index) else shown[index] for index, make in enumerate(makers)]
-        )
+        self._figures = [
+            make() if not only or place in only else self._figures[place]
+            for place, make in enumerate(makers)
+        ]
+        self.grid.set_figures(self._figures)

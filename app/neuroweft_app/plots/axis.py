@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
 
-from neuroweft.figures.layout import thinned
+from neuroweft.figures.layout import sampled, thinned
 from neuroweft.figures.spec import Axis
 
 _LONGEST_NAME = 16
@@ -20,6 +20,7 @@ class NamedAxis(pg.AxisItem):
     def __init__(self, orientation: str) -> None:
         self._names: list[str] = []
         self._slanted = False
+        self._least_height = 0.0
         self._axis: Axis | None = None
         super().__init__(orientation)
         font = self.font()
@@ -34,10 +35,11 @@ class NamedAxis(pg.AxisItem):
         if axis == self._axis:
             return
         self._axis = axis
-        self._names = [_shortened(name) for name in axis.names]
+        self._names = ["\n".join(map(_shortened, name.split("\n"))) for name in axis.names]
         longest = max(self._names, key=len, default="")
         self._widest = QFontMetricsF(self.font()).horizontalAdvance(longest + "n")
         self.logMode = axis.log
+        self.setStyle(tickLength=0 if axis.hidden else 4, tickTextOffset=5 if axis.hidden else 3)
         self.label.setFont(self.font())
         self.setTickFont(self.font())
         self.label.setTextWidth(-1)
@@ -45,9 +47,26 @@ class NamedAxis(pg.AxisItem):
         self.resizeEvent()
 
     @property
+    def _names_count(self) -> bool:
+        return all(name.isdigit() for name in self._names) and self._names == sorted(
+            self._names, key=int
+        )
+
+    @property
     def overhang(self) -> float:
         """How far the first name, if slanted, reaches to the left."""
         return self._widest * math.cos(math.radians(_SLANT))
+
+    @property
+    def needed_height(self) -> float:
+        line = QFontMetricsF(self.font()).height()
+        slanted = self._widest * math.sin(math.radians(_SLANT)) + 1.8 * line
+        return slanted if self._slanted else 2.5 * line
+
+    def set_least_height(self, height: float) -> None:
+        if height != self._least_height:
+            self._least_height = height
+            self.resizeEvent()
 
     def boundingRect(self) -> QRectF:
         return super().boundingRect().adjusted(-self.overhang * self._slanted, 0, 0, 0)
@@ -69,7 +88,10 @@ class NamedAxis(pg.AxisItem):
                 if upright or self._slanted
                 else self._widest
             )
-            return [(1, [first + i for i in thinned(last - first + 1, int(size / need))])]
+            shown = sampled(tuple(self._names[first : last + 1]), int(size / need))
+            return [(1, [first + index for index in shown])]
+        if self._axis and len(ticks := [t for t in self._axis.ticks if low <= t <= high]) > 1:
+            return [(1, ticks)]
         if self.logMode and high - low > 0.8:
             return [(1, _log_ticks(low, high))]
         return [(1, _round_ticks(low, high, size / (line * (1.6 if upright else 4.0))))]
@@ -82,6 +104,8 @@ class NamedAxis(pg.AxisItem):
         return [f"{10**value:.4g}" if self.logMode else f"{value:.6g}" for value in values]
 
     def drawPicture(self, painter: QPainter, axis: Any, ticks: Any, texts: Any) -> None:
+        if self._axis and self._axis.hidden:
+            axis, ticks = (pg.mkPen(None), *axis[1:]), []
         super().drawPicture(painter, axis, ticks, [] if self._slanted else texts)
         for box, _, index in texts if self._slanted else ():
             text = self._names[int(index)]
@@ -112,9 +136,9 @@ class NamedAxis(pg.AxisItem):
         if self.orientation == "bottom":
             line = QFontMetricsF(self.font()).height()
             crowded = self._widest * len(self._names) > self.width()
-            self._slanted = crowded and self._widest > 2 * line
-            slanted_height = self._widest * math.sin(math.radians(_SLANT)) + 1.8 * line
-            self.setHeight(slanted_height if self._slanted else 2.5 * line)
+            few = len(self._names) * line * 0.9 <= self.width()
+            self._slanted = crowded and (few or self._widest > 2 * line) and not self._names_count
+            self.setHeight(max(self.needed_height, self._least_height))
         self.picture = None
         self.update()
 

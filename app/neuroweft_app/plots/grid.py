@@ -1,43 +1,53 @@
 """Several figures in a grid, redrawn one per tick so that the window stays responsive."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QEvent, QPoint, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
+from neuroweft.figures.arrangement import Cell, cells, is_overview
 from neuroweft.figures.spec import Figure
 from neuroweft_app.plots.view import FigureView
 
 _TICK_MS = 12
+_MARGIN, _GAP = 7, 12
+_SMALLEST = 200, 170
+_LOWEST_ROW = 26
 
 
 class FigureGrid(QScrollArea):
     frame_clicked = Signal(int)
+    module_clicked = Signal(str)
     menu_requested = Signal(object, QPoint)
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.figures: tuple[Figure, ...] = ()
+        self._given: tuple[Figure, ...] = ()
+        self._sorting: Callable[[Figure], Figure] = lambda figure: figure
         self.views: list[FigureView] = []
         self._turn = 0
-        page = QWidget()
-        page.setProperty("role", "page")
-        self._grid = QGridLayout(page)
-        self._grid.setHorizontalSpacing(12)
-        self._grid.setVerticalSpacing(4)
-        self._grid.setContentsMargins(8, 6, 8, 2)
-        self.setWidget(page)
+        self._cells: list[Cell] = []
+        self._page = QWidget()
+        self._page.setProperty("role", "page")
+        self.setWidget(self._page)
         self._timer = QTimer(self, interval=_TICK_MS, singleShot=True)
         self._timer.timeout.connect(self._draw_next)
 
     def set_figures(self, figures: Sequence[Figure]) -> None:
         """Show these figures. A newer set replaces one that is not yet drawn."""
-        count, self.figures = len(self.figures), tuple(figures)
-        if count != len(self.figures):
-            self._arrange()
+        drawn = dict(zip(map(id, self._given), self.figures, strict=False))
+        self._given = tuple(figures)
+        self.figures = tuple(drawn.get(id(each)) or self._sorting(each) for each in figures)
+        self._arrange()
         self._timer.start(self._timer.remainingTime() if self._timer.isActive() else 0)
+
+    def set_sorting(self, sorting: Callable[[Figure], Figure]) -> None:
+        """Pass every figure through this, from now on."""
+        self._sorting, self.figures = sorting, ()
+        self.set_figures(self._given)
 
     def clear(self) -> None:
         """Hide every figure at once, where old and new ones must not be seen together."""
@@ -51,6 +61,12 @@ class FigureGrid(QScrollArea):
         super().showEvent(event)
         self._timer.start(0)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and hasattr(self, "_timer") and watched is self._page:
+            self._place()
+            self._timer.start(_TICK_MS)
+        return super().eventFilter(watched, event)
+
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_timer"):
@@ -62,7 +78,7 @@ class FigureGrid(QScrollArea):
         return [
             index
             for index, figure in enumerate(self.figures)
-            if index >= len(self.views) or self.views[index].figure is not figure
+            if index >= len(self.views) or not self.views[index].shows(figure)
         ]
 
     def _draw_next(self) -> None:
@@ -72,35 +88,50 @@ class FigureGrid(QScrollArea):
         index = next((i for i in outdated if self._turn <= i <= len(self.views)), outdated[0])
         if index == len(self.views):
             view = FigureView()
+            view.setParent(self._page)
+            view.module_clicked.connect(self.module_clicked)
             view.frame_clicked.connect(self.frame_clicked)
             view.menu_requested.connect(self.menu_requested)
             view.hide()
             self.views.append(view)
-            self._place(index)
+            self._place()
         else:
             self.views[index].draw(self.figures[index])
             self.views[index].show()
+            self._align()
             self._turn = index + 1
         self._timer.start(_TICK_MS)
 
-    def _columns(self) -> int:
-        return {1: 1, 5: 3, 6: 3}.get(len(self.figures), 2)
-
-    def _place(self, index: int) -> None:
-        row, place = divmod(index, self._columns())
-        span = self._columns() - place if index == len(self.figures) - 1 else 1
-        self._grid.addWidget(self.views[index], row, place, 1, span)
-
     def _arrange(self) -> None:
-        for index, view in enumerate(self.views):
-            self._grid.removeWidget(view)
-            if index < len(self.figures):
-                self._place(index)
-            else:
-                view.hide()
-                view.figure = None
-        rows = -(-len(self.figures) // self._columns())
-        for row in range(max(rows, self._grid.rowCount())):
-            self._grid.setRowStretch(row, int(row < rows))
-        for place in range(3):
-            self._grid.setColumnStretch(place, int(place < self._columns()))
+        self._cells = cells(self.figures)
+        for view in self.views[len(self.figures) :]:
+            view.hide()
+            view.figure = None
+        narrowest = min((cell.width for cell in self._cells), default=1.0)
+        lowest = min((cell.height for cell in self._cells), default=1.0)
+        if is_overview(self.figures):
+            rows = max(len(figure.tiles) for figure in self.figures)
+            self._page.setMinimumSize(3 * _SMALLEST[0], 280 + _LOWEST_ROW * max(rows, 4))
+        else:
+            self._page.setMinimumSize(round(_SMALLEST[0] / narrowest), round(_SMALLEST[1] / lowest))
+        self._place()
+
+    def _place(self) -> None:
+        width, height = self._page.width() - 2 * _MARGIN + _GAP, self._page.height() - _MARGIN
+        for view, cell in zip(self.views, self._cells, strict=False):
+            left, top = _MARGIN + round(cell.left * width), _MARGIN + round(cell.top * height)
+            size = round(cell.width * width) - _GAP, round(cell.height * height) - 2
+            view.setGeometry(QRect(left, top, *size))
+        self._align()
+
+    def _align(self) -> None:
+        """Rows of tiles are read across figures, so those side by side share top and foot."""
+        levels: dict[object, list[FigureView]] = {}
+        for view, cell in zip(self.views, self._cells, strict=False):
+            if view.figure is not None:
+                across = view.figure.tiles and view.figure.tiling != "traces"
+                levels.setdefault(cell.level if across else view, []).append(view)
+        for views in levels.values():
+            above, below = zip(*(view.needs for view in views), strict=True)
+            for view in views:
+                view.align(max(above), max(below))

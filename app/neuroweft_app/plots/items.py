@@ -5,19 +5,38 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from neuroweft.arrays import Array
-from neuroweft.figures.layout import cell_numbers, colour_limits, edges
+from neuroweft.figures.layout import cell_numbers, colour_limits, edges, strokes
 from neuroweft.figures.palette import INK, SCALES, ColourScale
-from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Rule, Span
+from neuroweft.figures.spec import (
+    Axis,
+    Band,
+    Bars,
+    Figure,
+    Image,
+    Layer,
+    Line,
+    Points,
+    Rule,
+    Span,
+    Texts,
+)
 
 _MOST_SMOOTH_POINTS = 3000
 """Qt strokes wide, antialiased lines slowly; past this many points they are drawn thin.
 
 Each line costs about as much again as a hundred points.
 """
+_MOST_SOFT_POINTS = 15_000
+"""Past this many, even thin lines are not antialiased."""
+
+
+def text_height(font: QFont) -> float:
+    """In pixels; the unit of sizes in a figure."""
+    return 0.8 * QFontMetricsF(font).height()
 
 
 def position(axis: Axis, values: Any) -> Array:
@@ -30,13 +49,22 @@ def colour_map(scale: ColourScale) -> Any:
     return pg.ColorMap(None, [QColor(stop) for stop in SCALES[scale]])
 
 
+class _SmoothImage(pg.ImageItem):
+    """A map of something continuous, whose pixels mean nothing."""
+
+    def paint(self, painter: QPainter, *others: Any) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        super().paint(painter, *others)
+
+
 class ItemMaker:
-    def __init__(self, figure: Figure, ink: QColor, pixel_ratio: float) -> None:
+    def __init__(self, figure: Figure, ink: QColor, pixel_ratio: float, font: QFont) -> None:
+        self._font = font
         self._figure, self._ink, self._pixel_ratio = figure, ink, pixel_ratio
         points = sum(
             len(layer.x) + 100 for layer in figure.layers if isinstance(layer, Line | Band)
         )
-        self._smooth = points <= _MOST_SMOOTH_POINTS
+        self._smooth, self._soft = points <= _MOST_SMOOTH_POINTS, points <= _MOST_SOFT_POINTS
 
     def colour(self, name: str, opacity: float = 1.0) -> QColor:
         colour = QColor(self._ink if name == INK else name)
@@ -49,6 +77,9 @@ class ItemMaker:
                 return [self._line(layer)]
             case Band():
                 return [self._band(layer)]
+            case Points() if layer.ticks:
+                pen = self._pen(layer.colour)
+                return [pg.PlotCurveItem(*strokes(layer), connect="pairs", pen=pen)]
             case Points():
                 return [*self._error_bars(layer, layer.colour), self._points(layer)]
             case Bars():
@@ -59,12 +90,25 @@ class ItemMaker:
                 return [self._rule(layer)]
             case Span():
                 return [self._span(layer)]
+            case Texts():
+                return self._texts(layer)
 
     def numbers(self) -> list[Any]:
         items = []
         for x, y, text, colour in cell_numbers(self._figure):
             items.append(item := pg.TextItem(text, colour, anchor=(0.5, 0.5)))
             item.textItem.document().setDocumentMargin(0)
+            item.setPos(x, y)
+        return items
+
+    def _texts(self, texts: Texts) -> list[Any]:
+        font, items = QFont(self._font), []
+        font.setPointSizeF(font.pointSizeF() * (0.8 if texts.small else 0.95))
+        anchor = (0.5 * (texts.anchor == "centre"), 0.5)
+        for x, y, text in zip(texts.x, texts.y, texts.texts, strict=True):
+            items.append(item := pg.TextItem(text, self.colour(texts.colour), anchor=anchor))
+            item.textItem.document().setDocumentMargin(0)
+            item.setFont(font)
             item.setPos(x, y)
         return items
 
@@ -77,11 +121,11 @@ class ItemMaker:
         return position(self._figure.x, x), position(self._figure.y, y)
 
     def _line(self, line: Line) -> Any:
-        pen = self._pen(line.colour, 1.8 if self._smooth else 1.0, line.dashed)
+        pen = self._pen(line.colour, 1.8 if self._smooth and not line.thin else 1.0, line.dashed)
         x, y = self._xy(line.x, line.y)
         if np.isfinite(x + y).sum() < 2:
             return self._points(Points(line.x, line.y, colour=line.colour))
-        return pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=self._smooth)
+        return pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=self._soft)
 
     def _band(self, band: Band) -> Any:
         x, y = self._xy(np.r_[band.x, band.x[::-1]], np.r_[band.low, band.high[::-1]])
@@ -92,20 +136,28 @@ class ItemMaker:
         return item
 
     def _points(self, points: Points) -> Any:
-        size = 9 if points.frames else 7 if len(points.x) < 200 else 4
-        brush = pg.mkBrush(self.colour(points.colour, 1.0 if len(points.x) < 200 else 0.6))
         x, y = self._xy(points.x, points.y)
-        known = np.isfinite(x + y)
+        known, few = np.isfinite(x + y), len(x) < 200
+        size: Any = 9 if points.frames else 7 if few else 4
+        opacity = 1.0 if few else 0.6
+        if points.size is not None:  # in half pixels, since each size is a picture of its own
+            sizes = (
+                np.round(2 * text_height(self._font) * np.broadcast_to(points.size, x.shape)) / 2
+            )
+            known &= sizes > 0
+            size, opacity = sizes[known], points.opacity
+            size = size[0] if len(size) and not np.ptp(size) else size
+        brush = pg.mkBrush(self.colour(points.colour, opacity))
         return pg.ScatterPlotItem(
             x[known], y[known], size=size, pen=None, brush=brush, antialias=True
         )
 
     def _bars(self, bars: Bars) -> Any:
         x, y = self._xy(bars.x, bars.y)
-        brush = self.colour(bars.colour)
-        return pg.BarGraphItem(
-            x=x, height=np.nan_to_num(y), width=bars.width, brush=brush, pen=brush
-        )
+        brush, base = self.colour(bars.colour, bars.opacity), np.broadcast_to(bars.base, x.shape)
+        pen = brush if bars.opacity == 1 else pg.mkPen(None)  # it keeps the thinnest bar visible
+        heights = np.nan_to_num(y - base)
+        return pg.BarGraphItem(x=x, y0=base, height=heights, width=bars.width, brush=brush, pen=pen)
 
     def _error_bars(self, layer: Points | Bars, colour: str) -> list[Any]:
         if layer.low is None or layer.high is None:
@@ -118,7 +170,9 @@ class ItemMaker:
         low, high = colour_limits(image)
         # pyqtgraph cannot tell levels of 1e-13 apart, so it is given fractions of the range.
         shades = ((np.asarray(image.values, dtype=float) - low) / (high - low)).astype(np.float32)
-        item = pg.ImageItem(shades, axisOrder="row-major", levels=(0.0, 1.0), autoDownsample=True)
+        item = (pg.ImageItem if image.scale else _SmoothImage)(
+            shades, axisOrder="row-major", levels=(0.0, 1.0), autoDownsample=True
+        )
         item.setColorMap(colour_map(image.colours))
         (left, right), (bottom, top) = edges(image.x), edges(image.y)
         item.setRect(QRectF(QPointF(left, bottom), QPointF(right, top)))

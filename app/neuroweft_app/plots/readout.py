@@ -1,11 +1,12 @@
 """What lies under the pointer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from neuroweft.figures.flat import Flat
 from neuroweft.figures.layout import edges
-from neuroweft.figures.spec import Axis, Bars, Figure, Image, Line, Points
+from neuroweft.figures.spec import Axis, Bars, Figure, Image, Line, Points, Subject
 from neuroweft_app.plots.items import position
 
 _REACH_PIXELS = 25
@@ -15,6 +16,26 @@ _REACH_PIXELS = 25
 class Reading:
     text: str
     frame: int | None = None
+    module: str | None = None
+
+
+def read_flat(flat: Flat, x: float, y: float, pixel: tuple[float, float]) -> Reading | None:
+    """Within a tile, its name and its true values."""
+    if not flat.tiles:
+        return read(flat.true, x, y, pixel)
+    for placed in flat.tiles:
+        if placed.x[0] <= x <= placed.x[1] and placed.y[0] <= y <= placed.y[1]:
+            tile, found = placed.tile, None
+            if scale := placed.scale:
+                own = replace(flat.true, layers=tile.layers)
+                found = read(own, x, (y - placed.zero) / scale, (pixel[0], pixel[1] / scale))
+            text = "\n".join(filter(None, [tile.name, found.text if found else ""]))
+            return Reading(text, module=_module(tile.subject))
+    return None
+
+
+def _module(subject: Subject | None) -> str | None:
+    return subject.name if subject and subject.kind == "module" else None
 
 
 def read(figure: Figure, x: float, y: float, pixel: tuple[float, float]) -> Reading | None:
@@ -36,9 +57,9 @@ def read(figure: Figure, x: float, y: float, pixel: tuple[float, float]) -> Read
 def _point(figure: Figure, layer: Line | Points | Bars, index: int) -> Reading:
     lines = [layer.name, _value(figure.x, layer.x[index]), _value(figure.y, layer.y[index])]
     frame = layer.frames[index] if isinstance(layer, Points) and layer.frames else None
-    if frame is not None:
-        lines.append("Click to see it")
-    return Reading("\n".join(filter(None, lines)), frame)
+    if isinstance(layer, Points) and layer.trials is not None:
+        lines.insert(1, f"Trial {layer.trials[index]}")
+    return Reading("\n".join(filter(None, lines)), frame, _module(layer.subject))
 
 
 def _cell(figure: Figure, image: Image, x: float, y: float) -> Reading | None:
@@ -48,7 +69,11 @@ def _cell(figure: Figure, image: Image, x: float, y: float) -> Reading | None:
             return None
     column, row = np.abs(image.x - x).argmin(), np.abs(image.y - y).argmin()
     lines = _value(figure.x, image.x[column]), _value(figure.y, image.y[row])
-    return Reading("\n".join((*lines, _value(Axis(image.scale), image.values[row, column]))))
+    text = "\n".join((*lines, _value(Axis(image.scale), image.values[row, column])))
+    for axis, place in ((figure.x, round(x)), (figure.y, round(y))):
+        if axis.subject == Subject("module") and 0 <= place < len(axis.names):
+            return Reading(text, module=axis.names[place])
+    return Reading(text)
 
 
 def _value(axis: Axis, value: float) -> str:

@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QToolTip, QWidget
 
-from neuroweft.figures.layout import colour_limits, legend_layers
+from neuroweft.figures.flat import Flat, flattened
+from neuroweft.figures.layout import colour_limits, legend_layers, runs_downwards
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Line, Points, Rule, Span
+from neuroweft.figures.tile_grid import is_grid
 from neuroweft_app.plots.axis import NamedAxis
-from neuroweft_app.plots.items import ItemMaker, colour_map, position
-from neuroweft_app.plots.readout import Reading, read
+from neuroweft_app.plots.items import ItemMaker, colour_map, position, text_height
+from neuroweft_app.plots.readout import Reading, read_flat
 from neuroweft_app.widgets import column, plain_label, tooltip
 
+_AXIS_ROOM = 3.5
 _LEGEND_MARKS = {Line: "━", Points: "●", Bars: "■", Band: "▒", Span: "▒", Rule: "╍"}
 
 
@@ -23,20 +26,26 @@ class FigureView(QWidget):
     """Drag to zoom in and double-click to zoom out."""
 
     frame_clicked = Signal(int)
+    module_clicked = Signal(str)
     menu_requested = Signal(object, QPoint)
 
     def __init__(self) -> None:
         super().__init__()
         self.figure: Figure | None = None
-        self.title = plain_label(role="heading")
+        self._flat: Flat | None = None
+        self._drawn_size = QSize()
+        self.title, self.caption = plain_label(role="heading"), plain_label(role="caption")
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.canvas = pg.GraphicsLayoutWidget()
         self.canvas.setBackground(None)
         self.canvas.setStyleSheet("background: transparent")
         self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.canvas.setMinimumSize(220, 135)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        layout = column(self.title, self.legend, parent=self)
+        self._head = QWidget()
+        head = column(self.title, self.caption, self.legend, parent=self._head)
+        head.setSpacing(0)
+        head.addStretch()
+        layout = column(self._head, parent=self)
         layout.setSpacing(0)
         layout.addWidget(self.canvas, 1)
 
@@ -56,10 +65,15 @@ class FigureView(QWidget):
         self.canvas.scene().sigMouseClicked.connect(self._click)
 
     def draw(self, figure: Figure) -> None:
-        self.figure = figure
-        ink = self.palette().text().color()
-        maker = ItemMaker(figure, ink, self.devicePixelRatioF())
+        self.figure, self._drawn_size = figure, self.size()
         self.title.setText(figure.title)
+        self.caption.setText(figure.caption)
+        self.caption.setVisible(bool(figure.caption))
+        em, margin = text_height(self.font()), 0 if is_grid(figure) else _AXIS_ROOM
+        room = self.width() / em - margin, (self.height() - self.needs[0]) / em - margin
+        self._flat = flattened(figure, *(max(length, 3) for length in room))
+        figure, ink = self._flat.figure, self.palette().text().color()
+        maker = ItemMaker(figure, ink, self.devicePixelRatioF(), self.font())
         self.setAccessibleName(figure.title)
         self._draw_legend(figure, maker)
         self.box.disableAutoRange()
@@ -70,7 +84,9 @@ class FigureView(QWidget):
         for depth, item in enumerate(self._items):
             item.setZValue(depth)
             self.box.addItem(item)
-        image = next((layer for layer in figure.layers if isinstance(layer, Image)), None)
+        image = next(
+            (each for each in figure.layers if isinstance(each, Image) and each.scale), None
+        )
         if image is not None and self._colour_bar is None:
             self._colour_bar = _ColourBar(self.canvas.ci)
         if self._colour_bar is not None:
@@ -78,18 +94,38 @@ class FigureView(QWidget):
         for drawn, axis in ((self._x, figure.x), (self._y, figure.y)):
             _set_ink(drawn, ink)
             drawn.show_axis(axis)
-        self.canvas.ci.setContentsMargins(max(2.0, self._x.overhang - 50), 8, 12, 0)
-        self.box.invertY(image is not None and bool(figure.y.names))
+            drawn.setVisible(not figure.x.hidden)
+        margins = max(2.0, self._x.overhang - 50), 8, 2 if self._flat.tiles else 12, 0
+        self.canvas.ci.setContentsMargins(*((0, 0, 0, 0) if figure.x.hidden else margins))
+        self.box.setAspectLocked(figure.x.hidden)
+        self.box.invertY(runs_downwards(figure))
         self.show_all()
 
+    def shows(self, figure: Figure) -> bool:
+        """Tiles are laid out for a size, and so are drawn again at another."""
+        return self.figure is figure and (not figure.tiles or self.size() == self._drawn_size)
+
+    @property
+    def needs(self) -> tuple[int, float]:
+        """The heights of what stands above the plot, and of its x axis."""
+        labels = self.title, self.caption, self.legend
+        above = sum(each.heightForWidth(self.width()) for each in labels if not each.isHidden())
+        return above, self._x.needed_height if self._x.isVisible() else 0.0
+
+    def align(self, above: int, below: float) -> None:
+        """Take these heights, so that the plot is level with its neighbours."""
+        self._head.setFixedHeight(above)
+        self._x.set_least_height(below)
+
     def show_all(self) -> None:
-        if self.figure is None:
+        if self._flat is None:
             return
-        filled = any(isinstance(layer, Image) for layer in self.figure.layers)
+        figure = self._flat.figure
+        filled = bool(self._flat.tiles) or any(isinstance(each, Image) for each in figure.layers)
         bounds = self.box.childrenBounds()
         x, y = (
             _view_range(axis, extent, 0.0 if filled else 0.04)
-            for axis, extent in zip((self.figure.x, self.figure.y), bounds, strict=True)
+            for axis, extent in zip((figure.x, figure.y), bounds, strict=True)
         )
         self.box.setRange(xRange=x, yRange=y, padding=0)
 
@@ -108,21 +144,25 @@ class FigureView(QWidget):
         self.legend.setVisible(bool(entries))
 
     def _reading(self, place: QPointF) -> Reading | None:
-        if self.figure is None or not self.box.sceneBoundingRect().contains(place):
+        if self._flat is None or not self.box.sceneBoundingRect().contains(place):
             return None
         point = self.box.mapSceneToView(place)
         (left, right), (bottom, top) = self.box.viewRange()
         pixel = (right - left) / self.box.width(), (top - bottom) / self.box.height()
-        return read(self.figure, point.x(), point.y(), pixel)
+        return read_flat(self._flat, point.x(), point.y(), pixel)
 
     def _hover(self, place: QPointF) -> None:
         reading = self._reading(place)
-        clickable = reading is not None and reading.frame is not None
+        clickable = reading is not None and (reading.frame is not None or self._opens(reading))
         shapes = Qt.CursorShape
         self.canvas.setCursor(shapes.PointingHandCursor if clickable else shapes.ArrowCursor)
         where = self.canvas.mapToGlobal(self.canvas.mapFromScene(place))
-        text = tooltip(reading.text).replace("pre-wrap", "pre") if reading else ""
-        QToolTip.showText(where, text, self.canvas)
+        text = reading.text + "\nClick to see it" * clickable if reading else ""
+        QToolTip.showText(where, tooltip(text).replace("pre-wrap", "pre"), self.canvas)
+
+    def _opens(self, reading: Reading) -> bool:
+        """A module in the Overview leads to its own figures."""
+        return reading.module is not None and self.figure is not None and bool(self.figure.place)
 
     def _click(self, event: Any) -> None:
         reading = self._reading(event.scenePos())
@@ -130,6 +170,8 @@ class FigureView(QWidget):
             self.show_all()
         elif reading is not None and reading.frame is not None:
             self.frame_clicked.emit(reading.frame)
+        elif reading and event.button() == Qt.MouseButton.LeftButton and self._opens(reading):
+            self.module_clicked.emit(reading.module)
 
 
 class _ZoomBox(pg.ViewBox):

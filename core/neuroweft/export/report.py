@@ -42,7 +42,7 @@ def report_task(run: Run, path: str | Path) -> Task[None]:
 def _html_task(report: Report) -> Task[bytes]:
     import jinja2
 
-    figures = [figure for section in report.sections for figure in section.figures]
+    figures = [picture for section in report.sections for picture in section.pictures]
     pictures = []
     for number, figure in enumerate(figures):
         yield Progress(number / len(figures))

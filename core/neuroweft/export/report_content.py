@@ -10,6 +10,7 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.export.methods import methods_paragraph, references
 from neuroweft.export.sheets import Table, summary_table
+from neuroweft.figures.arrangement import is_overview
 from neuroweft.figures.spec import Figure
 from neuroweft.findings import Page
 from neuroweft.project.saving import Run
@@ -17,7 +18,7 @@ from neuroweft.project.saving import Run
 _WHOLE_ROWS, _FIRST_ROWS, _MOST_COLUMNS = 40, 6, 9
 _STUDY_ROWS = 500
 _LONGEST_CELL = 400
-_MOST_FRAME_FIGURES = 24
+_MOST_FRAME_FIGURES = 30
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Section:
     small_print: tuple[str, ...] = ()
     figures: tuple[Figure, ...] = ()
     tables: tuple[TextTable, ...] = ()
+
+    @property
+    def pictures(self) -> tuple[tuple[Figure, ...], ...]:
+        """The figures of each picture: an Overview is a single one."""
+        return (self.figures,) if is_overview(self.figures) else tuple((f,) for f in self.figures)
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,19 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.patches import Rectangle
 
 from neuroweft.export.report_content import Report, TextTable
+from neuroweft.figures.arrangement import is_overview
 from neuroweft.figures.palette import ACCENT
-from neuroweft.figures.print_panel import GAP, Panel, all_text, new_canvas, place_row, row_height
-from neuroweft.figures.print_text import BLACK, house_style, text_width, wrapped
+from neuroweft.figures.print_panel import (
+    GAP,
+    Panel,
+    all_text,
+    new_canvas,
+    overview_height,
+    place_overview,
+    place_row,
+    row_height,
+)
+from neuroweft.figures.print_text import BLACK, GREY, house_style, text_width, wrapped
 from neuroweft.figures.spec import Figure
 from neuroweft.tasks import Progress, Task
 
@@ -21,7 +31,6 @@ _PAGE_WIDTH, _PAGE_HEIGHT, _MARGIN = 595.0, 842.0, 48.0
 _WIDTH = _PAGE_WIDTH - 2 * _MARGIN
 _BODY, _SMALL, _LEADING, _CELL_PADDING = 8.5, 7.0, 1.45, 5.0
 _LOWEST_PANEL = 175.0
-_GREY = "#5c626b"
 
 
 def pdf_task(report: Report) -> Task[bytes]:
@@ -53,20 +62,31 @@ def _words(report: Report) -> list[Any]:
 
 def _steps(report: Report, pages: "_Pages") -> Iterator[Callable[[], None]]:
     yield partial(pages.paragraph, report.title, 16, bold=True)
-    yield partial(pages.paragraph, report.byline, _SMALL, _GREY)
+    yield partial(pages.paragraph, report.byline, _SMALL, GREY)
     yield partial(pages.headline, report.sentence)
     for note in report.notes:
         yield partial(pages.note, note)
     for section in report.sections:
         if section.title:
-            room = 280 if section.figures else 150 if section.tables else 60
+            room = (
+                370
+                if is_overview(section.figures)
+                else 280
+                if section.figures
+                else 150
+                if section.tables
+                else 60
+            )
             yield partial(pages.heading, section.title, room)
         for paragraph in section.paragraphs:
             yield partial(pages.paragraph, paragraph)
         for line in section.small_print:
-            yield partial(pages.paragraph, line, _SMALL, _GREY)
-        for start in range(0, len(section.figures), 2):
-            yield partial(pages.figures, section.figures[start : start + 2])
+            yield partial(pages.paragraph, line, _SMALL, GREY)
+        if is_overview(section.figures):
+            yield partial(pages.overview, section.figures)
+        else:
+            for start in range(0, len(section.figures), 2):
+                yield partial(pages.figures, section.figures[start : start + 2])
         for table in section.tables:
             yield partial(pages.table, table)
     yield pages.turn
@@ -82,7 +102,7 @@ class _Pages:
 
     def turn(self) -> None:
         self._top = _PAGE_HEIGHT - _MARGIN + 12
-        self._write(str(self.file.get_pagecount() + 1), _WIDTH / 2, _SMALL, color=_GREY)
+        self._write(str(self.file.get_pagecount() + 1), _WIDTH / 2, _SMALL, color=GREY)
         self.file.savefig(self._canvas, dpi=300)
         self._canvas, self._top = new_canvas(_PAGE_WIDTH, _PAGE_HEIGHT), _MARGIN
 
@@ -127,6 +147,13 @@ class _Pages:
             place_row(row, _MARGIN, self._top)
             self._top += row_height(row) + GAP
 
+    def overview(self, figures: Sequence[Figure]) -> None:
+        self._make_room(height := overview_height(figures, _WIDTH))
+        place_overview(
+            self._canvas, figures, [""] * len(figures), _MARGIN, self._top, _WIDTH, height
+        )
+        self._top += height + GAP
+
     def table(self, table: TextTable) -> None:
         widths = _column_widths(table)
         self._make_room(35 + 13 * min(len(table.rows), 6))
@@ -152,7 +179,7 @@ class _Pages:
                 self._fill(sum(widths), 0.5, BLACK)
                 self._top += 0.5
         self._top += 4
-        self.paragraph(table.footnote, _SMALL, _GREY)
+        self.paragraph(table.footnote, _SMALL, GREY)
 
     def _fits(self, height: float) -> bool:
         return self._top == _MARGIN or self._top + height <= _PAGE_HEIGHT - _MARGIN

@@ -7,6 +7,7 @@ from typing import Any
 from neuroweft.errors import InputError
 from neuroweft.export.source import Exportable, as_run
 from neuroweft.files import write_file
+from neuroweft.findings import NAMES_TABLE
 from neuroweft.project.saving import SUFFIX, Project, Run, save_task
 from neuroweft.tasks import Progress, Task, finish
 
@@ -27,7 +28,7 @@ here = Path(__file__).parent
 recipe = nw.Recipe.checked(RECIPE)
 recipe = recipe.changed(data=recipe.data.located_from(here))
 {work}
-findings = result.findings()
+findings = {findings}
 print(findings.sentence)
 for name, value in findings.summary.items():
     print(f"{{name}}: {{value}}")
@@ -70,8 +71,19 @@ def script_task(run: Run, path: str | Path) -> Task[list[Path]]:
     yield Progress(1.0, "Writing the script")
     literals = {"versions": _literal(dict(run.versions)), "recipe": _literal(recipe.model_dump())}
     texts = {"name": run.name, "sentence": run.findings.sentence, "work": _WORK[run.origin]}
-    write_file(path, _SCRIPT.format(**texts, **literals))
+    write_file(path, _SCRIPT.format(**texts, **literals, findings=_findings(run)))
     return written
+
+
+def _findings(run: Run) -> str:
+    """With the names and the order that the user gave the modules, if any."""
+    table = run.findings.tables.get(NAMES_TABLE)
+    if table:
+        names = dict(zip(table["fitted as"].tolist(), table["module"].tolist(), strict=True))
+        places = list(zip(table["kind"], table["row in arrays"], strict=True))
+        if list(names) != list(names.values()) or places != sorted(places):
+            return f"nw.name_modules(result, {names!r}, order={list(names)!r}).findings"
+    return "result.findings()"
 
 
 def _is_source(file: str) -> bool:

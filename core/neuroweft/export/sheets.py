@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.figures.spec import Axis, Figure, Image, Layer, Rule, Span
+from neuroweft.figures.phases import in_true_time
+from neuroweft.figures.spec import Axis, Figure, Image, Layer, Rule, Span, Texts, Tile
 from neuroweft.files import distinct
 from neuroweft.project.saving import Run
 
@@ -78,38 +79,43 @@ def plain(value: Any) -> Any:
 
 def figure_numbers(figure: Figure) -> Numbers:
     """An image as it is laid out, and all other layers in one table with a row for each point."""
-    tables = {}
-    for layer in figure.layers:
-        if isinstance(layer, Image):
-            heads = [
-                f"{figure.y.label} \\ {figure.x.label}",
-                *map(_head, _named(layer.x, figure.x)),
-            ]
-            columns = [_named(layer.y, figure.y), *layer.values.T]
-            tables[layer.scale or "image"] = dict(zip(distinct(heads), columns, strict=True))
-    drawn = [layer for layer in figure.layers if not isinstance(layer, Image)]
-    if drawn or not tables:
+    figure, tables, parts, owners = in_true_time(figure), {}, [], []
+    for tile in figure.tiles or (Tile("", figure.layers),):
+        drawn = [layer for layer in tile.layers if not isinstance(layer, Image | Texts)]
         names = {layer.colour: layer.name for layer in reversed(drawn) if layer.name}
-        parts = [_points(layer, layer.name or names.get(layer.colour, "")) for layer in drawn]
-        series, kind, x, y, low, high = (
-            np.concatenate([part[index] for part in parts] or [np.empty(0)]) for index in range(6)
+        parts += [_points(layer, layer.name or names.get(layer.colour, "")) for layer in drawn]
+        owners += [tile.name] * len(drawn)
+        for layer in tile.layers:
+            if isinstance(layer, Image):
+                tables[tile.name or layer.scale or "image"] = _image_table(figure, layer)
+    if parts or not tables:
+        series, kind, x, y, low, high, weights = (
+            np.concatenate([part[index] for part in parts] or [np.empty(0)]) for index in range(7)
         )
-        heads = distinct(["Series", "Drawn as", figure.x.label, figure.y.label, "Low", "High"])
-        columns = [series, kind, _named(x, figure.x), _named(y, figure.y), low, high]
-        if np.isnan([low, high]).all():
-            del columns[4:]
-        tables["series"] = dict(zip(heads, columns, strict=False))
+        columns = [("Series", series), ("Drawn as", kind)]
+        columns += [(figure.x.label, _named(x, figure.x)), (figure.y.label, _named(y, figure.y))]
+        columns += [("Low", low), ("High", high)] * (not np.isnan([low, high]).all())
+        columns += [("Weight", weights)] * (not np.isnan(weights).all())
+        if any(owners):
+            columns.insert(0, ("Plot", np.repeat(owners, [len(part[0]) for part in parts])))
+        heads = distinct(head for head, _ in columns)
+        tables["series"] = dict(zip(heads, (column for _, column in columns), strict=True))
     return Numbers(tables)
 
 
+def _image_table(figure: Figure, image: Image) -> dict[str, Array]:
+    heads = [f"{figure.y.label} \\ {figure.x.label}", *map(_head, _named(image.x, figure.x))]
+    return dict(zip(distinct(heads), [_named(image.y, figure.y), *image.values.T], strict=True))
+
+
 def _points(layer: Layer, name: str) -> tuple[Array, ...]:
-    """The name, kind, x, y, low and high of each point. A band takes its line's name."""
+    """The name, kind, x, y, low, high and weight of each point. A band takes its line's name."""
     parts = dict(vars(layer))
     if isinstance(layer, Rule):
         parts[layer.axis] = [layer.value]
     elif isinstance(layer, Span):
         parts["x"] = [layer.start, layer.end]
-    numbers = [np.asarray(parts.get(key), float) for key in ("x", "y", "low", "high")]
+    numbers = [np.asarray(parts.get(key), float) for key in ("x", "y", "low", "high", "weights")]
     return np.broadcast_arrays(np.array(name), np.array(type(layer).__name__.lower()), *numbers)
 
 

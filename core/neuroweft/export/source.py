@@ -21,5 +21,4 @@ def as_run(source: Exportable) -> Run:
 
 
 def shown_figures(source: Exportable) -> list[Figure]:
-    """Those that the window shows at first, tab after tab."""
-    return [figure for page in as_run(source).findings.pages for figure in page.shown]
+    return list(as_run(source).findings.shown)

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.figures.spec import Figure, Image, Layer
+from neuroweft.figures.spec import Figure, Image, Layer, Points
 
-MOST_LEGEND_ENTRIES = 10
+MOST_LEGEND_ENTRIES = 16
+_SAMPLED_ENTRIES = 10
 _MOST_NUMBERED = 8
 
 
@@ -52,6 +53,28 @@ def thinned(count: int, room: int) -> range:
     return range(0, count, max(1, math.ceil(count / max(1, room))))
 
 
+def sampled(names: tuple[str, ...], room: int) -> range:
+    """The indices of the names to show. Of 1, 2, 3 …, those are round numbers."""
+    shown = thinned(len(names), room)
+    if shown.step == 1 or names != tuple(map(str, range(1, len(names) + 1))):
+        return shown
+    power = 10 ** (len(str(shown.step)) - 1)
+    step = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= shown.step)
+    return range(step - 1, len(names), step) or shown
+
+
+def runs_downwards(figure: Figure) -> bool:
+    """Whether the first name of the y axis is at the top, as in images and rasters."""
+    rows = (isinstance(each, Image) or getattr(each, "ticks", 0) for each in figure.layers)
+    return bool(figure.y.names) and any(rows)
+
+
+def strokes(points: Points) -> tuple[Array, Array]:
+    """The two ends of each tick of a raster, in turn."""
+    ends = np.add.outer(points.y, [-points.ticks / 2, points.ticks / 2])
+    return np.repeat(points.x, 2), ends.ravel()
+
+
 def legend_layers(figure: Figure) -> list[Layer]:
     """The first layer of each name; an even sample of them where all would hide the figure."""
     named: dict[str, Layer] = {}
@@ -59,4 +82,5 @@ def legend_layers(figure: Figure) -> list[Layer]:
         if not isinstance(layer, Image) and layer.name:
             named.setdefault(layer.name, layer)
     layers = list(named.values())
-    return [layers[index] for index in thinned(len(layers), MOST_LEGEND_ENTRIES)]
+    room = MOST_LEGEND_ENTRIES if len(layers) <= MOST_LEGEND_ENTRIES else _SAMPLED_ENTRIES
+    return [layers[index] for index in thinned(len(layers), room)]

@@ -4,14 +4,33 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from neuroweft.figures.layout import cell_numbers, colour_limits, edges, thinned
+from neuroweft.figures.layout import (
+    cell_numbers,
+    colour_limits,
+    edges,
+    runs_downwards,
+    sampled,
+    strokes,
+)
 from neuroweft.figures.palette import INK, MUTED, SCALES
 from neuroweft.figures.print_text import BLACK, TEXT_SIZE, text_width, wrapped
-from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Rule, Span
+from neuroweft.figures.spec import (
+    Axis,
+    Band,
+    Bars,
+    Figure,
+    Image,
+    Layer,
+    Line,
+    Points,
+    Rule,
+    Span,
+    Texts,
+)
 
 _LONGEST_NAME = 90.0
 _NAME_PITCH = TEXT_SIZE + 1.5
@@ -30,12 +49,18 @@ def draw_layer(axes: Axes, layer: Layer, crowded: bool) -> Any:
                 y,
                 color=colour,
                 linestyle=_DASHES if layer.dashed else "-",
-                linewidth=0.6 if crowded or colour == MUTED else 1.2,
+                linewidth=0.6 if crowded or layer.thin or colour == MUTED else 1.2,
                 marker="o" if len(x) == 1 else "",
                 markersize=3,
             )[0]
         case Band(x, low, high):
             return axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+        case Points() if layer.ticks:
+            ends = np.column_stack(strokes(layer)).reshape(-1, 2, 2)
+            return axes.add_collection(LineCollection(list(ends), colors=colour, linewidths=0.5))
+        case Points(x, y) if layer.size is not None:
+            areas = (np.asarray(layer.size) * TEXT_SIZE) ** 2
+            return axes.scatter(x, y, areas, colour, alpha=layer.opacity, linewidths=0, zorder=1.9)
         case Points(x, y):
             _draw_errors(axes, layer, colour)
             size = 2.2 if crowded or len(x) > 30 else 3.8
@@ -48,6 +73,11 @@ def draw_layer(axes: Axes, layer: Layer, crowded: bool) -> Any:
             return across(value, color=colour, linestyle=_DASHES, linewidth=0.7, zorder=1.8)
         case Span(start, end):
             return axes.axvspan(start, end, color=colour, alpha=0.16, linewidth=0, zorder=0.5)
+        case Texts(x, y, texts):
+            size, side = TEXT_SIZE - layer.small, layer.anchor.replace("centre", "center")
+            for left, height, text in zip(x, y, texts, strict=True):
+                axes.text(left, height, text, color=colour, size=size, ha=side, va="center")
+            return None
 
 
 def _draw_image(axes: Axes, image: Image) -> Any:
@@ -59,7 +89,7 @@ def _draw_image(axes: Axes, image: Image) -> Any:
         values = values.repeat(-(-300 // min(values.shape)), axis=int(np.argmin(values.shape)))
     return axes.imshow(
         values,
-        cmap=scale.with_extremes(bad="#b9bdc4"),
+        cmap=scale.with_extremes(bad="#b9bdc4" if image.scale else "none"),
         vmin=low,
         vmax=high,
         origin="lower",
@@ -72,9 +102,10 @@ def _draw_image(axes: Axes, image: Image) -> Any:
 def _draw_bars(axes: Axes, bars: Bars, colour: str) -> PolyCollection:
     """One collection, since a thousand separate rectangles take a second."""
     x = np.add.outer(bars.x, np.array([-0.5, -0.5, 0.5, 0.5]) * bars.width)
-    y = np.outer(np.nan_to_num(bars.y), [0, 1, 1, 0])
+    tops = np.where(np.isnan(bars.y), bars.base, bars.y)
+    y = np.where([0, 1, 1, 0], tops[:, None], np.reshape(bars.base, (-1, 1)))
     shapes = PolyCollection(list(np.stack([x, y], axis=-1)), facecolors=colour, linewidths=0)
-    shapes.set_snap(False)
+    shapes.set(snap=False, alpha=bars.opacity)
     shapes.sticky_edges.y.append(0)
     axes.add_collection(shapes)
     return shapes
@@ -92,6 +123,10 @@ def name_room(axis: Axis) -> float:
 
 def dress_axes(axes: Axes, figure: Figure, width: float, height: float) -> None:
     """Set limits, ticks and labels for a plot of about this size in points."""
+    if figure.x.hidden:
+        axes.set(xlim=figure.x.limits, ylim=figure.y.limits, aspect="equal")
+        axes.set_axis_off()
+        return
     has_image = any(isinstance(layer, Image) for layer in figure.layers)
     only_lines = not any(isinstance(layer, Points | Bars) for layer in figure.layers)
     axes.margins(x=0 if only_lines else 0.04)
@@ -113,6 +148,8 @@ def dress_axes(axes: Axes, figure: Figure, width: float, height: float) -> None:
             _mark_names(ruler, axis.names, length, upright=name == "y")
         elif axis.log:
             _mark_decades(ruler)
+        elif axis.ticks:
+            ruler.set_ticks(axis.ticks, [f"{tick:g}" for tick in axis.ticks])
         else:
             intervals = int(np.clip(length / (24 if name == "x" else 15), 4, 9))
             whole = _is_whole(figure, name)
@@ -125,10 +162,13 @@ def dress_axes(axes: Axes, figure: Figure, width: float, height: float) -> None:
         axes.spines[:].set_visible(False)
         for x, y, text, colour in cell_numbers(figure):
             axes.text(x, y, text, color=colour, size=TEXT_SIZE - 1, ha="center", va="center")
-        if figure.y.names:
-            axes.yaxis.set_inverted(True)
     else:
         _free_markers(axes)
+    if runs_downwards(figure):
+        axes.yaxis.set_inverted(True)
+    if figure.y.hidden:
+        axes.spines["left"].set_visible(False)
+        axes.tick_params("y", length=0)
 
 
 def _is_whole(figure: Figure, name: str) -> bool:
@@ -154,22 +194,12 @@ def _mark_decades(ruler: Any) -> None:
     ruler.set_minor_locator(NullLocator())
 
 
-def _sample(names: tuple[str, ...], room: int) -> range:
-    """The indices of the names to show. Of 1, 2, 3 …, those are round numbers."""
-    shown = thinned(len(names), room)
-    if shown.step == 1 or names != tuple(map(str, range(1, len(names) + 1))):
-        return shown
-    power = 10 ** (len(str(shown.step)) - 1)
-    step = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= shown.step)
-    return range(step - 1, len(names), step) or shown
-
-
 def _mark_names(ruler: Any, names: tuple[str, ...], length: float, upright: bool) -> None:
     widest = min(text_width(max(names, key=len)), _LONGEST_NAME)
     if upright:
-        shown = _sample(names, int(length / _NAME_PITCH))
+        shown = sampled(names, int(length / _NAME_PITCH))
         if len(shown) < len(names):  # a sample needs air, or it looks like the whole
-            shown = _sample(names, int(length / _NAME_PITCH / 1.7))
+            shown = sampled(names, int(length / _NAME_PITCH / 1.7))
         ruler.set_ticks(shown, [wrapped(names[index], _LONGEST_NAME) for index in shown])
         return
     pitch = length / len(names)
@@ -177,9 +207,9 @@ def _mark_names(ruler: Any, names: tuple[str, ...], length: float, upright: bool
     if len(names) <= 8 and widest < 3 * pitch and text_width(longest_word) + 4 < pitch:
         ruler.set_ticks(range(len(names)), [wrapped(name, pitch - 3) for name in names])
     elif widest + 3 < pitch or widest < 20:
-        shown = _sample(names, int(length / (widest + (3 if widest + 3 < pitch else 9))))
+        shown = sampled(names, int(length / (widest + (3 if widest + 3 < pitch else 9))))
         ruler.set_ticks(shown, [names[index] for index in shown])
     else:
-        shown = _sample(names, int(length / (_NAME_PITCH * 1.2)))
+        shown = sampled(names, int(length / (_NAME_PITCH * 1.2)))
         labels = [wrapped(names[index], _LONGEST_NAME) for index in shown]
         ruler.set_ticks(shown, labels, rotation=50, ha="right", rotation_mode="anchor")

@@ -11,13 +11,18 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
+from neuroweft.figures.arrangement import Cell, cells
+from neuroweft.figures.flat import flattened
 from neuroweft.figures.layout import legend_layers
 from neuroweft.figures.print_layers import draw_layer, dress_axes, name_room
-from neuroweft.figures.print_text import TEXT_SIZE, text_width, wrapped
+from neuroweft.figures.print_text import GREY, TEXT_SIZE, text_width, wrapped
 from neuroweft.figures.spec import Figure, Image
+from neuroweft.figures.tile_grid import is_grid
 
 GAP = 17.0
 _TITLE_SIZE = 8.0
+_AXIS_ROOM = 28.0
+_ROW_HEIGHT = 24.0
 _BAR_WIDTH = _BAR_GAP = 5.0
 
 
@@ -32,52 +37,64 @@ def all_text(figures: Sequence[Figure]) -> str:
     parts = []
     for figure in figures:
         parts += [figure.title, figure.x.label, figure.y.label, *figure.x.names, *figure.y.names]
-        parts += [
-            layer.scale if isinstance(layer, Image) else layer.name for layer in figure.layers
-        ]
+        parts += [figure.caption, *(name for name, _ in figure.x.phases)]
+        parts += [tile.name for tile in figure.tiles]
+        for layer in (layer for part in (figure, *figure.tiles) for layer in part.layers):
+            parts += [layer.scale if isinstance(layer, Image) else layer.name]
+            parts += getattr(layer, "texts", ())
     return "".join(parts)
 
 
 class Panel:
-    """One figure, ``width`` wide: its title, then its legend, then its plot."""
+    """One figure, ``width`` wide: its title, then its caption and legend, then its plot.
 
-    def __init__(self, canvas: Canvas, figure: Figure, width: float, letter: str = "") -> None:
+    With ``room``, it is about that high in all.
+    """
+
+    def __init__(
+        self, canvas: Canvas, figure: Figure, width: float, letter: str = "", room: float = 0.0
+    ) -> None:
         self.canvas, self.width = canvas, width
-        self.height = min(0.58 * width, 175.0)
-        if name_room(figure.y) < 1.5 * self.height:
-            self.height = max(self.height, name_room(figure.y) + 1)
+        title = f"{letter}   {figure.title}" if letter else figure.title
+        title, caption = wrapped(title, width, _TITLE_SIZE, True), wrapped(figure.caption, width)
+        self.title = canvas.text(0, 0, title, size=_TITLE_SIZE, weight="bold", va="top")
+        self.caption = canvas.text(0, 0, caption, size=TEXT_SIZE - 1, color=GREY, va="top")
+        self.title_height = 1.25 * _TITLE_SIZE * (title.count("\n") + 1) + 3
+        self.head = self.title_height + (TEXT_SIZE + 1) * len(caption.splitlines())
+        margin = 0 if is_grid(figure) else _AXIS_ROOM
+        self.height = max(room - self.head - margin, 20) if room else _usual_height(figure, width)
+        figure = flattened(figure, (width - margin) / TEXT_SIZE, self.height / TEXT_SIZE).figure
         self.axes = canvas.add_axes((0, 0, 1, 1))
         self.bar: Any = None
         artists = {}
         for layer in figure.layers:
             artists[id(layer)] = draw_layer(self.axes, layer, crowded=len(figure.layers) > 24)
-            if isinstance(layer, Image):
+            if isinstance(layer, Image) and layer.scale:
                 self._add_colour_bar(artists[id(layer)], layer.scale)
         names = min(text_width(max(figure.y.names, key=len, default="0.00")), 90)
         plot_width = max(width - names - (60 if self.bar else 22), 0.3 * width)
         dress_axes(self.axes, figure, plot_width, self.height)
-        self._measure(plot_width)
-        title = f"{letter}   {figure.title}" if letter else figure.title
-        title = wrapped(title, width, _TITLE_SIZE, bold=True)
-        self.title = canvas.text(0, 0, title, size=_TITLE_SIZE, weight="bold", va="top")
-        self.title_height = 1.25 * _TITLE_SIZE * (title.count("\n") + 1) + 3
+        self.left = self.right = self.above = self.below = 0.0
+        if not figure.x.hidden:
+            self._measure(plot_width)
         self.legend = self._add_legend(figure, artists)
-        self.above += self.title_height
+        self.above += self.head
         if self.legend:
             self.above += self.legend.get_window_extent().height + 3
 
     def place(self, left: float, top: float, depth: float) -> None:
         """Put the panel's corner here, and the foot of its plot ``depth`` lower down."""
         width = self.width - self.left - self.right
-        self._place_plot(left + self.left, top + self.above, width, depth - self.above)
+        self._place_plot(left + self.left, top + self.above, width, max(depth - self.above, 10))
         self.title.set_position(self._fractions(left, top))
+        self.caption.set_position(self._fractions(left, top + self.title_height - 1))
         if self.legend:
             spare = self.width - self.legend.get_window_extent().width
-            corner = self._fractions(left + max(0, min(self.left, spare)), top + self.title_height)
+            corner = self._fractions(left + max(0, min(self.left, spare)), top + self.head)
             self.legend.set_bbox_to_anchor(corner)
 
     def remove(self) -> None:
-        for part in (self.bar, self.axes, self.title, self.legend):
+        for part in (self.bar, self.axes, self.title, self.caption, self.legend):
             if part:
                 part.remove()
 
@@ -138,6 +155,44 @@ class Panel:
         for text, name in zip(legend.get_texts(), names, strict=True):
             text.set_text(name)
         return legend
+
+
+def _usual_height(figure: Figure, width: float) -> float:
+    height = min(0.58 * width, 175.0)
+    if is_grid(figure):
+        return 1.25 * height
+    if figure.tiles:
+        return max(height, len(figure.tiles) * _ROW_HEIGHT / (1 + (figure.tiling == "traces")))
+    return max(height, name_room(figure.y) + 1) if name_room(figure.y) < 1.5 * height else height
+
+
+def overview_height(figures: Sequence[Figure], width: float) -> float:
+    rows = max((len(figure.tiles) for figure in figures if not is_grid(figure)), default=0)
+    return max(0.62 * width, 1.5 * _ROW_HEIGHT * rows + 40)
+
+
+def place_overview(
+    canvas: Canvas,
+    figures: Sequence[Figure],
+    letters: Sequence[str],
+    left: float,
+    top: float,
+    width: float,
+    height: float,
+) -> None:
+    """Draw each figure in its cell, with its letter. Those that are level share top and foot."""
+    rows: dict[int, list[tuple[Panel, Cell]]] = {}
+    width, height = width + GAP, height + GAP / 2
+    for figure, cell, letter in zip(figures, cells(figures), letters, strict=True):
+        panel = Panel(
+            canvas, figure, cell.width * width - GAP, letter, cell.height * height - GAP / 2
+        )
+        rows.setdefault(cell.level, []).append((panel, cell))
+    for row in rows.values():
+        above, below = max(p.above for p, _ in row), max(p.below for p, _ in row)
+        for panel, cell in row:
+            panel.above, depth = above, cell.height * height - GAP / 2 - below
+            panel.place(left + cell.left * width, top + cell.top * height, depth)
 
 
 def row_height(row: Sequence[Panel]) -> float:

@@ -13,7 +13,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.ft2font import FT2Font
 from matplotlib.textpath import text_to_path
 
-BLACK = "#1c1e21"
+BLACK, GREY = "#1c1e21", "#5c626b"
 TEXT_SIZE = 7.0
 _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],

@@ -9,27 +9,39 @@ from neuroweft.figures.palette import INK, MUTED, ColourScale
 
 @dataclass(frozen=True)
 class Subject:
-    """The channel, trial or class that a layer or a whole figure shows.
+    """The channel, trial, class or module that a layer or a whole figure shows.
 
-    name : of the channel or class, or the trial's number from 1. On an axis it is empty: there
+    name : its name, or the trial's number from 1. On an axis it is empty: there
         each place is the one that the axis names, or the trial of that number.
     column : the column of the trial table that a class belongs to
     """
 
-    kind: Literal["channel", "trial", "class"]
+    kind: Literal["channel", "trial", "class", "module"]
     name: str = ""
     column: str | None = None
 
 
 @dataclass(frozen=True)
 class Axis:
-    """``label`` includes the unit. ``names`` stand at 0, 1, 2 …, thinned out where crowded."""
+    """``label`` includes the unit. ``names`` stand at 0, 1, 2 …, thinned out where crowded.
+
+    sorted_by : what the names were put in order by, such as "module"
+    phases : as in `Trials`. The x axis stretches each phase to its true share, and marks it.
+    event : whether the x axis marks its zero
+    ticks : where to write numbers, if not wherever there is room
+    hidden : without its line; a hidden x axis makes the figure a picture, in true proportions
+    """
 
     label: str
     names: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
     log: bool = False
     subject: Subject | None = None
+    sorted_by: str = ""
+    phases: tuple[tuple[str, float], ...] = ()
+    event: bool = False
+    ticks: tuple[float, ...] = ()
+    hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,7 @@ class Line:
     colour: str = INK
     dashed: bool = False
     subject: Subject | None = None
+    thin: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +71,9 @@ class Points:
     """Markers, with error bars from ``low`` to ``high``. A click shows the point's frame.
 
     trials : the number of each point's trial, where no axis gives it
+    weights : on a map, what each point's area shows
+    size : each marker's diameter, in heights of the text
+    ticks : if not zero, the markers are upright strokes of this height, as in a raster
     """
 
     x: Array
@@ -69,11 +85,15 @@ class Points:
     frames: tuple[int, ...] = ()
     subject: Subject | None = None
     trials: Array | None = None
+    weights: Array | None = None
+    size: Array | float | None = None
+    ticks: float = 0.0
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True)
 class Bars:
-    """Upright bars from zero, with error bars from ``low`` to ``high``."""
+    """Upright bars from ``base`` to ``y``, with error bars from ``low`` to ``high``."""
 
     x: Array
     y: Array
@@ -83,11 +103,13 @@ class Bars:
     high: Array | None = None
     width: float = 0.8
     subject: Subject | None = None
+    base: Array | float = 0.0
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True)
 class Image:
-    """``values[row, column]`` with a colour bar labelled ``scale``; at most one in a figure.
+    """``values[row, column]`` with a colour bar labelled ``scale``; one per figure or tile.
 
     ``x`` and ``y`` are the evenly spaced centres of columns and rows. Where the y axis has names,
     the first row is at the top.
@@ -121,7 +143,31 @@ class Span:
     colour: str = MUTED
 
 
-Layer: TypeAlias = Line | Band | Points | Bars | Image | Rule | Span
+@dataclass(frozen=True)
+class Texts:
+    """Words within the plot. ``anchor`` is the part of each that lies at its place."""
+
+    x: Array
+    y: Array
+    texts: tuple[str, ...]
+    anchor: Literal["left", "centre"] = "centre"
+    name: str = ""
+    colour: str = INK
+    small: bool = True
+
+
+Layer: TypeAlias = Line | Band | Points | Bars | Image | Rule | Span | Texts
+Tiling = Literal["rows", "traces", "maps", "polar"]
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A small plot of one module or channel, in its true values. ``note`` follows its name."""
+
+    name: str
+    layers: tuple[Layer, ...]
+    subject: Subject | None = None
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -129,6 +175,11 @@ class Figure:
     """One pair of axes. Titles are short and differ within a page; files are named after them.
 
     id : how code finds it; unique within a result, and the same whatever the data and the wording
+    tiles : small plots that share the figure, in place of ``layers``
+    tiling : as "rows" that each have a scale, "traces" on one scale, or a grid of "maps" or of
+        "polar" plots, whose x is in degrees
+    caption : small print below the title
+    place : in an Overview, the "main" part or the column at its "side"
     """
 
     title: str
@@ -137,3 +188,7 @@ class Figure:
     layers: tuple[Layer, ...]
     id: str = ""
     subject: Subject | None = None
+    tiles: tuple[Tile, ...] = ()
+    tiling: Tiling = "rows"
+    caption: str = ""
+    place: Literal["", "main", "side"] = ""

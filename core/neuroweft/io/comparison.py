@@ -1,4 +1,4 @@
-"""One channel of the first trial that is kept, before and after its preparation."""
+"""One channel of the first trial that is kept and not empty, before and after its preparation."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes
 
 _MOST_POINTS = 4000
 _MOST_BARS = 200
+_MOST_TRIED = 500
 
 
 def before_and_after(
@@ -20,14 +21,17 @@ def before_and_after(
 
     ``done`` starts with the trials of ``shaped``, and ``kept`` says which of them stay.
     """
-    index = int(kept[: len(shaped.edges)].argmax())
-    trial = done.values[index, : len(raw.channels), :_MOST_POINTS]
+    own = done.values[: len(shaped.edges), : len(raw.channels), :_MOST_POINTS]
+    rows = np.flatnonzero(kept[: len(own)])
+    lively = (row for row in rows[:_MOST_TRIED] if np.ptp(np.nan_to_num(own[row]), axis=1).any())
+    index = int(next(lively, rows[0] if len(rows) else 0))
+    trial = own[index]
     channel = int(np.nan_to_num(trial).std(axis=1).argmax())
     share = trial.shape[1] / done.values.shape[2]
     start, end = shaped.edges[index, [0, -1]]
     stop = start + share * (end - start)
     name = done.channels[channel]
-    which = "trial 1" if kept[index] else "a trial that was left out"
+    which = f"trial {kept[: index + 1].sum()}" if kept[index] else "a trial that was left out"
     title = f"{which}, {'channel ' * name.isdigit()}{name}"
     if isinstance(raw, Spikes):
         before = _spikes(raw, index, channel, start, stop, shaped.zero)

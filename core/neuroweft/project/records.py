@@ -27,6 +27,8 @@ RECORDS: dict[str, type[Any]] = {
     "image": spec.Image,
     "rule": spec.Rule,
     "span": spec.Span,
+    "texts": spec.Texts,
+    "tile": spec.Tile,
 }
 
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from neuroweft.analyses.shared.factors import ModelView
 from neuroweft.analyses.shared.measures import fit_r2
+from neuroweft.analyses.shared.module_details import module_frames
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
-from neuroweft.findings import Caveat, Findings, Page
+from neuroweft.figures.axes import true_times
+from neuroweft.findings import NAMES_TABLE, Caveat, Findings, Page
 from neuroweft.models.base import Model
 from neuroweft.models.factorization import Factorization
 from neuroweft.models.table import saved_arrays
@@ -37,9 +39,9 @@ def describe_model(
         return Findings(f"Fitting {model.counted(model.sizes_)} ({model.title})…", (page,))
     return Findings(
         fit_sentence(model),
-        (Page("Overview", view.overview()), Page("Modules", (), view.frames())),
+        (Page("Overview", view.overview()), Page("Modules", (), module_frames(view))),
         summary={"model": model.title, **model.sizes_, "r2": model.r2_, "vaf": model.vaf_},
-        tables=_module_tables(view) | _coefficient_tables(view),
+        tables={NAMES_TABLE: _names_table(view)} | _module_tables(view) | _coefficient_tables(view),
         arrays=saved_arrays(model) | {"coefficients": features},
         methods=model_methods(model),
         references=(model.reference,),
@@ -94,6 +96,19 @@ def model_caveats(model: Model, trials: Trials) -> tuple[Caveat, ...]:
     return tuple(caveats)
 
 
+def _names_table(view: ModelView) -> dict[str, Array]:
+    """A row for each module. Those that pair a spatial with a temporal pattern have one too."""
+    rows: dict[str, tuple[str, int, float]] = {}
+    for kind in sorted(view.model.modules_):
+        pairs = zip(view.module_names(kind), view.matches(kind), strict=True)
+        for number, (name, match) in enumerate(pairs, 1):
+            rows.setdefault(name, (kind, number, match))
+    kinds, numbers, matches = map(np.array, zip(*rows.values(), strict=True))
+    names = np.array([*rows])
+    table = {"module": names, "fitted as": names, "kind": kinds, "row in arrays": numbers}
+    return table | ({"match between halves": matches} if np.isfinite(matches).any() else {})
+
+
 def _module_tables(view: ModelView) -> dict[str, dict[str, Array]]:
     tables = {}
     for kind, modules in view.model.modules_.items():
@@ -126,7 +141,7 @@ def _places(trials: Trials, axes: str, shape: tuple[int, ...]) -> dict[str, Arra
     known = {
         "n": ("trial", np.arange(1, len(trials) + 1)),
         "c": ("channel", np.array(trials.channels)),
-        "t": (f"time ({trials.time_unit})", trials.times),
+        "t": (f"time ({trials.time_unit})", true_times(trials)),
     }
     indices = np.indices(shape).reshape(len(shape), -1)
     return {known[a][0]: known[a][1][index] for a, index in zip(axes, indices, strict=True)}

@@ -1,33 +1,51 @@
-"""Figures of a model's factors, chosen by each factor's axes."""
+"""Figures of a model's factors, chosen by each factor's axes and by the kind of recording."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from neuroweft.analyses.shared.trial_plots import MOST_CLASSES
+from neuroweft.analyses.shared import spectra
+from neuroweft.analyses.shared.by_class import MOST_DOTS, Classes
+from neuroweft.analyses.shared.by_class import mean_and_spread as mean_and_spread
+from neuroweft.analyses.shared.channel_pictures import WEIGHT, ChannelPictures, Swatch
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
-from neuroweft.figures.axes import channel_axis, class_axis, time_axis, trial_axis, value_label
+from neuroweft.data.units import Unit, customary_unit
+from neuroweft.figures.axes import channel_axis, class_axis, module_axis, time_axis, trial_axis
 from neuroweft.figures.layers import colour_scale, signed_image
 from neuroweft.figures.layout import thinned
-from neuroweft.figures.palette import ACCENT, colours
-from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Layer, Line, Points, Subject
-from neuroweft.findings import Frames
+from neuroweft.figures.palette import ACCENT, SLATE, colours, other_colours, unordered_colours
+from neuroweft.figures.spec import (
+    Axis,
+    Band,
+    Bars,
+    Figure,
+    Image,
+    Layer,
+    Line,
+    Points,
+    Subject,
+    Tile,
+)
 from neuroweft.models.base import Model
 from neuroweft.models.structure import Factors
 
 MOST_LINES = 8
+RELIABLE = 0.8
 _MOST_BARS = 100
-_MOST_FRAMES = 40
+_MOST_TILES = 16
 _MOST_ROWS = 500
-WEIGHT = "Weight"
+_MOST_PROJECTED = 2_000_000
 
 
 @dataclass(frozen=True)
 class ModelView:
-    """A model beside its trials. ``features`` may be those of a sample while the model forms."""
+    """A model beside its trials. ``features`` may be those of a sample while the model forms.
+
+    reliability : keyed like the model's sizes, each module's cosine between halves of the trials
+    """
 
     model: Model
     trials: Trials
@@ -36,13 +54,27 @@ class ModelView:
     reliability: Mapping[str, Array] = field(default_factory=dict)
 
     @cached_property
+    def grouping(self) -> Classes:
+        """Of the trials that ``features`` belong to."""
+        whole = len(self.features) == len(self.trials)
+        return self._grouping if whole else Classes(np.zeros(len(self.features), int))
+
+    @cached_property
+    def _grouping(self) -> Classes:
+        return Classes.of(self.trials, self.label)
+
+    @property
     def classes(self) -> tuple[Array, tuple[str, ...]]:
         """Each trial's class and their names; no names where there is nothing to group by."""
-        if self.label is not None and len(self.features) == len(self.trials):
-            codes, names = self.trials.classes(self.label)
-            if 1 < len(names) <= min(MOST_CLASSES, max(2, len(codes) // 2)):
-                return codes, names
-        return np.zeros(len(self.features), int), ()
+        return self.grouping.codes, self.grouping.names
+
+    @cached_property
+    def channels(self) -> ChannelPictures:
+        return ChannelPictures(self.trials)
+
+    @property
+    def unit(self) -> Unit:
+        return customary_unit(self.trials.kind, self.trials.unit)
 
     @cached_property
     def coefficients(self) -> Factors:
@@ -70,114 +102,195 @@ class ModelView:
         prefix = {"l": "S", "p": "T", "r": "M"}[axes[0]]
         return tuple(f"{prefix}{number + 1}" for number in range(sizes[axes[0]]))
 
+    def matches(self, kind: str) -> Array:
+        """Each module's cosine between halves; NaN where it was not measured."""
+        found = self.reliability.get(f"n_{kind}", self.reliability.get("n_modules"))
+        return np.full(len(self.model.modules_[kind]), np.nan) if found is None else found
+
+    def swatches(self, kind: str) -> list[Swatch]:
+        names, axes = self.module_names(kind), self.model.structure_.axes
+        second = axes[kind][0] == "p" and "spatial" in axes
+        shades = (other_colours if second else unordered_colours)(len(names))
+        return [
+            Swatch(Tile(name, (), Subject("module", name), _match_words(match)), shade)
+            for name, match, shade in zip(names, self.matches(kind), shades, strict=True)
+        ]
+
+    def amplitudes(self, kind: str, index: int) -> Array:
+        """A module's coefficients: (trial, …) by channel, time or module of the other kind."""
+        structure = self.model.structure_
+        term = next(term for term in structure.terms if kind in term)
+        name = next(name for name in structure.amplitudes if name in term)
+        values = self.coefficients[name]
+        if term[name] == "pln":
+            values = values.reshape(structure.shape("nlp", len(values)))
+            values = values if kind == "spatial" else values.swapaxes(1, 2)
+        return np.asarray(values[:, index] * self.unit.factor)
+
+    def activation(self, index: int) -> Array:
+        """(trial, time): what a spatial module is multiplied by."""
+        values, axes = self.amplitudes("spatial", index), self.model.structure_.axes
+        if "pln" in axes.values():
+            return np.asarray(values @ self.model.temporal_modules_)
+        return values if values.ndim == 2 else np.outer(values, self.model.temporal_modules_[index])
+
+    def strengths(self, kind: str, index: int) -> Array:
+        """One number for each trial: a module's coefficient, or the mean of its coefficients."""
+        values = self.amplitudes(kind, index)
+        return values if values.ndim == 1 else mean_and_spread(values.T)[0]
+
+    def strength_label(self, kind: str) -> str:
+        several = self.amplitudes(kind, 0).ndim > 1
+        return self.unit.label("Mean coefficient" if several else "Coefficient")
+
     def module_figures(self) -> tuple[Figure, ...]:
-        """One figure for each kind of module."""
-        return tuple(self._modules(kind) for kind in self.model.modules_)
+        """One figure for each kind of module, spatial ones first."""
+        first, *others = map(self._modules, sorted(self.model.modules_))
+        matches = np.concatenate([self.matches(kind) for kind in self.model.modules_])
+        if np.isfinite(matches).any():
+            weak = f"; * under {RELIABLE:g}" * bool((matches < RELIABLE).any())
+            caption = f"Numbers: match between halves of the trials{weak}. {first.caption}"
+            first = replace(first, caption=caption.strip())
+        return first, *others
 
     def overview(self) -> tuple[Figure, ...]:
-        """The modules, and the coefficients of a model that has one set of them."""
-        names = self.model.structure_.amplitudes
-        return self.module_figures() + tuple(map(self._coefficients, names[: len(names) == 1]))
-
-    def frames(self) -> Frames | None:
-        """Each module on its own: its pattern beside its coefficients."""
-        structure, labels, figures = self.model.structure_, [], []
-        for term in structure.terms:
-            if len({axes[0] for axes in term.values()}) > 1:
-                return Frames("Modules", ("All",), (self.module_figures(),))
-            # The overview has the temporal patterns of paired modules, and the screen is small.
-            shown = [name for name in term if name != "temporal" or "spatial" not in term]
-            modules = self.module_names(shown[0])[:_MOST_FRAMES]
-            for index, (module, colour) in enumerate(
-                zip(modules, colours(len(modules)), strict=True)
-            ):
-                labels.append(module)
-                figures.append(
-                    tuple(_tinted(self._single(n, index, module), colour) for n in shown)
-                )
-        return Frames("Module", tuple(labels), tuple(figures), together=True)
+        """The modules, and beside those of the first kind what each does in the trials."""
+        (first, *others), kind = self.module_figures(), min(self.model.modules_)
+        name, tiled = self.model.structure_.amplitudes[0], bool(first.tiles)
+        if not tiled and (kind == "spatial" or not self._grouping.names):
+            return first, *others, self._coefficients(name)
+        if not tiled:
+            many = len(self.model.modules_[kind]) > _MOST_TILES
+            return first, *others, self._coefficients(name) if many else self._by_class(kind, name)
+        if self.trials.kind == "eeg":
+            return first, self._rhythms(name) or self._activations(name), *others
+        if not self._grouping.names or (self.trials.cyclic and others):
+            return first, self._activations(name), *others
+        if others:
+            return first, self._by_class(kind, name), *others
+        return first, self._activations(name), self._by_class(kind, "by_class")
 
     def _modules(self, kind: str) -> Figure:
-        modules, names = self.model.modules_[kind], self.module_names(kind)
-        title, trials = f"{kind.capitalize()} modules", self.trials
+        modules = self.model.modules_[kind]
+        title, trials, id = f"{kind.capitalize()} modules", self.trials, f"{kind}_modules"
+        swatches = self.swatches(kind)
+        noted = tuple(each.noted for each in swatches)
+        if kind == "spatial" and len(modules) <= _MOST_TILES:
+            title = "Synergies" if trials.kind == "emg" else title
+            return self.channels.usual(title, modules, swatches, id)
         if kind == "spatial":
-            return weights_figure(title, trials, modules, names, id=f"{kind}_modules")
+            return self.channels.sorted(
+                weights_figure(title, trials, modules, noted, id=id), modules
+            )
+        if kind == "temporal" and len(modules) <= MOST_LINES:
+            lines = (
+                Line(trials.times, course, each.noted, each.colour, subject=each.tile.subject)
+                for course, each in zip(modules, swatches, strict=True)
+            )
+            return Figure(title, time_axis(trials), Axis(WEIGHT), tuple(lines), id)
         if kind == "temporal":
-            return courses_figure(title, trials, modules, names, id=f"{kind}_modules")
+            return courses_figure(title, trials, modules, noted, id=id)
         parted = np.pad(modules, ((0, 0), (0, 0), (1, 1)), constant_values=np.nan)
         values = np.hstack(list(parted))
         x = (np.arange(values.shape[1]) + 0.5) / parted.shape[2] - 0.5
         image = signed_image(x, np.arange(len(values)), values, WEIGHT)
+        across = module_axis(noted, "Module, each over time")
+        figure = Figure(title, across, channel_axis(trials), (image,), id)
+        return self.channels.sorted(figure, np.abs(modules).sum(axis=2))
+
+    def _tiles(self, kind: str, layers: Sequence[Sequence[Layer]]) -> tuple[Tile, ...]:
+        pairs = zip(self.swatches(kind), layers, strict=True)
+        return tuple(replace(swatch.holding(own), note="") for swatch, own in pairs)
+
+    def _by_class(self, kind: str, id: str) -> Figure:
+        """While the coefficients are those of a sample, the tiles are there but empty."""
+        classes, polar = self._grouping, self._grouping.angles is not None
+        draw, layers = classes.tuning if polar else classes.dots, []
+        coloured_by_area = self.channels.areas and not self.channels.prefers_map
+        for index, swatch in enumerate(self.swatches(kind)):
+            colour = SLATE if coloured_by_area and kind == "spatial" else swatch.colour
+            layers.append(draw(self.strengths(kind, index), colour) if self.grouping.names else ())
+        some = f"A sample of the {len(self.trials):,} trials." * (len(self.trials) > MOST_DOTS)
         return Figure(
-            title,
-            Axis("Module, each over time", names),
-            channel_axis(trials),
-            (image,),
-            id=f"{kind}_modules",
+            f"Tuning to {self.label}" if polar else f"Single trials by {self.label}",
+            Axis(f"{classes.axis.label} (°)") if polar else classes.axis,
+            Axis(self.strength_label(kind)),
+            (),
+            id,
+            tiles=self._tiles(kind, layers),
+            tiling="polar" if polar else "rows",
+            caption=some,
         )
+
+    def _activations(self, id: str) -> Figure:
+        classes = self.grouping if len(self.grouping.names) <= MOST_LINES else None
+        layers = []
+        for index, swatch in enumerate(self.swatches("spatial")):
+            courses, x = self.activation(index), self.trials.times
+            if classes and classes.names:
+                means = np.array([mean_and_spread(courses[rows])[0] for rows in classes.rows])
+                layers.append(class_lines(x, means, classes))
+            else:
+                mean, spread = mean_and_spread(courses)
+                low = mean - spread if self.model.signed_ else np.maximum(mean - spread, 0)
+                band = Band(x, low, mean + spread, colour=swatch.colour)
+                layers.append((band, Line(x, mean, colour=swatch.colour)))
+        ending = f" by {self.label}" if classes and classes.names else " ± SD"
+        title = f"Activation{ending * (len(self.features) > 1)}"
+        y, tiles = Axis(self.unit.label("Activation")), self._tiles("spatial", layers)
+        return Figure(title, time_axis(self.trials), y, (), id, tiles=tiles)
+
+    @cached_property
+    def spectra(self) -> tuple[Array, Array, Classes, bool] | None:
+        """Frequencies, (class, module, frequency), those classes, and whether there is an ERP.
+
+        They are of the data within the spatial modules, since temporal modules would filter it.
+        """
+        trials = self.trials
+        if "spatial" not in self.model.modules_ or not spectra.has_spectrum(trials):
+            return None
+        rows = np.arange(len(trials))
+        if len(rows) > (most := max(100, _MOST_PROJECTED // trials.data[0].size)):
+            rows = np.random.default_rng(0).choice(rows, most, replace=False)
+        classes = replace(self._grouping, codes=self._grouping.codes[rows])
+        if len(classes.names) > MOST_LINES:
+            classes = Classes(np.zeros(len(rows), int))
+        courses = np.linalg.pinv(self.model.spatial_modules_.T) @ trials.data[rows]
+        frequencies, amplitudes = spectra.amplitude_spectra(trials, courses, classes)
+        evoked = spectra.is_evoked(trials, courses, classes)
+        return frequencies, amplitudes * self.unit.factor, classes, evoked
+
+    def spectrum_axes(self) -> tuple[Axis, Axis]:
+        return Axis("Frequency (Hz)"), Axis(f"Amplitude ({self.unit.name or 'a.u.'}/√Hz)")
+
+    def _rhythms(self, id: str) -> Figure | None:
+        if self.spectra is None or self.spectra[3]:
+            return None
+        x, amplitudes, classes, _ = self.spectra
+        layers = [class_lines(x, each, classes) for each in amplitudes.swapaxes(0, 1)]
+        title = "Spectrum" + f" by {self.label}" * bool(classes.names)
+        return Figure(title, *self.spectrum_axes(), (), id, tiles=self._tiles("spatial", layers))
 
     def _coefficients(self, name: str) -> Figure:
+        """All modules in one plot, where rows would be too many or have nothing to show."""
         values, names, trials = self.coefficients[name], self.module_names(name), self.trials
+        values = values * self.unit.factor
         if "t" in self.model.structure_.axes[name]:
-            mean, spread = mean_and_spread(values)
-            title = "Mean activation" + " ± SD" * (len(values) > 1 and len(names) <= MOST_LINES)
-            bounds = (mean - spread, mean + spread)
-            return courses_figure(
-                title, trials, mean, names, bounds, value_label(trials, "Activation"), id=name
-            )
+            mean, y = mean_and_spread(values)[0], self.unit.label("Activation")
+            return courses_figure("Mean activation", trials, mean, names, None, y, id=name)
         if values.ndim == 3:
-            return weights_figure(
-                "Mean channel weights", trials, values.mean(axis=0), names, id=name
-            )
-        modules, unit = Axis("Module", names), value_label(trials, "Coefficient")
-        (codes, classes), x = self.classes, np.arange(len(names))
-        if not classes:
+            mean = values.mean(axis=0)
+            return weights_figure("Mean channel weights", trials, mean, names, id=name)
+        classes, x, unit = self.grouping, np.arange(len(names)), self.unit.label("Coefficient")
+        if not classes.names:
             rows = np.array(thinned(len(values), _MOST_ROWS))
             image = Image(rows + 1, x, values[rows].T, unit, colour_scale(values))
-            return Figure("Coefficients by trial", trial_axis(), modules, (image,), id=name)
-        means = np.array([values[codes == code].mean(axis=0) for code in range(len(classes))])
-        image = signed_image(np.arange(len(classes)), x, means.T, unit)
+            return Figure("Coefficients by trial", trial_axis(), module_axis(names), (image,), name)
+        means = np.array([values[rows].mean(axis=0) for rows in classes.rows])
+        image = signed_image(np.arange(len(means)), x, means.T, unit)
         return Figure(
-            "Mean coefficients by class",
-            class_axis(str(self.label), classes),
-            modules,
-            (image,),
-            id=name,
+            "Mean coefficients by class", classes.axis, module_axis(names), (image,), name
         )
-
-    def _single(self, name: str, index: int, module: str) -> Figure:
-        trials, axes = self.trials, self.model.structure_.axes[name]
-        if name in self.model.modules_:
-            pattern = self.model.modules_[name][index]
-            if name == "spatial":
-                return weights_figure(f"Weights of {module}", trials, pattern[None], ("",), id=name)
-            if name == "temporal":
-                return courses_figure(
-                    f"Time course of {module}", trials, pattern[None], ("",), id=name
-                )
-            times, x = trials.times[: pattern.shape[1]], time_axis(trials)
-            if "delays" in self.coefficients:
-                times, x = times - times[0], time_axis(trials, "Time from its onset")
-            image = signed_image(times, np.arange(len(pattern)), pattern, WEIGHT)
-            return Figure(f"Pattern of {module}", x, channel_axis(trials), (image,), id=name)
-        values, (codes, classes) = self.coefficients[name][:, index], self.classes
-        if values.ndim == 1:
-            word = "Delay" if name == "delays" else "Amplitude"
-            y = time_axis(trials, word) if name == "delays" else Axis(value_label(trials, word))
-            return Figure(
-                f"{word} of {module}", trial_axis(), y, self.trial_points(values), id=name
-            )
-        groups = [mean_and_spread(values[codes == code]) for code in range(len(classes) or 1)]
-        mean, spread = np.swapaxes(groups, 0, 1)
-        names, suffix = classes or ("",), f" by {self.label}" * bool(classes)
-        column = self.label if classes else None
-        if "c" in axes:
-            title = f"Mean weights of {module}{suffix}"
-            return weights_figure(title, trials, mean, names, column=column, id=name)
-        title = f"Activation of {module}{suffix or ' ± SD' * (len(values) > 1)}"
-        bounds = None if classes else (mean - spread, mean + spread)
-        y_label = value_label(trials, "Activation")
-        return courses_figure(title, trials, mean, names, bounds, y_label, column, id=name)
 
     def trial_points(self, values: Array) -> tuple[Layer, ...]:
         """A value for each trial in their order, coloured by class."""
@@ -190,7 +303,7 @@ class ModelView:
                 values[codes == code],
                 name,
                 colour,
-                subject=_class(name, self.label),
+                subject=_subject(name, self.label),
             )
             for code, (name, colour) in enumerate(zip(classes, colours(len(classes)), strict=True))
         )
@@ -224,7 +337,7 @@ def weights_figure(
                 low,
                 high,
                 width,
-                _class(names[row], column),
+                _subject(names[row], column),
             )
         )
     return Figure(title, channel_axis(trials), Axis(WEIGHT), tuple(bars), id=id)
@@ -250,33 +363,41 @@ def courses_figure(
         if bounds is not None:
             layers.append(Band(trials.times, bounds[0][row], bounds[1][row], colour=colour))
         layers.append(
-            Line(trials.times, courses[row], names[row], colour, subject=_class(names[row], column))
+            Line(
+                trials.times, courses[row], names[row], colour, subject=_subject(names[row], column)
+            )
         )
     return Figure(title, time_axis(trials), Axis(y_label), tuple(layers), id=id)
 
 
 def _row_axis(names: tuple[str, ...], column: str | None) -> Axis:
     """Rows are modules, or the classes of a column."""
-    return Axis("Module", names) if column is None else class_axis(column, names)
+    return module_axis(names) if column is None else class_axis(column, names)
 
 
-def _class(name: str, column: str | None) -> Subject | None:
-    return None if column is None else Subject("class", name, column)
+def _subject(name: str, column: str | None) -> Subject | None:
+    return Subject("module" if column is None else "class", name, column) if name else None
 
 
-def mean_and_spread(values: Array) -> tuple[Array, Array]:
-    """The mean and standard deviation over the first axis, of the values that are present."""
-    count = (~np.isnan(values)).sum(axis=0)
-    mean = np.nansum(values, axis=0) / np.where(count, count, np.nan)
-    return mean, np.sqrt(np.nansum((values - mean) ** 2, axis=0) / np.maximum(count - 1, 1))
+def class_lines(x: Array, values: Array, classes: Classes) -> tuple[Layer, ...]:
+    """A line for each row of (class, x)."""
+    return tuple(
+        Line(
+            x,
+            values[index],
+            (classes.names or ("",))[index],
+            colour,
+            subject=classes.subject(index),
+        )
+        for index, colour in enumerate(colours(len(values)))
+    )
 
 
-def _tinted(figure: Figure, colour: str) -> Figure:
-    """In a module's own colour, unless the colours stand for classes."""
-    plain = [layer for layer in figure.layers if not isinstance(layer, Image) and not layer.name]
-    if len(plain) < len(figure.layers):
-        return figure
-    return replace(figure, layers=tuple(replace(layer, colour=colour) for layer in plain))
+def _match_words(match: float) -> str:
+    """Rounded down, so that a module under the mark never reads as on it."""
+    if np.isnan(match):
+        return ""
+    return f"{np.floor(100 * match + 1e-9) / 100:.2f}{'*' * bool(match < RELIABLE)}"
 
 
 def _blank_after_the_end(courses: Array, data: Array) -> Array:

@@ -1,21 +1,29 @@
-"""Figures of the trials themselves: single trials and class averages."""
+"""Figures of the trials themselves: single trials and class averages, as their field draws them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from neuroweft.analyses.shared.by_class import Classes, mean_and_spread
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, slices
 from neuroweft.data.trials import Trials
 from neuroweft.data.units import Unit, customary_unit
-from neuroweft.figures.axes import channel_axis, time_axis
+from neuroweft.figures.axes import channel_axis, channel_noun, time_axis
+from neuroweft.figures.channel_order import in_order
 from neuroweft.figures.layers import signed_image
-from neuroweft.figures.palette import colours
-from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Subject
+from neuroweft.figures.layout import thinned
+from neuroweft.figures.palette import ACCENT, INK, colours
+from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Subject, Tile
 from neuroweft.tasks import Progress, Task
+from neuroweft.wording import duration
 
-MOST_CLASSES = 200
-"""A column with more values than this is taken for a measurement, and not averaged by."""
+_MOST_TRACES = 16
+_MOST_SPIKES = 30_000
+_MOST_IN_BIN = 2.0
+"""With more spikes than this in the mean bin, their ticks would say less than a colour."""
+_SMOOTHING = 0.02
+_SAMPLE = 50
 _MOST_BANDS = 8
 
 
@@ -34,12 +42,10 @@ class Averages:
 
 def class_averages(trials: Trials, label: str | None) -> Task[Averages]:
     """Average by class; over all trials where there is no label with classes."""
-    codes, names = trials.classes(label) if label else (np.empty(0), ())
-    if not 0 < len(names) <= min(MOST_CLASSES, max(2, len(trials) // 2)):
-        label, codes, names = None, np.zeros(len(trials), int), ("All trials",)
+    classes = Classes.of(trials, label)
+    label, names = classes.column, classes.names or ("All trials",)
     means, errors = np.empty((2, len(names), *trials.data.shape[1:]))
-    for code in range(len(names)):
-        rows = np.flatnonzero(codes == code)
+    for code, rows in enumerate(classes.rows):
         count, total, squares = np.zeros((3, *trials.data.shape[1:]))
         for part in slices(len(rows), MOST_VALUES / trials.data[0].size):
             block = trials.data[rows[part]].astype(float)
@@ -53,6 +59,31 @@ def class_averages(trials: Trials, label: str | None) -> Task[Averages]:
             means[code] = total / count
             errors[code] = np.sqrt(np.maximum(squares / count - means[code] ** 2, 0) / (count - 1))
     return Averages(label, names, means, errors)
+
+
+def first_trial(trials: Trials) -> int:
+    """The first that is about as lively as most, so that no view opens on an empty one."""
+
+    def liveliness(index: int) -> float:
+        return float(np.count_nonzero(np.nan_to_num(np.diff(trials.data[index], prepend=0))))
+
+    sample = [liveliness(index) for index in thinned(len(trials), _SAMPLE)]
+    usual = np.median([each for each in sample if each] or [1])
+    return next((index for index in range(len(trials)) if liveliness(index) >= usual / 2), 0)
+
+
+def first_channel(averages: Averages) -> int:
+    """The one whose averages vary most, over time and between classes, beside their errors."""
+    means, errors = (np.moveaxis(each, 1, 2) for each in (averages.means, averages.errors))
+    spread = mean_and_spread(means.reshape(-1, means.shape[2]))[1]
+    noise = np.nan_to_num(mean_and_spread(errors.reshape(-1, errors.shape[2]))[0])
+    return int(np.argmax(spread / (noise + (np.median(noise) or 1.0))))
+
+
+def preview_figures(trials: Trials, averages: Averages) -> tuple[Figure, Figure]:
+    """A trial and a channel's averages, neither of them empty if any is not."""
+    trial = trial_figure(trials, first_trial(trials), averages.label)
+    return trial, time_course_figure(trials, averages, first_channel(averages))
 
 
 def activity_figure(
@@ -76,22 +107,56 @@ def trial_figure(trials: Trials, index: int, label: str | None = None) -> Figure
     if label is not None:
         codes, names = trials.classes(label)
         title += f" ({label}: {names[codes[index]] if codes[index] >= 0 else 'missing'})"
-    return activity_figure(
-        trials,
-        trials.data[index],
-        title,
-        _unit(trials),
-        id="trial",
-        subject=Subject("trial", str(index + 1)),
-    )
+    values, subject = trials.data[index], Subject("trial", str(index + 1))
+    if spikes := _spikes(trials, values, np.arange(len(values)), max(1, len(values) / 100), INK):
+        x, y = _span(trials), channel_axis(trials)
+        return Figure(title, x, y, (spikes,), "trial", subject)
+    if trials.kind in ("emg", "eeg", "calcium"):
+        return replace(_traces(trials, values, title), id="trial", subject=subject)
+    return activity_figure(trials, values, title, _unit(trials), id="trial", subject=subject)
 
 
 def class_figure(trials: Trials, averages: Averages, index: int) -> Figure:
     which = f"{averages.label}: {averages.names[index]}" if averages.label else "all trials"
-    title, subject = f"Average ({which})", averages.subject(index)
-    return activity_figure(
-        trials, averages.means[index], title, _unit(trials), id="average", subject=subject
+    title, subject, means = f"Average ({which})", averages.subject(index), averages.means[index]
+    figure = activity_figure(trials, means, title, _unit(trials), id="average", subject=subject)
+    if trials.kind != "calcium":
+        return figure
+    # By all classes' mean, so that rows keep their places and one class's noise makes no sequence.
+    peaks = np.nan_to_num(mean_and_spread(averages.means)[0], nan=-np.inf).argmax(axis=1)
+    order = np.argsort(peaks, kind="stable")
+    return in_order(figure, [trials.channels[row] for row in order], "peak time")
+
+
+def channel_figure(trials: Trials, label: str | None, channel: int | None) -> Figure:
+    """Every trial of one channel or of the channels' mean, by class: a raster, or an image."""
+    classes, unit = Classes.of(trials, label), _unit(trials)
+    if channel is None:
+        rows = np.array(thinned(len(trials), max(_SAMPLE, MOST_VALUES // trials.data[0].size)))
+        trials, name = trials.take(rows), "the channels’ average"
+        classes = Classes.of(trials, label)
+        values = mean_and_spread(trials.data.swapaxes(0, 1))[0]
+    else:
+        values, name = trials.data[:, channel], _channel_name(trials, channel)
+    figure = classes.image(
+        f"Trials of {name}", trials, values * unit.factor, unit.label("Activity"), id="channel"
     )
+    if channel is None:
+        return figure
+    figure = replace(figure, subject=Subject("channel", trials.channels[channel]))
+    if not _is_sparse(trials, values):
+        return figure
+    layers = []
+    for code, (rows, colour) in enumerate(
+        zip(classes.rows, colours(len(classes.rows)), strict=True)
+    ):
+        pitch = 1 / len(rows) if classes.names else 1.0
+        y = code - 0.5 + (np.arange(len(rows)) + 0.5) * pitch if classes.names else rows + 1.0
+        pitch *= max(1, len(trials) / 150)
+        layers.append(_spikes(trials, values[rows], y, pitch, colour))
+    limits = None if classes.names else (0.5, len(trials) + 0.5)
+    y_axis = replace(figure.y, limits=limits)
+    return replace(figure, x=_span(trials), y=y_axis, layers=tuple(filter(None, layers)))
 
 
 def time_course_figure(trials: Trials, averages: Averages, channel: int | None = None) -> Figure:
@@ -102,13 +167,14 @@ def time_course_figure(trials: Trials, averages: Averages, channel: int | None =
             courses = np.nansum(averages.means, axis=1) / present.sum(axis=1)
         title = "Average over channels"
     else:
-        courses, title = averages.means[:, channel], f"Average ± SEM of {trials.channels[channel]}"
+        courses, title = averages.means[:, channel], _channel_name(trials, channel)
+        title = f"Average{' ± SEM' * (len(courses) <= _MOST_BANDS)} of {title}"
     layers: list[Layer] = []
-    unit = _unit(trials)
-    courses = courses * unit.factor
+    unit, width = _unit(trials), _smoothing(trials)
+    courses = _smoothed(courses * unit.factor, width)
     for index, colour in enumerate(colours(len(courses))):
         if channel is not None and len(courses) <= _MOST_BANDS:
-            error = averages.errors[index, channel] * unit.factor
+            error = _smoothed(averages.errors[index, channel] * unit.factor, width)
             layers.append(
                 Band(trials.times, courses[index] - error, courses[index] + error, "", colour)
             )
@@ -126,12 +192,86 @@ def time_course_figure(trials: Trials, averages: Averages, channel: int | None =
     return Figure(
         title,
         time_axis(trials),
-        Axis(unit.label("Activity")),
+        Axis(unit.label("Rate" if unit.name == "spikes/s" else "Activity")),
         tuple(layers),
         "time_course",
         subject,
+        caption=f"Smoothed with a Gaussian of SD {duration(width, trials)}." * bool(width),
     )
 
 
+def _traces(trials: Trials, values: Array, title: str) -> Figure:
+    """Of many channels an even sample; of many cells, which are mostly quiet, the most active."""
+    unit, caption = _unit(trials), ""
+    rows = np.array(thinned(len(values), _MOST_TRACES + 4))
+    if len(rows) < len(values):
+        caption = f"{len(rows)} of {len(values):,} channels, evenly spaced."
+        if trials.kind == "calcium":
+            rows = np.sort(np.argsort(-mean_and_spread(values.T)[1])[:_MOST_TRACES])
+            caption = f"The {len(rows)} most active of {len(values):,} cells."
+    tiles = tuple(
+        Tile(
+            trials.channels[row],
+            (Line(trials.times, values[row] * unit.factor, colour=ACCENT, thin=True),),
+            Subject("channel", trials.channels[row]),
+        )
+        for row in rows
+    )
+    y = Axis(unit.label("Activity"))
+    return Figure(title, time_axis(trials), y, (), tiles=tiles, tiling="traces", caption=caption)
+
+
+def _is_sparse(trials: Trials, counts: Array) -> bool:
+    if trials.kind != "spikes" or trials.signed:
+        return False
+    counts = np.nan_to_num(counts)
+    few = counts.sum() <= min(_MOST_SPIKES, _MOST_IN_BIN * counts.size)
+    return bool(few and (counts == counts.round()).all())
+
+
+def _spikes(trials: Trials, counts: Array, y: Array, pitch: float, colour: str) -> Points | None:
+    """A tick for each spike of (row, time). Only its bin is known, so those of one bin share it."""
+    if not _is_sparse(trials, counts):
+        return None
+    rows, bins = np.nonzero(counts > 0)
+    each = counts[rows, bins].astype(int)
+    ranks = np.arange(each.sum()) - np.repeat(each.cumsum() - each, each)
+    within = (ranks + 0.5) / np.repeat(each, each) - 0.5
+    x = np.repeat(trials.times[bins], each) + within * trials.bin_width
+    return Points(x, np.repeat(y[rows], each), colour=colour, ticks=0.8 * pitch)
+
+
+def _span(trials: Trials) -> Axis:
+    start, end = trials.times[[0, -1]] + trials.bin_width * np.array([-0.5, 0.5])
+    return replace(time_axis(trials), limits=(float(start), float(end)))
+
+
+def _channel_name(trials: Trials, channel: int) -> str:
+    name = trials.channels[channel]
+    return f"{channel_noun(trials)} {name}" if name.isdigit() else name
+
+
+def _smoothing(trials: Trials) -> float:
+    """In bins: rates are smoothed a little, unless their bins are wide or the trial is brief."""
+    if trials.kind != "spikes" or trials.time_unit != "s":
+        return 0.0
+    width = min(_SMOOTHING / trials.bin_width, len(trials.times) / 30)
+    return width if width >= 0.5 else 0.0
+
+
+def _smoothed(courses: Array, width: float) -> Array:
+    if not width:
+        return courses
+    kernel = np.exp(-0.5 * (np.arange(-int(3 * width), int(3 * width) + 1) / width) ** 2)
+    known = ~np.isnan(courses)
+    total, weight = (
+        np.apply_along_axis(np.convolve, -1, part, kernel, "same")
+        for part in (np.nan_to_num(courses), known)
+    )
+    return np.asarray(total / np.where(known, weight, np.nan))
+
+
 def _unit(trials: Trials) -> Unit:
+    if (trials.unit, trials.time_unit) == ("spikes per bin", "s") and len(trials.times) > 1:
+        return Unit("spikes/s", 1 / trials.bin_width)
     return customary_unit(trials.kind, trials.unit)

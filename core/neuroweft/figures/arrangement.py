@@ -1,0 +1,82 @@
+"""Where each figure of a page goes, on screen and in print alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from neuroweft.figures.spec import Figure
+from neuroweft.figures.tile_grid import is_grid
+
+_SIDE = 0.33
+_MOST_MAPS_IN_LINE = 5
+
+
+@dataclass(frozen=True)
+class Cell:
+    """In fractions of the page, from its top left. Cells of one ``level`` stand side by side."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    level: int
+
+
+def is_overview(figures: Sequence[Figure]) -> bool:
+    return len(figures) > 1 and all(figure.place for figure in figures)
+
+
+def cells(figures: Sequence[Figure]) -> list[Cell]:
+    """An Overview has its modules on the left, and the figures of its side in a column."""
+    indices = list(range(len(figures)))
+    side = [n for n in indices if figures[n].place == "side"] if is_overview(figures) else []
+    main = [n for n in indices if n not in side]
+    if not (main and is_overview(figures)):
+        rows = _in_rows(indices, {1: 1, 5: 3, 6: 3}.get(len(figures), 2))
+        found = _fill([(1.0, dict.fromkeys(row, 1.0)) for row in rows], 0.0, 1.0, 0)
+    else:
+        width = 1 - _SIDE * bool(side)
+        found = _fill(_module_rows(figures, main), 0.0, width, 0)
+        found |= _fill([(1.0, {n: 1.0}) for n in side], width, _SIDE, len(figures))
+    return [found[n] for n in indices]
+
+
+def _module_rows(
+    figures: Sequence[Figure], main: list[int]
+) -> list[tuple[float, dict[int, float]]]:
+    """Each row's share of the height, and its figures' shares of the width."""
+    tiled = [n for n in main if figures[n].tiles][:3]
+    rows = [
+        (1.0, dict.fromkeys(row, 1.0)) for row in _in_rows([n for n in main if n not in tiled], 2)
+    ]
+    if not tiled:
+        return rows
+    count = len(figures[tiled[0]].tiles)
+    if all(is_grid(figures[n]) for n in tiled) and count <= _MOST_MAPS_IN_LINE:
+        return [*((1.15, {n: 1.0}) for n in tiled), *rows]
+    height = min(1.3 + 0.25 * count, 3.2)
+    if all(is_grid(figures[n]) for n in tiled):
+        return [(height, dict.fromkeys(tiled, 1.0)), *rows]
+    return [(height, {n: _width(figures[n]) for n in tiled}), *rows]
+
+
+def _width(figure: Figure) -> float:
+    if is_grid(figure):
+        return 0.5 if len(figure.tiles) <= _MOST_MAPS_IN_LINE else 0.9
+    return 1.45 if len(figure.x.names) > 12 else 1.0
+
+
+def _in_rows(indices: list[int], columns: int) -> list[list[int]]:
+    return [indices[start : start + columns] for start in range(0, len(indices), columns)]
+
+
+def _fill(
+    rows: list[tuple[float, dict[int, float]]], left: float, width: float, first_level: int
+) -> dict[int, Cell]:
+    found, top = {}, 0.0
+    for level, (share, widths) in enumerate(rows, first_level):
+        height, start = share / sum(each for each, _ in rows), left
+        for index, part in widths.items():
+            found[index] = Cell(start, top, width * part / sum(widths.values()), height, level)
+            start += found[index].width
+        top += height
+    return found

@@ -1,0 +1,82 @@
+"""Tiles as rows, one above the other, with scale bars in place of a numbered axis."""
+
+import math
+from dataclasses import replace
+from textwrap import wrap
+
+import numpy as np
+
+from neuroweft.figures.palette import MUTED
+from neuroweft.figures.spec import Axis, Figure, Layer, Line, Texts, Tile
+from neuroweft.figures.tiles import Placed, Range, extent, merged, moved
+
+_FILL = 0.82
+_LETTERS_PER_LINE = 12
+
+
+def stacked(figure: Figure, width: float, height: float) -> tuple[Figure, tuple[Placed, ...]]:
+    count, shared = len(figure.tiles), figure.tiling == "traces"
+    left, right = _x_range(figure)
+    ranges = [extent(tile.layers, "y") for tile in figure.tiles]
+    if shared:  # one artefact may run into its neighbours, but must not flatten them
+        span = float(np.quantile([high - low for low, high in ranges], 0.9))
+        ranges = [((low + high - span) / 2, (low + high + span) / 2) for low, high in ranges]
+    else:
+        ranges = [(min(low, 0), max(high, 0)) for low, high in ranges]
+    layers: list[Layer] = []
+    placed, bars = [], []
+    for row, tile, (low, high) in zip(range(count)[::-1], figure.tiles, ranges, strict=True):
+        scale = _FILL / (high - low or 1.0)
+        zero = row - _FILL / 2 - low * scale
+        placed.append(Placed(tile, (-math.inf, math.inf), (row - 0.5, row + 0.5), zero, scale))
+        if not shared:
+            layers.append(Line(np.array([left, right]), np.full(2, zero), "", MUTED, thin=True))
+        layers += [moved(layer, (0, 1), (zero, scale)) for layer in tile.layers]
+        if high > low and (row == 0 or not shared):
+            length = _round_below(high - low)
+            bars.append((row - _FILL / 2, length * scale, f"{length:g}"))
+    room = 1 + 0.55 * max((len(text) for *_, text in bars), default=2)
+    unit = (right - left) / max(width - 3 - room, 1)
+    for foot, length, text in bars:
+        x = np.full(2, right + 0.5 * unit)
+        layers.append(Line(x, np.array([foot, foot + length]), colour=MUTED))
+        middle = np.array([foot + length / 2])
+        layers.append(Texts(x[:1] + 0.25 * unit, middle, (text,), "left", colour=MUTED))
+    names = tuple(_name(tile, height / count) for tile in figure.tiles[::-1])
+    return replace(
+        figure,
+        x=replace(
+            figure.x, limits=(left, right + room * unit), ticks=_ticks(figure.x, left, right, width)
+        ),
+        y=Axis(figure.y.label, names, (-0.5, count - 0.5), hidden=True),
+        layers=(*merged(layers), *figure.layers),
+    ), tuple(placed)
+
+
+def _x_range(figure: Figure) -> Range:
+    if figure.x.names:
+        return -0.6, len(figure.x.names) - 0.4
+    layers = (layer for tile in figure.tiles for layer in tile.layers)
+    left, right = figure.x.limits or extent(layers, "x")
+    return (left, right) if right > left else (left - 0.5, left + 0.5)
+
+
+def _ticks(axis: Axis, left: float, right: float, width: float) -> tuple[float, ...]:
+    """Round numbers within the data, so that none stands under the scale bars."""
+    if axis.ticks or axis.names:
+        return axis.ticks
+    step = _round_below((right - left) / np.clip(width / 9, 2, 5))
+    places = range(math.ceil(left / step - 1e-9), math.floor(right / step + 1e-9) + 1)
+    return tuple(place * step for place in places)
+
+
+def _round_below(value: float) -> float:
+    power = 10.0 ** math.floor(math.log10(value))
+    return max(digit * power for digit in (1, 2, 5) if digit * power <= value * (1 + 1e-9))
+
+
+def _name(tile: Tile, height: float) -> str:
+    lines = [*wrap(tile.name, _LETTERS_PER_LINE), *filter(None, [tile.note])]
+    if len(lines) * 1.25 <= height:
+        return "\n".join(lines)
+    return ("\n" if height >= 2.5 else " ").join(filter(None, [tile.name, tile.note]))
