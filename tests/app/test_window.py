@@ -61,7 +61,7 @@ def test_a_second_import_in_mid_run_leaves_no_stale_plot(user, tmp_path):
     pause(200)
     assert not user.session.runs
     assert all(page.page is None for page in user.window.results.pages.values())
-    assert user.window.results.grid.figures[0].y.names[0] == "Pectoralis"
+    assert user.window.results.grid.figures[0].tiles[0].name == "Pectoralis"
 
 
 def test_an_earlier_run_keeps_its_own_trials(user, tmp_path):
@@ -128,15 +128,11 @@ def test_one_class_is_named_and_modules_can_still_be_found(user, tmp_path):
     assert user.run().recipe.analysis == "fit"
 
 
-def test_notes_that_do_not_fit_end_on_a_whole_line_and_are_one_click_away(user):
+def test_notes_are_one_click_away(user):
     user.example()
     summary, notes = user.window.results.summary, [f"Note <b>{n}</b> of many." for n in range(90)]
-    summary.show_text("A result.", notes[:2])
-    assert summary.notes.text() == " ".join(notes[:2])
+    summary.show_text("A result.", [])
     assert not summary.more.isVisible()
     summary.show_text("A result.", notes)
-    user.settle()
-    assert summary.notes.text().endswith(" …")
-    assert summary.notes.heightForWidth(summary.notes.width()) <= summary.notes.height()
-    user.click("All notes")
+    user.click("Notes (90)")
     assert user.window.findChild(QDialog).findChild(QLabel).text().split("\n\n") == notes

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
 
-from neuroweft.figures.layout import sampled, thinned
+from neuroweft.figures.layout import is_counting, sampled, shows_all, thinned
 from neuroweft.figures.spec import Axis
 
 _LONGEST_NAME = 16
@@ -20,7 +20,7 @@ class NamedAxis(pg.AxisItem):
     def __init__(self, orientation: str) -> None:
         self._names: list[str] = []
         self._slanted = False
-        self._least_height = 0.0
+        self._all, self._slant = False, _SLANT
         self._axis: Axis | None = None
         super().__init__(orientation)
         font = self.font()
@@ -47,26 +47,15 @@ class NamedAxis(pg.AxisItem):
         self.resizeEvent()
 
     @property
-    def _names_count(self) -> bool:
-        return all(name.isdigit() for name in self._names) and self._names == sorted(
-            self._names, key=int
-        )
-
-    @property
     def overhang(self) -> float:
         """How far the first name, if slanted, reaches to the left."""
-        return self._widest * math.cos(math.radians(_SLANT))
+        return self._widest * math.cos(math.radians(self._slant))
 
     @property
     def needed_height(self) -> float:
         line = QFontMetricsF(self.font()).height()
-        slanted = self._widest * math.sin(math.radians(_SLANT)) + 1.8 * line
+        slanted = self._widest * math.sin(math.radians(self._slant)) + 1.8 * line
         return slanted if self._slanted else 2.5 * line
-
-    def set_least_height(self, height: float) -> None:
-        if height != self._least_height:
-            self._least_height = height
-            self.resizeEvent()
 
     def boundingRect(self) -> QRectF:
         return super().boundingRect().adjusted(-self.overhang * self._slanted, 0, 0, 0)
@@ -88,7 +77,8 @@ class NamedAxis(pg.AxisItem):
                 if upright or self._slanted
                 else self._widest
             )
-            shown = sampled(tuple(self._names[first : last + 1]), int(size / need))
+            room = len(self._names) if self._all else int(size / need)
+            shown = sampled(tuple(self._names[first : last + 1]), room)
             return [(1, [first + index for index in shown])]
         if self._axis and len(ticks := [t for t in self._axis.ticks if low <= t <= high]) > 1:
             return [(1, ticks)]
@@ -110,10 +100,19 @@ class NamedAxis(pg.AxisItem):
         for box, _, index in texts if self._slanted else ():
             text = self._names[int(index)]
             painter.save()
+            font, pitch = self.font(), self.width() / len(texts)
+            font.setPointSizeF(font.pointSizeF() * min(1, 1.25 * pitch / box.height()))
+            painter.setFont(font)
             painter.translate(QPointF(box.center().x(), box.top() + 2))
-            painter.rotate(-_SLANT)
+            painter.rotate(-self._slant)
             place = QRectF(-self._widest, -box.height() / 2, self._widest, box.height())
-            painter.drawText(place, Qt.AlignmentFlag.AlignRight | Qt.TextFlag.TextDontClip, text)
+            painter.drawText(
+                place,
+                Qt.AlignmentFlag.AlignRight
+                | Qt.AlignmentFlag.AlignVCenter
+                | Qt.TextFlag.TextDontClip,
+                text,
+            )
             painter.restore()
 
     def _fit_label(self, text: str) -> None:
@@ -134,11 +133,14 @@ class NamedAxis(pg.AxisItem):
     def _fit_names(self) -> None:
         """Slant names where that lets more of them show; short ones are only thinned out."""
         if self.orientation == "bottom":
-            line = QFontMetricsF(self.font()).height()
-            crowded = self._widest * len(self._names) > self.width()
-            few = len(self._names) * line * 0.9 <= self.width()
-            self._slanted = crowded and (few or self._widest > 2 * line) and not self._names_count
-            self.setHeight(max(self.needed_height, self._least_height))
+            line, count = QFontMetricsF(self.font()).height(), len(self._names)
+            crowded = self._widest * count > self.width()
+            self._all = crowded and shows_all(self._names, self.width() / (0.8 * line))
+            self._slanted = self._all or (
+                crowded and self._widest > 2 * line and not is_counting(self._names)
+            )
+            self._slant = 90 if self._all and self.width() < line * count else _SLANT
+            self.setHeight(self.needed_height)
         self.picture = None
         self.update()
 

@@ -6,9 +6,10 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from neuroweft.figures.arrangement import Cell, cells, is_overview
+from neuroweft.figures.arrangement import Cell, cells, footnote, is_overview
 from neuroweft.figures.spec import Figure
 from neuroweft_app.plots.view import FigureView
+from neuroweft_app.widgets import plain_label
 
 _TICK_MS = 12
 _MARGIN, _GAP = 7, 12
@@ -32,6 +33,8 @@ class FigureGrid(QScrollArea):
         self._cells: list[Cell] = []
         self._page = QWidget()
         self._page.setProperty("role", "page")
+        self.footnote = plain_label(role="caption")
+        self.footnote.setParent(self._page)
         self.setWidget(self._page)
         self._timer = QTimer(self, interval=_TICK_MS, singleShot=True)
         self._timer.timeout.connect(self._draw_next)
@@ -96,6 +99,7 @@ class FigureGrid(QScrollArea):
             self.views.append(view)
             self._place()
         else:
+            self.views[index].captioned = not is_overview(self.figures)
             self.views[index].draw(self.figures[index])
             self.views[index].show()
             self._align()
@@ -104,6 +108,7 @@ class FigureGrid(QScrollArea):
 
     def _arrange(self) -> None:
         self._cells = cells(self.figures)
+        self.footnote.setText(footnote(self.figures))
         for view in self.views[len(self.figures) :]:
             view.hide()
             view.figure = None
@@ -118,6 +123,9 @@ class FigureGrid(QScrollArea):
 
     def _place(self) -> None:
         width, height = self._page.width() - 2 * _MARGIN + _GAP, self._page.height() - _MARGIN
+        foot = self.footnote.heightForWidth(width - _GAP) + 2 if self.footnote.text() else 0
+        self.footnote.setGeometry(_MARGIN, self._page.height() - foot - 1, width - _GAP, foot)
+        height -= foot
         for view, cell in zip(self.views, self._cells, strict=False):
             left, top = _MARGIN + round(cell.left * width), _MARGIN + round(cell.top * height)
             size = round(cell.width * width) - _GAP, round(cell.height * height) - 2

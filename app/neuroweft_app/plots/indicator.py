@@ -35,6 +35,6 @@ class ErrorIndicator(QWidget):
         y = 1 + (self.height() - 3) * (values.max() - values) / (np.ptp(values) or 1)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(self.palette().link().color(), 1.5))
-        painter.drawPolyline([QPointF(*point) for point in zip(x, y, strict=True)])
+        painter.drawPolyline([QPointF(*point) for point in zip(x.tolist(), y, strict=True)])
         painter.setPen(self.palette().placeholderText().color())
         painter.drawText(self.rect(), Qt.AlignmentFlag.AlignRight, f"Error {errors[-1]:.3f} ")

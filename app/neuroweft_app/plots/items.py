@@ -24,12 +24,14 @@ from neuroweft.figures.spec import (
     Span,
     Texts,
 )
+from neuroweft.figures.tiles import extent
 
 _MOST_SMOOTH_POINTS = 3000
 """Qt strokes wide, antialiased lines slowly; past this many points they are drawn thin.
 
 Each line costs about as much again as a hundred points.
 """
+_MOST_PLAIN_BARS = 150
 _MOST_SOFT_POINTS = 15_000
 """Past this many, even thin lines are not antialiased."""
 
@@ -59,7 +61,7 @@ class _SmoothImage(pg.ImageItem):
 
 class ItemMaker:
     def __init__(self, figure: Figure, ink: QColor, pixel_ratio: float, font: QFont) -> None:
-        self._font = font
+        self._font, self._span_of_x = font, np.ptp(extent(figure.layers, "x"))
         self._figure, self._ink, self._pixel_ratio = figure, ink, pixel_ratio
         points = sum(
             len(layer.x) + 100 for layer in figure.layers if isinstance(layer, Line | Band)
@@ -78,7 +80,7 @@ class ItemMaker:
             case Band():
                 return [self._band(layer)]
             case Points() if layer.ticks:
-                pen = self._pen(layer.colour)
+                pen = self._pen(layer.colour, 2 if len(layer.x) < 2000 else 1)
                 return [pg.PlotCurveItem(*strokes(layer), connect="pairs", pen=pen)]
             case Points():
                 return [*self._error_bars(layer, layer.colour), self._points(layer)]
@@ -155,7 +157,8 @@ class ItemMaker:
     def _bars(self, bars: Bars) -> Any:
         x, y = self._xy(bars.x, bars.y)
         brush, base = self.colour(bars.colour, bars.opacity), np.broadcast_to(bars.base, x.shape)
-        pen = brush if bars.opacity == 1 else pg.mkPen(None)  # it keeps the thinnest bar visible
+        thin = bars.width < self._span_of_x / _MOST_PLAIN_BARS
+        pen = brush if thin else pg.mkPen(None)  # it keeps the thinnest bar visible
         heights = np.nan_to_num(y - base)
         return pg.BarGraphItem(x=x, y0=base, height=heights, width=bars.width, brush=brush, pen=pen)
 

@@ -33,7 +33,9 @@ class FigureView(QWidget):
         super().__init__()
         self.figure: Figure | None = None
         self._flat: Flat | None = None
-        self._drawn_size = QSize()
+        self.captioned = True
+        self._foot, self._drawn_size = 0.0, QSize()
+        self._margins = 0.0, 0.0, 0.0
         self.title, self.caption = plain_label(role="heading"), plain_label(role="caption")
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.canvas = pg.GraphicsLayoutWidget()
@@ -65,12 +67,12 @@ class FigureView(QWidget):
         self.canvas.scene().sigMouseClicked.connect(self._click)
 
     def draw(self, figure: Figure) -> None:
-        self.figure, self._drawn_size = figure, self.size()
+        self.figure, self._drawn_size = figure, self._room
         self.title.setText(figure.title)
         self.caption.setText(figure.caption)
-        self.caption.setVisible(bool(figure.caption))
+        self.caption.setVisible(bool(figure.caption) and self.captioned)
         em, margin = text_height(self.font()), 0 if is_grid(figure) else _AXIS_ROOM
-        room = self.width() / em - margin, (self.height() - self.needs[0]) / em - margin
+        room = self.width() / em - margin, self._room.height() / em - margin
         self._flat = flattened(figure, *(max(length, 3) for length in room))
         figure, ink = self._flat.figure, self.palette().text().color()
         maker = ItemMaker(figure, ink, self.devicePixelRatioF(), self.font())
@@ -95,27 +97,34 @@ class FigureView(QWidget):
             _set_ink(drawn, ink)
             drawn.show_axis(axis)
             drawn.setVisible(not figure.x.hidden)
-        margins = max(2.0, self._x.overhang - 50), 8, 2 if self._flat.tiles else 12, 0
-        self.canvas.ci.setContentsMargins(*((0, 0, 0, 0) if figure.x.hidden else margins))
+        self._margins = max(2.0, self._x.overhang - 50), 8, 2 if self._flat.tiles else 12
+        if figure.x.hidden:
+            self._margins = 0, 0, 0
+        self.canvas.ci.setContentsMargins(*self._margins, self._foot)
         self.box.setAspectLocked(figure.x.hidden)
         self.box.invertY(runs_downwards(figure))
         self.show_all()
 
     def shows(self, figure: Figure) -> bool:
         """Tiles are laid out for a size, and so are drawn again at another."""
-        return self.figure is figure and (not figure.tiles or self.size() == self._drawn_size)
+        return self.figure is figure and (not figure.tiles or self._room == self._drawn_size)
+
+    @property
+    def _room(self) -> QSize:
+        return self.size() - QSize(0, self._head.minimumHeight() + round(self._foot))
 
     @property
     def needs(self) -> tuple[int, float]:
         """The heights of what stands above the plot, and of its x axis."""
         labels = self.title, self.caption, self.legend
         above = sum(each.heightForWidth(self.width()) for each in labels if not each.isHidden())
-        return above, self._x.needed_height if self._x.isVisible() else 0.0
+        return above, self._x.needed_height * self._x.isVisible()
 
     def align(self, above: int, below: float) -> None:
         """Take these heights, so that the plot is level with its neighbours."""
         self._head.setFixedHeight(above)
-        self._x.set_least_height(below)
+        self._foot = below - self.needs[1]
+        self.canvas.ci.setContentsMargins(*self._margins, self._foot)
 
     def show_all(self) -> None:
         if self._flat is None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from neuroweft.figures.spec import Figure
-from neuroweft.figures.tile_grid import is_grid
+from neuroweft.figures.tile_grid import MOST_IN_COLUMN, is_grid
 
 _SIDE = 0.33
 _MOST_MAPS_IN_LINE = 5
@@ -23,6 +23,12 @@ class Cell:
 
 def is_overview(figures: Sequence[Figure]) -> bool:
     return len(figures) > 1 and all(figure.place for figure in figures)
+
+
+def footnote(figures: Sequence[Figure]) -> str:
+    """An Overview has its captions in one line at its foot."""
+    captions = dict.fromkeys(figure.caption for figure in figures if figure.caption)
+    return " ".join(captions) if is_overview(figures) else ""
 
 
 def cells(figures: Sequence[Figure]) -> list[Cell]:
@@ -53,7 +59,7 @@ def _module_rows(
     count = len(figures[tiled[0]].tiles)
     if all(is_grid(figures[n]) for n in tiled) and count <= _MOST_MAPS_IN_LINE:
         return [*((1.15, {n: 1.0}) for n in tiled), *rows]
-    height = min(1.3 + 0.25 * count, 3.2)
+    height = min(1.25 + 0.22 * count, 3.0)
     if all(is_grid(figures[n]) for n in tiled):
         return [(height, dict.fromkeys(tiled, 1.0)), *rows]
     return [(height, {n: _width(figures[n]) for n in tiled}), *rows]
@@ -61,8 +67,8 @@ def _module_rows(
 
 def _width(figure: Figure) -> float:
     if is_grid(figure):
-        return 0.5 if len(figure.tiles) <= _MOST_MAPS_IN_LINE else 0.9
-    return 1.45 if len(figure.x.names) > 12 else 1.0
+        return 0.45 if len(figure.tiles) <= MOST_IN_COLUMN else 0.9
+    return min(1.8, max(1.0, len(figure.x.names) ** 0.3 / 1.6))
 
 
 def _in_rows(indices: list[int], columns: int) -> list[list[int]]:

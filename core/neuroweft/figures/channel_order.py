@@ -31,8 +31,7 @@ def in_order(figure: Figure, channels: Sequence[str], sorted_by: str = "") -> Fi
 
 def reordered(figure: Figure, side: str, axis: Axis, order: Array) -> Figure:
     """With this as its "x" or "y" axis, whose names and their marks are then put in order."""
-    layers = [layer for part in (figure, *figure.tiles) for layer in part.layers]
-    if any(isinstance(layer, Line | Band) for layer in layers):  # those join neighbours
+    if any(isinstance(layer, Line | Band) for layer in figure.all_layers):  # those join neighbours
         order, axis = np.arange(len(order)), replace(axis, sorted_by="")
     changes: dict[str, Any] = {
         side: replace(axis, names=tuple(axis.names[index] for index in order)),

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from neuroweft.figures.palette import INK
 from neuroweft.figures.phases import in_true_time
 from neuroweft.figures.spec import Axis, Figure, Image, Rule
 from neuroweft.figures.tile_grid import gridded, is_grid
@@ -47,7 +46,7 @@ def _marked(figure: Figure) -> Figure:
     x = figure.x
     if not x.phases:
         return replace(figure, layers=(*figure.layers, Rule(0.0, axis="x")))
-    rules = [Rule(start, f"{name} ({start:.0f}%)", "x", INK) for name, start in x.phases[1:]]
+    rules = [Rule(start, f"{name} ({start:.0f}%)", "x") for name, start in x.phases[1:]]
     if not any(isinstance(layer, Image) for layer in figure.layers):
         x = replace(x, limits=x.limits or (0.0, 100.0), ticks=(0, 25, 50, 75, 100))
     return replace(figure, x=x, layers=(*figure.layers, *rules))

@@ -1,6 +1,8 @@
 """Decisions that both renderers must take alike."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from neuroweft.figures.spec import Figure, Image, Layer, Points
 MOST_LEGEND_ENTRIES = 16
 _SAMPLED_ENTRIES = 10
 _MOST_NUMBERED = 8
+_MOST_NAMED = 40
 
 
 def colour_limits(image: Image) -> tuple[float, float]:
@@ -34,7 +37,9 @@ def cell_numbers(figure: Figure) -> list[tuple[float, float, str, str]]:
     low, high = colour_limits(image)
     for (row, column), value in np.ndenumerate(image.values):
         share = (value - low) / (high - low)
-        light = share > 0.55 if image.colours == "sequential" else 0.15 < share < 0.85
+        light = {"sequential": share > 0.55, "shades": share < 0.55}.get(
+            image.colours, 0.15 < share < 0.85
+        )
         text = f"{value:.0f}" if high - low > 10 else f"{value:.2g}"
         if np.isfinite(value) and float(text):
             place = float(image.x[column]), float(image.y[row])
@@ -61,6 +66,18 @@ def sampled(names: tuple[str, ...], room: int) -> range:
     power = 10 ** (len(str(shown.step)) - 1)
     step = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= shown.step)
     return range(step - 1, len(names), step) or shown
+
+
+def is_counting(names: Sequence[str]) -> bool:
+    """Whether the names are evenly rising numbers, so that a sample of them implies the rest."""
+    if not all(name.isdecimal() for name in names):
+        return False
+    return len({int(second) - int(first) for first, second in pairwise(names)}) <= 1
+
+
+def shows_all(names: Sequence[str], length: float) -> bool:
+    """Whether an x axis, so many heights of the text long, names all: turned, and smaller."""
+    return len(names) <= _MOST_NAMED and length >= 0.6 * len(names) and not is_counting(names)
 
 
 def runs_downwards(figure: Figure) -> bool:

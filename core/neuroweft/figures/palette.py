@@ -17,9 +17,10 @@ _FURTHER = ("#6f5bd0", "#44aa99", "#8c5a2b", "#ee6677", "#117733", "#aa4499", "#
 ACCENT, CONTRAST = _DISTINCT[:2]
 PALE = _DISTINCT[4]
 
-ColourScale = Literal["sequential", "diverging"]
+ColourScale = Literal["sequential", "diverging", "shades"]
 SCALES: dict[ColourScale, tuple[str, ...]] = {
     "sequential": ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725"),
+    "shades": ("#f3f7fb", "#a9cde6", "#3f8fc5", "#08457e"),
     "diverging": ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b"),
 }
 

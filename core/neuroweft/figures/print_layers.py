@@ -14,6 +14,7 @@ from neuroweft.figures.layout import (
     edges,
     runs_downwards,
     sampled,
+    shows_all,
     strokes,
 )
 from neuroweft.figures.palette import INK, MUTED, SCALES
@@ -57,7 +58,7 @@ def draw_layer(axes: Axes, layer: Layer, crowded: bool) -> Any:
             return axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
         case Points() if layer.ticks:
             ends = np.column_stack(strokes(layer)).reshape(-1, 2, 2)
-            return axes.add_collection(LineCollection(list(ends), colors=colour, linewidths=0.5))
+            return axes.add_collection(LineCollection(list(ends), colors=colour, linewidths=0.7))
         case Points(x, y) if layer.size is not None:
             areas = (np.asarray(layer.size) * TEXT_SIZE) ** 2
             return axes.scatter(x, y, areas, colour, alpha=layer.opacity, linewidths=0, zorder=1.9)
@@ -206,6 +207,14 @@ def _mark_names(ruler: Any, names: tuple[str, ...], length: float, upright: bool
     longest_word = max((word for name in names for word in name.split(" ")), key=len)
     if len(names) <= 8 and widest < 3 * pitch and text_width(longest_word) + 4 < pitch:
         ruler.set_ticks(range(len(names)), [wrapped(name, pitch - 3) for name in names])
+    elif widest + 3 >= pitch and shows_all(names, length / TEXT_SIZE):
+        labels, size = (
+            [wrapped(name, _LONGEST_NAME) for name in names],
+            min(TEXT_SIZE, 1.05 * pitch),
+        )
+        angle, middle = (50, "top") if pitch > 1.2 * _NAME_PITCH else (90, "center")
+        style = {"rotation": angle, "ha": "right", "va": middle, "rotation_mode": "anchor"}
+        ruler.set_ticks(range(len(names)), labels, size=size, **style)
     elif widest + 3 < pitch or widest < 20:
         shown = sampled(names, int(length / (widest + (3 if widest + 3 < pitch else 9))))
         ruler.set_ticks(shown, [names[index] for index in shown])

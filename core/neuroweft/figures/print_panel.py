@@ -5,13 +5,14 @@ engines, never squeezes a plot flat, and lets the PDF report put panels among it
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
-from neuroweft.figures.arrangement import Cell, cells
+from neuroweft.figures.arrangement import Cell, cells, footnote
 from neuroweft.figures.flat import flattened
 from neuroweft.figures.layout import legend_layers
 from neuroweft.figures.print_layers import draw_layer, dress_axes, name_room
@@ -21,7 +22,7 @@ from neuroweft.figures.tile_grid import is_grid
 
 GAP = 17.0
 _TITLE_SIZE = 8.0
-_AXIS_ROOM = 28.0
+_TITLE_ROOM, _AXIS_ROOM = 13.0, 28.0
 _ROW_HEIGHT = 24.0
 _BAR_WIDTH = _BAR_GAP = 5.0
 
@@ -39,7 +40,7 @@ def all_text(figures: Sequence[Figure]) -> str:
         parts += [figure.title, figure.x.label, figure.y.label, *figure.x.names, *figure.y.names]
         parts += [figure.caption, *(name for name, _ in figure.x.phases)]
         parts += [tile.name for tile in figure.tiles]
-        for layer in (layer for part in (figure, *figure.tiles) for layer in part.layers):
+        for layer in figure.all_layers:
             parts += [layer.scale if isinstance(layer, Image) else layer.name]
             parts += getattr(layer, "texts", ())
     return "".join(parts)
@@ -56,7 +57,10 @@ class Panel:
     ) -> None:
         self.canvas, self.width = canvas, width
         title = f"{letter}   {figure.title}" if letter else figure.title
-        title, caption = wrapped(title, width, _TITLE_SIZE, True), wrapped(figure.caption, width)
+        title, caption = (
+            wrapped(title, width, _TITLE_SIZE, True),
+            wrapped(figure.caption, width, TEXT_SIZE - 1),
+        )
         self.title = canvas.text(0, 0, title, size=_TITLE_SIZE, weight="bold", va="top")
         self.caption = canvas.text(0, 0, caption, size=TEXT_SIZE - 1, color=GREY, va="top")
         self.title_height = 1.25 * _TITLE_SIZE * (title.count("\n") + 1) + 3
@@ -168,7 +172,7 @@ def _usual_height(figure: Figure, width: float) -> float:
 
 def overview_height(figures: Sequence[Figure], width: float) -> float:
     rows = max((len(figure.tiles) for figure in figures if not is_grid(figure)), default=0)
-    return max(0.62 * width, 1.5 * _ROW_HEIGHT * rows + 40)
+    return max(0.66 * width, 1.4 * _ROW_HEIGHT * rows + 90)
 
 
 def place_overview(
@@ -181,18 +185,26 @@ def place_overview(
     height: float,
 ) -> None:
     """Draw each figure in its cell, with its letter. Those that are level share top and foot."""
-    rows: dict[int, list[tuple[Panel, Cell]]] = {}
-    width, height = width + GAP, height + GAP / 2
+    note = wrapped(footnote(figures), width, TEXT_SIZE - 1)
+    foot = left / canvas.bbox.width, 1 - (top + height) / canvas.bbox.height
+    canvas.text(*foot, note, size=TEXT_SIZE - 1, color=GREY, va="bottom")
+    width, height = width + GAP, height + GAP / 2 - (TEXT_SIZE + 3) * len(note.splitlines())
+    rows: dict[int, list[tuple[Figure, Cell, str]]] = {}
     for figure, cell, letter in zip(figures, cells(figures), letters, strict=True):
-        panel = Panel(
-            canvas, figure, cell.width * width - GAP, letter, cell.height * height - GAP / 2
-        )
-        rows.setdefault(cell.level, []).append((panel, cell))
+        rows.setdefault(cell.level, []).append((replace(figure, caption=""), cell, letter))
     for row in rows.values():
-        above, below = max(p.above for p, _ in row), max(p.below for p, _ in row)
-        for panel, cell in row:
-            panel.above, depth = above, cell.height * height - GAP / 2 - below
-            panel.place(left + cell.left * width, top + cell.top * height, depth)
+        above, below, panels = 0.0, 0.0, []
+        room = row[0][1].height * height - GAP / 2
+        # A grid is laid out for its size, which the others settle.
+        for figure, cell, letter in sorted(row, key=lambda each: is_grid(each[0])):
+            taken = is_grid(figure) * (below + max(0, above - _TITLE_ROOM))
+            panels.append(
+                (Panel(canvas, figure, cell.width * width - GAP, letter, room - taken), cell)
+            )
+            above, below = max(above, panels[-1][0].above), max(below, panels[-1][0].below)
+        for panel, cell in panels:
+            panel.above = above
+            panel.place(left + cell.left * width, top + cell.top * height, room - below)
 
 
 def row_height(row: Sequence[Panel]) -> float:

@@ -192,3 +192,8 @@ class Figure:
     tiling: Tiling = "rows"
     caption: str = ""
     place: Literal["", "main", "side"] = ""
+
+    @property
+    def all_layers(self) -> tuple[Layer, ...]:
+        """Its own, and those of its tiles."""
+        return self.layers + tuple(layer for tile in self.tiles for layer in tile.layers)

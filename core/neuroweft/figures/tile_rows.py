@@ -19,7 +19,7 @@ def stacked(figure: Figure, width: float, height: float) -> tuple[Figure, tuple[
     left, right = _x_range(figure)
     ranges = [extent(tile.layers, "y") for tile in figure.tiles]
     if shared:  # one artefact may run into its neighbours, but must not flatten them
-        span = float(np.quantile([high - low for low, high in ranges], 0.9))
+        span = float(np.quantile([high - low for low, high in ranges], 0.75)) / 1.25
         ranges = [((low + high - span) / 2, (low + high + span) / 2) for low, high in ranges]
     else:
         ranges = [(min(low, 0), max(high, 0)) for low, high in ranges]
@@ -35,7 +35,7 @@ def stacked(figure: Figure, width: float, height: float) -> tuple[Figure, tuple[
         if high > low and (row == 0 or not shared):
             length = _round_below(high - low)
             bars.append((row - _FILL / 2, length * scale, f"{length:g}"))
-    room = 1 + 0.55 * max((len(text) for *_, text in bars), default=2)
+    room = 1 + 0.62 * max((len(text) for *_, text in bars), default=2)
     unit = (right - left) / max(width - 3 - room, 1)
     for foot, length, text in bars:
         x = np.full(2, right + 0.5 * unit)
@@ -56,8 +56,7 @@ def stacked(figure: Figure, width: float, height: float) -> tuple[Figure, tuple[
 def _x_range(figure: Figure) -> Range:
     if figure.x.names:
         return -0.6, len(figure.x.names) - 0.4
-    layers = (layer for tile in figure.tiles for layer in tile.layers)
-    left, right = figure.x.limits or extent(layers, "x")
+    left, right = figure.x.limits or extent(figure.all_layers, "x")
     return (left, right) if right > left else (left - 0.5, left + 0.5)
 
 

@@ -82,7 +82,7 @@ def test_marks_know_their_channel_trial_or_class():
     figures, classes = result_of("decode").findings().figures, TRIALS.classes("direction")[1]
     assert figures["confusion"].x.subject == Subject("class", column="direction")
     assert figures["spatial_modules"].x.subject == Subject("channel")
-    lines = [each.subject for each in figures["coefficients/2"].layers]
+    lines = [each.subject for each in figures["activation/2"].layers]
     assert lines == [Subject("class", name, "direction") for name in classes]
     assert result_of("inspect_fit").findings().figures["fit_by_trial"].x.subject == Subject("trial")
     assert trial_figure(TRIALS, 4).subject == Subject("trial", "5")
@@ -103,7 +103,8 @@ def test_a_plot_shows_the_figures_asked_for_and_can_be_saved(tmp_path):
     assert [axes.get_ylabel() for axes in sheet.axes] == ["Recall (%)"]
     sheet.savefig(tmp_path / "recall.png", dpi=254)
     assert imread(tmp_path / "recall.png").shape[1] == pytest.approx(1100, abs=1)
-    assert len(result.plot().texts) == sum(len(page.shown) for page in result.findings().pages)
+    titles = [text.get_text() for text in result.plot().texts if text.get_weight() == "bold"]
+    assert len(titles) == len(result.findings().pages[0].figures)
     with pytest.raises(nw.InputError, match="confusion"):
         result.plot("nothing")
 

@@ -34,12 +34,13 @@ def test_every_class_has_its_own_colour():
 def test_amplitudes_are_drawn_in_the_unit_of_the_field(kind, unit, shown, value):
     trials = nw.Trials(np.full((4, 2, 3), 0.002), kind=kind, unit=unit)
     averages = finish(trial_plots.class_averages(trials, None))
-    for figure in (
+    trial, (image,) = (
         trial_plots.trial_figure(trials, 0),
-        trial_plots.class_figure(trials, averages, 0),
-    ):
-        assert figure.layers[0].scale == f"Activity ({shown})"
-        assert figure.layers[0].values == pytest.approx(value)
+        trial_plots.class_figure(trials, averages, 0).layers,
+    )
+    assert trial.y.label == image.scale == f"Activity ({shown})"
+    assert trial.tiles[1].layers[0].y == pytest.approx(value)
+    assert image.values == pytest.approx(value)
     course = trial_plots.time_course_figure(trials, averages, 0)
     assert course.y.label == f"Activity ({shown})"
     assert course.layers[-1].y == pytest.approx(value)

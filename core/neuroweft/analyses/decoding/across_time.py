@@ -61,7 +61,11 @@ class TimeMatrix(Timed):
     def figures(self) -> tuple[Figure, ...]:
         design, unit, times = self.design, self.time_unit, self.times
         values, chance = plots.drawn(design, self.accuracy), float(plots.drawn(design, self.chance))
-        limits = (chance, max(float(values.max()), chance + float(plots.drawn(design, 0.1))))
+        # White is chance, so that a code which reverses shows as clearly as one that lasts.
+        reach = max(float(np.nanmax(values)) - chance, float(plots.drawn(design, 0.1)))
+        if design.classes:  # an R² has no floor, and its lowest values would wash out the rest
+            reach = max(reach, chance - float(np.nanmin(values)))
+        limits, scale = (chance - reach, chance + reach), plots.score_axis(design).label
         images = {("matrix", "Across time"): values}
         if self.significant.any():
             images["clusters", "Significant clusters"] = np.where(self.significant, values, np.nan)
@@ -71,7 +75,8 @@ class TimeMatrix(Timed):
                 title,
                 x,
                 y,
-                (Image(times, times, shown, plots.score_axis(design).label, limits=limits),),
+                (Image(times, times, shown, scale, "diverging", limits),),
+                caption="White is chance: red lies above it, and blue below.",
                 id=name,
             )
             for (name, title), shown in images.items()

@@ -29,7 +29,8 @@ def _by_class(design: Design, outcome: Outcome) -> list[Figure]:
     counts = scores.confusion(outcome.actual, outcome.predicted[:, 0], len(design.classes))
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     places = np.arange(len(counts))
-    image = Image(places, places, shares, "Trials of the class (%)", limits=(0, 100))
+    highest = 100 if len(counts) <= 10 else float(min(100, 10 * np.ceil(shares.max() / 10)))
+    image = Image(places, places, shares, "Trials of the class (%)", "shades", (0, highest))
     predicted, actual = (
         class_axis(design.label, design.classes, f"{w} {design.label}")
         for w in ("Predicted", "Actual")

@@ -18,7 +18,7 @@ from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Points, Texts, Til
 from neuroweft.wording import capitalised, listed
 
 WEIGHT = "Weight"
-_MOST_UNSORTED = 32
+_MOST_UNSORTED, _MOST_BARS = 32, 100
 _FEWEST_TO_INTERPOLATE = 8
 _NEGATIVE, *_, _POSITIVE = SCALES["diverging"]
 
@@ -68,6 +68,8 @@ class ChannelPictures:
     def usual(self, title: str, weights: Array, swatches: Sequence[Swatch], id: str) -> Figure:
         if self.prefers_map:
             return self.maps(title, weights, swatches, id)
+        if self.areas is not None and weights.shape[1] > _MOST_BARS:
+            return self._ranked_by_area(title, weights, swatches, id)
         if self.areas is None and (probe := self.along_probe(title, weights, swatches, id)):
             return probe
         return self.sorted(self.rows(title, weights, swatches, id), weights)
@@ -76,7 +78,7 @@ class ChannelPictures:
         """By module, unless each channel is known by its name and its place in the list."""
         channels = self.trials.channels
         named = len(channels) <= _MOST_UNSORTED and self.trials.kind not in ("spikes", "calcium")
-        if named or self.trials.kind == "emg":
+        if named or self.trials.kind in ("emg", "eeg"):
             return figure
         return in_order(figure, [channels[index] for index in by_module(weights)], "module")
 
@@ -86,7 +88,7 @@ class ChannelPictures:
         return Figure(title, channel_axis(self.trials), Axis(WEIGHT), (), id, tiles=tiles)
 
     def bars(self, weights: Array, colour: str) -> tuple[Layer, ...]:
-        width = 0.8 if len(weights) <= 100 else 1.0
+        width = 0.8 if len(weights) <= _MOST_BARS else 1.0
         return tuple(
             Bars(members, weights[members], name, shade, width=width)
             for name, members, shade in self._groups(colour)
@@ -97,22 +99,24 @@ class ChannelPictures:
         if head is None:
             assert self._places is not None
             (x, y), places = self._places
-            notes.append(f"Larger {channel_noun(self.trials)}s weigh more.")
+            notes.append(f"A larger dot is a {channel_noun(self.trials)} of more weight.")
         else:
             (x, y), places = ("Left to right", "Back to front"), head.places
-        known = np.isfinite(places).all(axis=1)
+        known = np.asarray(np.isfinite(places).all(axis=1))
         tiles = []
         for row, swatch in zip(weights, swatches, strict=True):
             if head is not None and known.sum() >= _FEWEST_TO_INTERPOLATE:
                 layers = head.map(row)
             else:
-                layers = _discs(places[known], row[known], None if signed else swatch.colour)
+                layers = _discs(places, row, None if signed else swatch.colour)
                 layers += () if head is None else (head.outline(), self._names(places, known))
             tiles.append(swatch.holding(layers))
         if signed:
             notes.append("Red is positive, blue negative.")
         if not known.all():
-            notes.append(f"No place: {listed(np.array(self.trials.channels)[~known], most=2)}.")
+            notes.append(
+                f"Not on the map: {listed(np.array(self.trials.channels)[~known], most=2)}."
+            )
         figure = Figure(title, Axis(x), Axis(y), (), id, tiles=tuple(tiles), tiling="maps")
         return replace(figure, caption=" ".join(notes))
 
@@ -134,7 +138,7 @@ class ChannelPictures:
             )
             for row, swatch in zip(weights, swatches, strict=True)
         )
-        return Figure(title, Axis(capitalised(column)), Axis(WEIGHT), (), id, tiles=tiles)
+        return Figure(title, Axis(_titled(column)), Axis(WEIGHT), (), id, tiles=tiles)
 
     def by_area(self, title: str, weights: Array, id: str) -> Figure | None:
         """One module's weights: each area's mean, and its channels."""
@@ -145,8 +149,26 @@ class ChannelPictures:
             bar, dots = Classes(np.zeros(len(members), int), ("",)).dots(weights[members], shade)
             assert isinstance(bar, Bars) and isinstance(dots, Points)
             layers += [replace(bar, x=bar.x + code), replace(dots, x=dots.x + code, trials=None)]
-        x = Axis(capitalised(areas.column), areas.names)
-        return Figure(title, x, Axis(WEIGHT), tuple(layers), id)
+        return Figure(
+            title, Axis(_titled(areas.column), areas.names), Axis(WEIGHT), tuple(layers), id
+        )
+
+    def _ranked_by_area(
+        self, title: str, weights: Array, swatches: Sequence[Swatch], id: str
+    ) -> Figure:
+        """Where single bars would be too thin for their colours: a falling profile per area."""
+        assert self.areas is not None
+        tiles = []
+        for row, swatch in zip(weights, swatches, strict=True):
+            layers = []
+            for code, (_, members, shade) in enumerate(self._groups(ACCENT)):
+                width = 0.9 / len(members)
+                x = code - 0.45 + (np.arange(len(members)) + 0.5) * width
+                layers.append(Bars(x, np.sort(row[members])[::-1], "", shade, width=width))
+            tiles.append(swatch.holding(layers))
+        across = Axis(_titled(self.areas.column), self.areas.names)
+        caption = f"Within each area, {channel_noun(self.trials)}s are ranked by weight."
+        return Figure(title, across, Axis(WEIGHT), (), id, tiles=tuple(tiles), caption=caption)
 
     def _groups(self, colour: str) -> list[tuple[str, Array, str]]:
         """The name, channels and colour of each area; without areas, all in this colour."""
@@ -161,6 +183,10 @@ class ChannelPictures:
     def _names(self, places: Array, known: Array) -> Texts:
         x, y = 0.58 * places[known].T
         return Texts(x, y, tuple(np.array(self.trials.channels)[known].tolist()), colour=MUTED)
+
+
+def _titled(column: str) -> str:
+    return capitalised(column.replace("_", " "))
 
 
 def _discs(places: Array, weights: Array, colour: str | None) -> tuple[Layer, ...]:

@@ -87,7 +87,7 @@ def model_caveats(model: Model, trials: Trials) -> tuple[Caveat, ...]:
                 "Raise “Most iterations”, or try fewer modules."
             )
             caveats.append(Caveat("limit", "convergence", text))
-        if model.signed_:
+        if model.signed_ and all((each >= 0).all() for each in model.modules_.values()):
             text = "The data has negative values, so coefficients take either sign."
             caveats.append(Caveat("precaution", "signs", text))
     if np.isnan(trials.data.min()):

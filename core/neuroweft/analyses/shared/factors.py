@@ -34,6 +34,8 @@ from neuroweft.models.structure import Factors
 
 MOST_LINES = 8
 RELIABLE = 0.8
+_MATCH = "The number by a module is its match between halves of the trials"
+_MOST_BANDS = 3
 _MOST_BARS = 100
 _MOST_TILES = 16
 _MOST_ROWS = 500
@@ -135,21 +137,31 @@ class ModelView:
         return values if values.ndim == 2 else np.outer(values, self.model.temporal_modules_[index])
 
     def strengths(self, kind: str, index: int) -> Array:
-        """One number for each trial: a module's coefficient, or the mean of its coefficients."""
+        """One number for each trial. Potentials swing about zero, so theirs is an RMS."""
         values = self.amplitudes(kind, index)
-        return values if values.ndim == 1 else mean_and_spread(values.T)[0]
+        if values.ndim == 1:
+            return values
+        return (
+            mean_and_spread(values.T**2)[0] ** 0.5 if self._swings else mean_and_spread(values.T)[0]
+        )
+
+    @property
+    def _swings(self) -> bool:
+        return self.trials.kind == "eeg" and self.trials.signed
 
     def strength_label(self, kind: str) -> str:
         several = self.amplitudes(kind, 0).ndim > 1
-        return self.unit.label("Mean coefficient" if several else "Coefficient")
+        return self.unit.label(
+            f"{'RMS' if self._swings else 'Mean'} coefficient" if several else "Coefficient"
+        )
 
     def module_figures(self) -> tuple[Figure, ...]:
         """One figure for each kind of module, spatial ones first."""
         first, *others = map(self._modules, sorted(self.model.modules_))
         matches = np.concatenate([self.matches(kind) for kind in self.model.modules_])
         if np.isfinite(matches).any():
-            weak = f"; * under {RELIABLE:g}" * bool((matches < RELIABLE).any())
-            caption = f"Numbers: match between halves of the trials{weak}. {first.caption}"
+            weak = f" (* under {RELIABLE:g})" * bool((matches < RELIABLE).any())
+            caption = f"{_MATCH}{weak}. {first.caption}"
             first = replace(first, caption=caption.strip())
         return first, *others
 
@@ -210,7 +222,9 @@ class ModelView:
         for index, swatch in enumerate(self.swatches(kind)):
             colour = SLATE if coloured_by_area and kind == "spatial" else swatch.colour
             layers.append(draw(self.strengths(kind, index), colour) if self.grouping.names else ())
-        some = f"A sample of the {len(self.trials):,} trials." * (len(self.trials) > MOST_DOTS)
+        some = f"Dots are a sample of the {len(self.trials):,} trials." * (
+            len(self.trials) > MOST_DOTS
+        )
         return Figure(
             f"Tuning to {self.label}" if polar else f"Single trials by {self.label}",
             Axis(f"{classes.axis.label} (°)") if polar else classes.axis,
@@ -224,18 +238,21 @@ class ModelView:
 
     def _activations(self, id: str) -> Figure:
         classes = self.grouping if len(self.grouping.names) <= MOST_LINES else None
-        layers = []
+        layers, banded = [], len(self.grouping.names) <= _MOST_BANDS
         for index, swatch in enumerate(self.swatches("spatial")):
             courses, x = self.activation(index), self.trials.times
             if classes and classes.names:
-                means = np.array([mean_and_spread(courses[rows])[0] for rows in classes.rows])
-                layers.append(class_lines(x, means, classes))
+                means, spreads = np.swapaxes(
+                    [mean_and_spread(courses[own]) for own in classes.rows], 0, 1
+                )
+                errors = spreads / np.sqrt([[len(own)] for own in classes.rows])
+                layers.append(class_lines(x, means, classes, errors if banded else None))
             else:
                 mean, spread = mean_and_spread(courses)
                 low = mean - spread if self.model.signed_ else np.maximum(mean - spread, 0)
                 band = Band(x, low, mean + spread, colour=swatch.colour)
                 layers.append((band, Line(x, mean, colour=swatch.colour)))
-        ending = f" by {self.label}" if classes and classes.names else " ± SD"
+        ending = f"{' ± SEM' * banded} by {self.label}" if classes and classes.names else " ± SD"
         title = f"Activation{ending * (len(self.features) > 1)}"
         y, tiles = Axis(self.unit.label("Activation")), self._tiles("spatial", layers)
         return Figure(title, time_axis(self.trials), y, (), id, tiles=tiles)
@@ -379,18 +396,18 @@ def _subject(name: str, column: str | None) -> Subject | None:
     return Subject("module" if column is None else "class", name, column) if name else None
 
 
-def class_lines(x: Array, values: Array, classes: Classes) -> tuple[Layer, ...]:
+def class_lines(
+    x: Array, values: Array, classes: Classes, errors: Array | None = None
+) -> tuple[Layer, ...]:
     """A line for each row of (class, x)."""
-    return tuple(
-        Line(
-            x,
-            values[index],
-            (classes.names or ("",))[index],
-            colour,
-            subject=classes.subject(index),
-        )
-        for index, colour in enumerate(colours(len(values)))
-    )
+    layers: list[Layer] = []
+    for row, (name, colour) in enumerate(
+        zip(classes.names or [""], colours(len(values)), strict=True)
+    ):
+        if errors is not None:
+            layers.append(Band(x, values[row] - errors[row], values[row] + errors[row], "", colour))
+        layers.append(Line(x, values[row], name, colour, subject=classes.subject(row)))
+    return tuple(layers)
 
 
 def _match_words(match: float) -> str:

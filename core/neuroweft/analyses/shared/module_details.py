@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from neuroweft.findings import Frames
 
 _MOST_FRAMES = 40
 _MOST_FIGURES = 6
-_REBUILT_CHANNELS = 6
+_REBUILT_CHANNELS = 5
+_MOST_PARTNERS = 6
 
 
 def module_frames(view: ModelView) -> Frames:
@@ -104,9 +106,9 @@ class _Module:
             figure = courses_figure(title, trials, mean, names, shown, label, classes.column, id="")
         else:
             figure = weights_figure(title, trials, mean, names, shown, classes.column, id="")
-        layers = figure.layers
+        layers: tuple[Any, ...] = figure.layers
         if not classes.names:
-            layers = tuple(replace(each, colour=self.swatch.colour) for each in layers)  # type: ignore[call-arg]
+            layers = tuple(replace(each, colour=self.swatch.colour) for each in layers)
         return replace(figure, layers=layers, id="activation" if over_time else "channels")
 
     def _single_trials(self) -> Figure:
@@ -116,8 +118,19 @@ class _Module:
             return Figure(
                 "single trials", trial_axis(), y, view.trial_points(values), "coefficients"
             )
-        dots = classes.dots(values, self.swatch.colour)
-        return Figure(f"single trials by {classes.column}", classes.axis, y, dots, "coefficients")
+        title = f"single trials by {classes.column}"
+        other = {"spatial": "temporal", "temporal": "spatial"}.get(self.kind, "")
+        paired = "pln" in view.model.structure_.axes.values()
+        if not paired or len(partners := view.swatches(other)) > _MOST_PARTNERS:
+            return Figure(
+                title, classes.axis, y, classes.dots(values, self.swatch.colour), "coefficients"
+            )
+        pairs = zip(partners, view.amplitudes(self.kind, self.index).T, strict=True)
+        tiles = tuple(
+            replace(each.holding(classes.dots(own, each.colour)), note="") for each, own in pairs
+        )
+        y = Axis(view.unit.label("Coefficient"))
+        return Figure(title, classes.axis, y, (), "coefficients", tiles=tiles)
 
     def _rebuilt(self) -> Figure:
         """Its main channels in a trial with much of it; the most may be an artefact."""
@@ -133,12 +146,12 @@ class _Module:
                 trials.channels[row],
                 (
                     Line(x, data[row], "Data", MUTED, thin=True),
-                    Line(x, fitted[row], "All modules", self.swatch.colour),
+                    Line(x, fitted[row], "Rebuilt from all modules", self.swatch.colour),
                 ),
                 Subject("channel", trials.channels[row]),
             )
             for row in np.argsort(-sizes, kind="stable")[:_REBUILT_CHANNELS]
         )
-        title = f"its main {channel_noun(trials)}s in trial {trial + 1}"
+        title = f"main {channel_noun(trials)}s, trial {trial + 1}"
         y = Axis(view.unit.label("Activity"))
         return Figure(title, time_axis(trials), y, (), "rebuilt", tiles=tiles, tiling="traces")

@@ -44,7 +44,7 @@ class Scalp:
     def map(self, weights: Array) -> tuple[Layer, ...]:
         grid, spread = self._interpolation
         values = (spread @ weights[self.known]).reshape(_PIXELS, _PIXELS).astype(np.float32)
-        reach = float(np.abs(weights[self.known]).max()) or 1.0
+        reach = float(np.abs(weights).max()) or 1.0
         x, y = self.places[self.known].T
         sensors = Points(x, y, colour="#1c1e21", size=0.13, opacity=0.7)
         return Image(grid, grid, values, "", "diverging", (-reach, reach)), sensors, self.outline()

@@ -18,7 +18,7 @@ from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Subj
 from neuroweft.tasks import Progress, Task
 from neuroweft.wording import duration
 
-_MOST_TRACES = 16
+_MOST_TRACES, _SAMPLED_TRACES = 16, 12
 _MOST_SPIKES = 30_000
 _MOST_IN_BIN = 2.0
 """With more spikes than this in the mean bin, their ticks would say less than a colour."""
@@ -110,7 +110,7 @@ def trial_figure(trials: Trials, index: int, label: str | None = None) -> Figure
     values, subject = trials.data[index], Subject("trial", str(index + 1))
     if spikes := _spikes(trials, values, np.arange(len(values)), max(1, len(values) / 100), INK):
         x, y = _span(trials), channel_axis(trials)
-        return Figure(title, x, y, (spikes,), "trial", subject)
+        return Figure(title, x, y, (spikes,), "trial", subject, caption=_binned(trials))
     if trials.kind in ("emg", "eeg", "calcium"):
         return replace(_traces(trials, values, title), id="trial", subject=subject)
     return activity_figure(trials, values, title, _unit(trials), id="trial", subject=subject)
@@ -156,7 +156,13 @@ def channel_figure(trials: Trials, label: str | None, channel: int | None) -> Fi
         layers.append(_spikes(trials, values[rows], y, pitch, colour))
     limits = None if classes.names else (0.5, len(trials) + 0.5)
     y_axis = replace(figure.y, limits=limits)
-    return replace(figure, x=_span(trials), y=y_axis, layers=tuple(filter(None, layers)))
+    return replace(
+        figure,
+        x=_span(trials),
+        y=y_axis,
+        layers=tuple(filter(None, layers)),
+        caption=_binned(trials),
+    )
 
 
 def time_course_figure(trials: Trials, averages: Averages, channel: int | None = None) -> Figure:
@@ -191,7 +197,7 @@ def time_course_figure(trials: Trials, averages: Averages, channel: int | None =
     subject = None if channel is None else Subject("channel", trials.channels[channel])
     return Figure(
         title,
-        time_axis(trials),
+        _span(trials),
         Axis(unit.label("Rate" if unit.name == "spikes/s" else "Activity")),
         tuple(layers),
         "time_course",
@@ -203,11 +209,13 @@ def time_course_figure(trials: Trials, averages: Averages, channel: int | None =
 def _traces(trials: Trials, values: Array, title: str) -> Figure:
     """Of many channels an even sample; of many cells, which are mostly quiet, the most active."""
     unit, caption = _unit(trials), ""
-    rows = np.array(thinned(len(values), _MOST_TRACES + 4))
+    rows = np.array(
+        thinned(len(values), _SAMPLED_TRACES if len(values) > _MOST_TRACES else len(values))
+    )
     if len(rows) < len(values):
         caption = f"{len(rows)} of {len(values):,} channels, evenly spaced."
         if trials.kind == "calcium":
-            rows = np.sort(np.argsort(-mean_and_spread(values.T)[1])[:_MOST_TRACES])
+            rows = np.sort(np.argsort(-mean_and_spread(values.T)[1])[:_SAMPLED_TRACES])
             caption = f"The {len(rows)} most active of {len(values):,} cells."
     tiles = tuple(
         Tile(
@@ -230,15 +238,19 @@ def _is_sparse(trials: Trials, counts: Array) -> bool:
 
 
 def _spikes(trials: Trials, counts: Array, y: Array, pitch: float, colour: str) -> Points | None:
-    """A tick for each spike of (row, time). Only its bin is known, so those of one bin share it."""
+    """A tick for each spike of (row, time). Only its bin is known, so ticks are spread over it."""
     if not _is_sparse(trials, counts):
         return None
     rows, bins = np.nonzero(counts > 0)
     each = counts[rows, bins].astype(int)
     ranks = np.arange(each.sum()) - np.repeat(each.cumsum() - each, each)
-    within = (ranks + 0.5) / np.repeat(each, each) - 0.5
+    within = (ranks + np.random.default_rng(0).random(len(ranks))) / np.repeat(each, each) - 0.5
     x = np.repeat(trials.times[bins], each) + within * trials.bin_width
     return Points(x, np.repeat(y[rows], each), colour=colour, ticks=0.8 * pitch)
+
+
+def _binned(trials: Trials) -> str:
+    return f"Each spike is drawn somewhere within its bin of {duration(1, trials)}."
 
 
 def _span(trials: Trials) -> Axis:

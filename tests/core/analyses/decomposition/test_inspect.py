@@ -55,14 +55,18 @@ def test_snapshots_stay_as_they_were_taken(kind, monkeypatch):
     trials, taken = simulate(shape=(320, 8, 30)).trials, []
     recipe = nw.Recipe(analysis="fit", model={"kind": kind}, decoding={"label": "direction"})
 
+    def first_layer(findings):
+        figure = findings.pages[0].figures[0]
+        return (figure.tiles or [figure])[0].layers[0]
+
     def watch(progress):
         if progress.snapshot and len(taken) < 3:
-            taken.append((progress.snapshot, progress.snapshot().pages[0].figures[0].layers[0]))
+            taken.append((progress.snapshot, first_layer(progress.snapshot())))
 
     finish(analysis_task(trials, recipe), watch)
     assert len(taken) == 3
     for snapshot, layer in taken:
-        np.testing.assert_equal(vars(snapshot().pages[0].figures[0].layers[0]), vars(layer))
+        np.testing.assert_equal(vars(first_layer(snapshot())), vars(layer))
 
 
 def test_a_bad_trial_a_bad_channel_and_drift_are_found():
