@@ -12,7 +12,7 @@ from neuroweft.io.choices import Choices
 from neuroweft.io.mapping import beside
 from neuroweft.io.mapping.arrays import proposal
 from neuroweft.io.mapping.arrays.arranging import arrange, without_blank_units
-from neuroweft.io.mapping.arrays.clues import clues_to
+from neuroweft.io.mapping.arrays.clues import Clue, clues_to
 from neuroweft.io.mapping.arrays.ways import Layout, Way, layout_of
 from neuroweft.io.mapping.clocks import clocked, spikes_in_seconds
 from neuroweft.io.mapping.sheets import from_sheet
@@ -109,7 +109,7 @@ class File:
         )
         return "/".join(worded)
 
-    def _clues(self, layout: Layout, found: Surroundings) -> list[Any]:
+    def _clues(self, layout: Layout, found: Surroundings) -> list[Clue]:
         tables = with_roles([*self.added, *found.tables], self.choices.settings.roles)
         return clues_to(layout, tables, found.scalars)
 
@@ -131,9 +131,8 @@ class File:
         added = beside.channel_tables(recording, self.added) if bare else []
         recording = beside.described(recording, [*added, *tables], choices)
         if isinstance(recording, Spikes):
-            leaf = name.rpartition("/")[2] * (len(name.rpartition("/")[2]) > 1)
-            timed = choices.offers.get("time_column")
-            recording = spikes_in_seconds(recording, timed.value if timed else leaf, choices)
+            leaf = name.rpartition("/")[2]  # a variable called "s" names no unit
+            recording = spikes_in_seconds(recording, leaf * (len(leaf) > 1), choices)
         elif (
             isinstance(recording, Continuous) and recording.clock is not None and not recording.rate
         ):
