@@ -21,6 +21,8 @@ from neuroweft.tasks import Progress, Task
 
 _BLOCK = 512
 _MOST_CHANNELS = 255
+_MOST_FRAMES = 0xFFFF
+"""As far as the header counts. Parameters give the frames beyond."""
 _FRAMES_PER_STEP = 200
 
 
@@ -31,13 +33,18 @@ class _Reader(c3d.Reader):
     point_scale = property(lambda self: self.header.scale_factor)
     analog_per_frame = property(lambda self: self.header.analog_per_frame)
     analog_used = property(lambda self: self.header.analog_count // (self.analog_per_frame or 1))
-    first_frame = property(lambda self: self.header.first_frame)
+
+    @property
+    def first_frame(self) -> int:
+        stated, given = self.header.first_frame, self.get("TRIAL:ACTUAL_START_FIELD")
+        return int(
+            given.uint16_array @ [1, 1 << 16] if given and stated == _MOST_FRAMES else stated
+        )
 
     @property
     def last_frame(self) -> int:
-        """The header counts no further than 65,535."""
         stated = self.header.last_frame
-        return int(super().last_frame if stated == 0xFFFF else stated)
+        return int(super().last_frame if stated == _MOST_FRAMES else stated)
 
     def _check_metadata(self) -> None:
         header, used = self.header, self.get("ANALOG:USED")
@@ -69,7 +76,7 @@ def read_c3d(path: Path) -> Task[Contents]:
         read=lambda start, stop: values[:, start:stop],
         length=values.shape[1],
         rate=float(header.frame_rate) * header.analog_per_frame,
-        start=(header.first_frame - 1) / float(header.frame_rate),
+        start=(reader.first_frame - 1) / float(header.frame_rate),
         channels=distinct([a or b for a, b in zip(names, numbered(len(names)), strict=True)]),
         channel_table=table.loc[:, table.astype(bool).any()],
         unit=shared_unit(table["unit"]),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from neuroweft.io.readers.fif_tags import continues_in
@@ -55,8 +56,9 @@ def is_neuralynx(file: Path) -> bool:
     """Blackrock, too, calls its events .nev."""
     if file.suffix.lower() != ".nev":
         return file.suffix.lower() in NEURALYNX
-    with file.open("rb") as stream:
+    with suppress(OSError), file.open("rb") as stream:
         return stream.read(4) == b"####"
+    return False
 
 
 def neuralynx_set(file: Path, listing: Siblings = files_in) -> list[Path]:

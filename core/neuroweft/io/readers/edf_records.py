@@ -96,7 +96,12 @@ def annotations(records: Records, rows: pd.DataFrame) -> Task[tuple[Array, pd.Da
     frame = pd.DataFrame(marks, columns=["onset", "event", "duration"])
     words = {name: text_of(name) for name in set(frame["event"])}
     frame = frame.assign(onset=frame["onset"] - zero, event=frame["event"].map(words))
-    frame = frame.sort_values("onset", kind="stable", ignore_index=True)
+    # MNE writes a mark that concerns certain channels once for each, as "name@@channel".
+    each = frame["event"].astype(str).str.contains("@@")
+    frame["event"] = [name.partition("@@")[0] for name in frame["event"]]
+    frame = frame[~(each & frame.duplicated())].sort_values(
+        "onset", kind="stable", ignore_index=True
+    )
     return stamps - zero if records.may_pause else starts, frame
 
 

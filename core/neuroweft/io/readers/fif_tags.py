@@ -24,7 +24,7 @@ def blocks_in(path: Path) -> Task[set[int]]:
 def continues_in(path: Path) -> str:
     """The last file that this one refers to, which for a split recording is its next part."""
     names = [b""]
-    with suppress(ValueError, struct.error):
+    with suppress(OSError, ValueError, struct.error):
         names += [data for kind, data, _ in _tags(path) if kind == _FILE_NAME]
     return PureWindowsPath(names[-1].decode("latin-1")).name
 

@@ -1,9 +1,11 @@
 """EEG and motion formats are read by their own rules: pauses, units, types, marks and seams."""
 
 import struct
+from datetime import UTC, datetime, timedelta
 
 import edfio
 import ezc3d
+import mffpy.bin_writer
 import mne
 import numpy as np
 import pytest
@@ -112,6 +114,11 @@ def test_a_preview_suggests_no_limit_that_rejects_every_trial(tmp_path):
     assert suggested(path, **WINDOW).settings.reject is None
     with pytest.raises(nw.InputError, match="Every trial"):
         nw.load(path, preset="eeg", **WINDOW)
+
+
+def test_an_edf_mark_on_several_channels_is_one_event(tmp_path):
+    path = edf(tmp_path / "a.edf", marks=[(1, "spike@@Cz"), (1, "spike@@Pz"), (3, "go")])
+    assert list(nw.load(path, **WINDOW).table["event"]) == ["spike", "go"]
 
 
 def test_bdf_triggers_agree_with_mne_whatever_the_status_bits_do(tmp_path):
@@ -233,6 +240,27 @@ def test_an_egi_event_of_several_samples_is_one(tmp_path):
     assert list(trials.table["event"]) == ["cue1", "cue2", "cue1"]
 
 
+def test_egi_events_after_a_pause(tmp_path):
+    start = datetime(2020, 1, 1, tzinfo=UTC)
+    block = mffpy.bin_writer.BinWriter(RATE, "EEG")
+    values = np.pad(STORED, ((0, 30), (0, 0))).astype(np.float32)
+    block.add_block(values[:, : 4 * RATE])
+    block.add_block(values[:, 4 * RATE :], offset_us=2_000_000)
+    writer = mffpy.Writer(str(tmp_path / "a.mff"))
+    writer.addxml("fileInfo", recordTime=start)
+    writer.add_coordinates_and_sensor_layout("HydroCel GSN 32 1.0")
+    events = [
+        {"beginTime": start + timedelta(seconds=at), "duration": 1000, "code": code}
+        for at, code in ((1, "cue1"), (3.75, "cue1"), (7, "cue2"))
+    ]
+    writer.addxml("eventTrack", name="cues", trackType="EVNT", events=events)
+    writer.addbin(block)
+    writer.write()
+    trials = nw.load(tmp_path, **WINDOW)
+    assert_allclose(trials.data[:, :3], cut(1, 5) * 1e-6, atol=1e-11)
+    assert list(trials.table["event"]) == ["cue1", "cue2"]
+
+
 def xdf(path):
     """The amplifier's clock is 100 s behind the recorder's, and 1 s is lost after 6 s."""
     times = np.arange(12 * RATE) / RATE
@@ -312,3 +340,19 @@ def test_c3d_header_events_and_parameters_past_their_stated_blocks(tmp_path):
     trials = nw.load(path, **WINDOW)
     assert_array_equal(trials.data, cut(2, 4))
     assert (list(trials.table["event"]), list(trials.channels)) == (["RTO", "LHS"], NAMES)
+
+
+def test_c3d_frames_past_what_the_header_can_count(tmp_path):
+    file = ezc3d.c3d(str(path := c3d(tmp_path / "a.c3d", NAMES)))
+    file.add_parameter("TRIAL", "ACTUAL_START_FIELD", [11111, 22222])
+    file.add_parameter("TRIAL", "ACTUAL_END_FIELD", [12121, 23232])
+    file.add_event([0, (70_000 + 100) / 50], label="go")
+    file.write(str(path))
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<2H", content, 6, 0xFFFF, 0xFFFF)
+    for stand_in, frame in ((11111, 22222), 70_001), ((12121, 23232), 70_600):
+        at = content.index(struct.pack("<2f", *stand_in))
+        content[at - 3] = 2  # two words of 16 bits
+        content[at : at + 8] = struct.pack("<I", frame) + bytes(4)
+    path.write_bytes(content)
+    assert_array_equal(nw.load(path, **WINDOW).data, cut(2))
