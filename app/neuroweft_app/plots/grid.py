@@ -128,7 +128,7 @@ class FigureGrid(QScrollArea):
         height -= foot
         for view, cell in zip(self.views, self._cells, strict=False):
             left, top = _MARGIN + round(cell.left * width), _MARGIN + round(cell.top * height)
-            size = round(cell.width * width) - _GAP, round(cell.height * height) - 2
+            size = round(cell.width * width) - _GAP, round(cell.height * height) - _GAP // 2
             view.setGeometry(QRect(left, top, *size))
         self._align()
 

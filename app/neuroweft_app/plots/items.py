@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from neuroweft.arrays import Array
 from neuroweft.figures.layout import cell_numbers, colour_limits, edges, strokes
-from neuroweft.figures.palette import INK, SCALES, ColourScale
+from neuroweft.figures.palette import INK, MUTED, SCALES, ColourScale
 from neuroweft.figures.spec import (
     Axis,
     Band,
@@ -123,7 +123,8 @@ class ItemMaker:
         return position(self._figure.x, x), position(self._figure.y, y)
 
     def _line(self, line: Line) -> Any:
-        pen = self._pen(line.colour, 1.8 if self._smooth and not line.thin else 1.0, line.dashed)
+        thin = line.thin or line.colour == MUTED or not self._smooth
+        pen = self._pen(line.colour, 1.0 if thin else 1.8, line.dashed)
         x, y = self._xy(line.x, line.y)
         if np.isfinite(x + y).sum() < 2:
             return self._points(Points(line.x, line.y, colour=line.colour))

@@ -77,7 +77,8 @@ def is_counting(names: Sequence[str]) -> bool:
 
 def shows_all(names: Sequence[str], length: float) -> bool:
     """Whether an x axis, so many heights of the text long, names all: turned, and smaller."""
-    return len(names) <= _MOST_NAMED and length >= 0.6 * len(names) and not is_counting(names)
+    most = _MOST_NUMBERED if is_counting(names) else _MOST_NAMED
+    return len(names) <= min(most, length / 0.6)
 
 
 def runs_downwards(figure: Figure) -> bool:

@@ -148,7 +148,10 @@ def aligned(members: Sequence[Member], kind: str) -> Aligned | str:
         courses = [m.times[: found.shape[-1]] for m, found in zip(members, modules, strict=True)]
         start, end = max(each[0] for each in courses), min(each[-1] for each in courses)
         times = times[(times >= start - 1e-9) & (times <= end + 1e-9)]
-        if len(times) < 2 or len({member.time_axis for member in members}) > 1:
+        if (
+            len(times) < 2
+            or len({(m.time_axis.label, len(m.time_axis.phases)) for m in members}) > 1
+        ):
             return f"The {kind} modules were not matched: they share no stretch of time."
         modules = [resampled(*pair, times) for pair in zip(modules, courses, strict=True)]
     return Aligned(
@@ -156,9 +159,17 @@ def aligned(members: Sequence[Member], kind: str) -> Aligned | str:
         tuple(members),
         tuple(map(unit_length, modules)),
         replace(first.channel_axis, names=channels),
-        first.time_axis,
+        _mean_time_axis(members),
         times,
     )
+
+
+def _mean_time_axis(members: Sequence[Member]) -> Axis:
+    """Each phase of a cycle starts where it does on average."""
+    axis = members[0].time_axis
+    alike = (m.time_axis.phases for m in members if len(m.time_axis.phases) == len(axis.phases))
+    starts = np.mean([[start for _, start in phases] for phases in alike], axis=0).tolist()
+    return replace(axis, phases=tuple(zip((name for name, _ in axis.phases), starts, strict=True)))
 
 
 def resampled(values: Array, times: Array, wanted: Array, axis: int = -1) -> Array:

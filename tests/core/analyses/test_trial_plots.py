@@ -44,3 +44,29 @@ def test_amplitudes_are_drawn_in_the_unit_of_the_field(kind, unit, shown, value)
     course = trial_plots.time_course_figure(trials, averages, 0)
     assert course.y.label == f"Activity ({shown})"
     assert course.layers[-1].y == pytest.approx(value)
+
+
+def test_a_raster_has_each_spike_in_its_bin_and_rates_are_per_second():
+    counts = np.random.default_rng(0).poisson(0.4, (12, 5, 20))
+    times, side = np.arange(20) * 0.01 - 0.045, np.arange(12) % 2
+    trials = nw.Trials(counts, times, table={"side": side}, kind="spikes", unit="spikes per bin")
+    (ticks,), edges = trial_plots.trial_figure(trials, 3).layers, np.arange(21) * 0.01 - 0.05
+    found = np.histogram2d(ticks.y, ticks.x, [np.arange(6) - 0.5, edges])[0]
+    np.testing.assert_array_equal(found, counts[3])
+    ticks = trial_plots.channel_figure(trials, "side", 2).layers[1]
+    found = np.histogram2d(ticks.y, ticks.x, [np.linspace(0.5, 1.5, 7), edges])[0]
+    np.testing.assert_array_equal(found, counts[side == 1, 2])
+    averages = finish(trial_plots.class_averages(trials, None))
+    rate = trial_plots.time_course_figure(trials, averages, 2).layers[-1].y
+    assert rate.mean() == pytest.approx(counts[:, 2].mean() / 0.01, rel=0.05)
+
+
+@pytest.mark.parametrize("nothing", [0.0, np.nan])
+def test_a_first_view_is_of_a_trial_and_a_channel_with_something_in_them(nothing):
+    data = np.random.default_rng(0).poisson(1.0, (200, 4, 10)).astype(float)
+    data[:, 2, 4:6] += 3
+    data[:130] = data[:, :2] = nothing
+    trials = nw.Trials(data, kind="spikes")
+    averages = finish(trial_plots.class_averages(trials, None))
+    trial, course = trial_plots.preview_figures(trials, averages)
+    assert (trial.subject.name, course.subject.name) == ("131", trials.channels[2])

@@ -176,7 +176,9 @@ class ModelView:
             return first, *others, self._coefficients(name) if many else self._by_class(kind, name)
         if self.trials.kind == "eeg":
             return first, self._rhythms(name) or self._activations(name), *others
-        if not self._grouping.names or (self.trials.cyclic and others):
+        # A few classes may differ only for a moment, which a mean over the trial would hide.
+        few = len(self._grouping.names) <= _MOST_BANDS
+        if not self._grouping.names or (others and (few or self.trials.cyclic)):
             return first, self._activations(name), *others
         if others:
             return first, self._by_class(kind, name), *others
