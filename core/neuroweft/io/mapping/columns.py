@@ -57,7 +57,10 @@ def glance(column: pd.Series) -> Array:
 
 
 def is_whole(column: pd.Series) -> bool:
-    return is_numeric(column) and not (glance(column) % 1).any()
+    if column.dtype.kind != "f":
+        return is_numeric(column)
+    values = column.to_numpy()
+    return not any((values[:count] > np.floor(values[:count])).any() for count in (50, SAMPLE))
 
 
 def few(column: pd.Series) -> bool:
@@ -84,6 +87,8 @@ def counts_rows(frame: pd.DataFrame, name: str) -> bool:
     """A device's counter may start again when it is full."""
     if name in ("Frame", "Sub Frame"):
         return True
+    if not words(name) and name not in frame.columns[:4]:
+        return False
     if not set(words(name)) <= _COUNTERS or not is_numeric(frame[name]) or len(frame) < 3:
         return False
     ones = np.diff(frame[name].iloc[:SAMPLE].to_numpy(float)) == 1

@@ -34,7 +34,9 @@ def from_sheet(sheet: Sheet, choices: Choices) -> Task[Recording]:
     earlier = dict(choices.roles)
     try:
         roles.take_given()
-        recording = yield from _ARRANGERS[choose_layout(roles)](Rows(roles))
+        layout = choose_layout(roles)
+        yield Progress(0.0)
+        recording = yield from _ARRANGERS[layout](Rows(roles))
     except CopiesDropped as copies:
         choices.roles = earlier
         frame = sheet.frame[copies.kept].reset_index(drop=True)
