@@ -191,8 +191,9 @@ def _propose_bins(rows: Rows, otherwise: str) -> None:
         and (columns.is_numeric(frame[name]) or name in roles.known)
     ]
     if rows.sheet.headed:
-        timed = list(columns.time_bins(measured))
-        alike = [name for family in _series(measured).values() for name in family]
+        open_to_it = roles.having(VALUE) + roles.free()  # a word among a bin's values is a slip
+        timed = list(columns.time_bins(open_to_it))
+        alike = [name for family in _series(open_to_it).values() for name in family]
         if len(found := max(timed, alike, key=len)) >= max(2, len(measured) / 2) or len(timed) > 1:
             for name in found:
                 roles.propose(name, VALUE, "It is one of a numbered series of columns.")

@@ -128,7 +128,7 @@ def _check_slips(cells: list[str], counts: Array, codes: Array, title: str) -> N
     texts = [code for code, cell in enumerate(cells) if not (is_number(cell) or cell in MISSING)]
     n_numbers = sum(map(is_number, cells))
     rare = counts[texts].sum() <= min(2, len(codes) / 10)
-    garbled = any(re.search(r"\d\.\d", cells[code]) for code in texts)
+    garbled = any(re.search(r"\d\.\d|^#[A-Z]", cells[code]) for code in texts)
     if texts and n_numbers >= max(2, len(texts) / 4) and (rare or garbled or n_numbers > 50):
         row = np.isin(codes, texts).argmax()
         raise InputError(

@@ -9,7 +9,7 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
-from neuroweft.io.readers.cells import as_number, is_number
+from neuroweft.io.readers.cells import MISSING, as_number, is_number
 from neuroweft.io.readers.contents import Contents
 from neuroweft.io.readers.head import Row, trimmed
 from neuroweft.io.readers.nodes import cell
@@ -21,15 +21,14 @@ _GLANCE = 300
 
 def are_trains(rows: list[Row]) -> bool:
     """Whether numbers rise along each of these first rows, and the rows end where they like."""
-    lines = [trimmed(row[:_GLANCE]) for row in rows[_titles(rows) :] if any(row)]
-    lengths = Counter(len(trimmed(row)) for row in rows[_titles(rows) :] if any(row))
-    if max(lengths, default=0) < 4 or max(lengths.values()) > 0.8 * len(lines):
+    lines = [line for row in rows if (line := trimmed(row))]
+    lengths = Counter(map(len, lines[_titles(lines) :]))
+    if max(lengths, default=0) < 4 or max(lengths.values()) > 0.8 * lengths.total():
         return False
-    first = int(_have_names(lines))
-    return all(
-        all(map(is_number, line[first:])) and (np.diff([*map(as_number, line[first:])]) >= 0).all()
-        for line in lines
-    )
+    first = int(_have_names(lines[_titles(lines) :]))
+    found = [[as_number(c) for c in line[first:_GLANCE] if is_number(c)] for line in lines]
+    rising = [bool((np.diff(times) >= 0).all()) for times in found if len(times) > 2]
+    return all(rising) and len(rising) >= max(2, len(lines) / 5)
 
 
 def trains_in(rows: Iterable[Row], sample: list[Row], count: int) -> Task[Contents]:
@@ -50,6 +49,8 @@ def trains_in(rows: Iterable[Row], sample: list[Row], count: int) -> Task[Conten
     elif filled[-1] < len(trains) - 1:
         notes.append(f"Empty lines at the end were skipped ({len(trains) - 1 - filled[-1]}).")
         trains = trains[: filled[-1] + 1]
+    if empty := sum(not train.size for train in trains):
+        notes.append(f"Lines without times were read as having no spikes ({empty:,} in all).")
     # Names that never repeat may be those of units as well as of trials.
     uses = ("line", "channels")[: named * (1 + (len(set(names)) == len(names)))]
     tree = {"spike times": cell(trains)} | dict.fromkeys(uses, np.array(names))
@@ -59,9 +60,12 @@ def trains_in(rows: Iterable[Row], sample: list[Row], count: int) -> Task[Conten
 def _titles(rows: list[Row]) -> int:
     """How many rows of text, with the empty ones around them, come before the first times."""
 
+    lines = [line for row in rows if (line := trimmed(row[:_GLANCE]))]
+    named = int(sum(not is_number(line[0]) for line in lines) > 0.8 * len(lines))
+
     def is_title(row: Row) -> bool:
-        values = trimmed(row[:_GLANCE])
-        return not (values and all(map(is_number, values[1:] or values)))
+        values = trimmed(row[:_GLANCE])[named:]
+        return not (values and all(map(is_number, values[:1] + values[-1:])))
 
     above = list(takewhile(is_title, rows))
     return len(above) if any(map(any, above)) else 0
@@ -76,7 +80,7 @@ def _have_names(lines: list[Row]) -> bool:
 
 def _numbers(cells: Row, line: int) -> Array:
     try:
-        return np.array([as_number(text) for text in cells], float)
+        return np.array([as_number(text) for text in cells if text not in MISSING], float)
     except ValueError as error:
-        stray = next(text for text in cells if not is_number(text))
+        stray = next(text for text in cells if not is_number(text) and text not in MISSING)
         raise InputError(f"Line {line + 1:,} has “{stray}” among its times. Correct it.") from error
