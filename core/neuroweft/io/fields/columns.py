@@ -13,6 +13,7 @@ _LAYOUTS = {
     "long": "Long: a row per value",
     "wide": "Wide: a column per time bin",
     "transposed": "A row per channel",
+    "sweeps": "A column per trial",
     "spikes": "Spike times",
 }
 _TIME_UNITS = TIME_UNITS | {"us": "Microseconds", "min": "Minutes"}
@@ -21,7 +22,7 @@ _UNEVEN = {"resample": "Resample evenly", "keep": "Keep the rows as even samples
 
 class ColumnFields(Settings):
     layout: Annotated[
-        Literal["auto", "continuous", "stacked", "long", "wide", "transposed", "spikes"],
+        Literal["auto", "continuous", "stacked", "long", "wide", "transposed", "sweeps", "spikes"],
         Shown("Layout", "How the table is arranged.", labels=_LAYOUTS),
     ] = "auto"
     trial_column: Annotated[
@@ -56,7 +57,9 @@ class ColumnFields(Settings):
 
 
 class ColumnKeywords(TypedDict, total=False):
-    layout: Literal["auto", "continuous", "stacked", "long", "wide", "transposed", "spikes"]
+    layout: Literal[
+        "auto", "continuous", "stacked", "long", "wide", "transposed", "sweeps", "spikes"
+    ]
     trial_column: str | None
     channel_column: str | None
     time_column: str | None

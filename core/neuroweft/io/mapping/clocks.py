@@ -86,9 +86,12 @@ def _step(times: Array) -> float:
 
 def _evident_unit(times: Array, name: str, unit: str, rate: float | None) -> tuple[str, str]:
     """The unit of the times of samples, and what shows it; both empty if nothing does."""
-    if stated := stated_unit(name, unit):
-        return stated, "The file states it."
     step, span = _step(times), float(np.nanmax(times) - np.nanmin(times))
+    stated = stated_unit(name, unit)
+    if stated and (
+        stated != "samples" or step in (0, 1) or not (step % 1 or "bin" in name.lower())
+    ):
+        return stated, "The file states it."
     if step == 1 and times[0] in (0, 1):
         return "samples", "The times count up by one."
     for each, length in _LENGTHS.items():

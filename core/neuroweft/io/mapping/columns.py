@@ -109,6 +109,23 @@ def are_even(steps: Array, share: float = 0.8) -> bool:
     return bool(usual > 0 and (np.abs(steps - usual) <= 0.3 * usual).mean() >= share)
 
 
+def ticks(column: pd.Series) -> bool:
+    """Whether a column mostly goes up, and by the same step, as clocks and counters do."""
+    steps = np.diff(glance(column)[:2000]) if is_numeric(column) else np.empty(0)
+    return len(steps) >= 4 and (steps > 0).mean() >= 0.8 and are_even(steps[steps > 0], 0.9)
+
+
+def starts_again(column: pd.Series) -> bool:
+    values = glance(column) if is_numeric(column) else np.zeros(1)
+    return bool((values[1:][values[1:] < values[:-1]] == values[:1]).any())
+
+
+def climbs(column: pd.Series) -> bool:
+    """Whether a column mostly goes up, and unevenly, as spike times do."""
+    steps = np.diff(glance(column))
+    return len(steps) >= 4 and (steps > 0).mean() >= 0.75 and not are_even(steps[steps > 0], 0.5)
+
+
 def is_clock(sheet: Sheet, name: str) -> bool:
     """Whether a column's name or unit speaks of time, and its values rise."""
     unit = sheet.units.get(name, "")
@@ -119,8 +136,9 @@ def is_clock(sheet: Sheet, name: str) -> bool:
 def time_column(sheet: Sheet) -> tuple[str, str] | None:
     """The column of times, and what shows it to be."""
     frame = sheet.frame
-    if name := named(frame, TIME):
-        return name, "Its name says so."
+    names = [n for n in all_named(frame, TIME) if is_numeric(frame[n]) or not time_bins(frame)]
+    if names:  # a trial's own time, before that of the session
+        return next((n for n in names if starts_again(frame[n])), names[0]), "Its name says so."
     if "Sub Frame" in frame:
         return None
     relative = (n for n in frame if _RELATIVE_TIME.match(" ".join(words(n))))
@@ -136,7 +154,7 @@ def _unnamed_times(sheet: Sheet) -> tuple[str, str] | None:
     frame = sheet.frame
     if frame.shape[1] < 2 or (sheet.headed and len(time_bins(frame)) > 1):
         return None
-    first = [n for n in frame.columns[:4] if not describes(frame, n)]
+    first = [n for n in frame.columns[:8] if not describes(frame, n)]
     first = [n for n in first if n not in all_named(first, TRIAL | CHANNEL)]
     if name := next((n for n in first if is_clock(sheet, n)), None):
         return name, "It holds times that rise."
@@ -144,11 +162,11 @@ def _unnamed_times(sheet: Sheet) -> tuple[str, str] | None:
         return None
     for name in first:
         values = glance(frame[name])
-        if len(values) < 5 or (sheet.headed and counts_rows(frame, name)):
+        if len(values) < 5 or (sheet.headed and counts_rows(frame, name) and rises(frame[name])):
             continue
         steps = np.diff(values)
-        again = (values[1:][steps <= 0] == values[0]).all() and (steps > 0).mean() >= 0.8
-        if again and are_even(steps[steps > 0], 0.95) and (len(values) >= 20 or not sheet.headed):
+        again = (values[1:][steps <= 0] == values[0]).all()
+        if again and ticks(frame[name]) and (len(values) >= 20 or not sheet.headed):
             return name, "Its values rise evenly."
         if not sheet.headed and name == frame.columns[0] and (steps > 0).all():
             return name, "It comes first, and its values rise."
@@ -198,17 +216,22 @@ def measurements(frame: pd.DataFrame) -> list[str]:
     return [name for name in frame if not describes(frame, name) and not counts_rows(frame, name)]
 
 
+def named_value(names: Iterable[str]) -> str | None:
+    return next(iter(all_named(names, VALUE | {"spike", "firing", "mean"})), None)
+
+
 def value_column(frame: pd.DataFrame) -> str | None:
     """The column that is named as a value, or else the most varied."""
     free = frame[measurements(frame)].iloc[:SAMPLE]
-    return named(free, VALUE) or max(free, key=lambda name: free[name].nunique(), default=None)
+    return named_value(free) or max(free, key=lambda name: free[name].nunique(), default=None)
 
 
 def time_bins(names: Iterable[str]) -> dict[str, float]:
     """The columns that are named after a time, with that time: "t_0.01", "20 ms", "time.0_1"."""
-    matches = {
-        name: _BIN.fullmatch(name.lower().replace(",", ".").replace("−", "-")) for name in names
-    }
+    plain = {name: name.lower().replace(",", ".").replace("−", "-") for name in names}
+    if any(re.match(r"x\d", name) for name in plain.values()):  # R writes -5 as X.5
+        plain = {name: re.sub(r"^x\.", "x-", text) for name, text in plain.items()}
+    matches = {name: _BIN.fullmatch(text) for name, text in plain.items()}
     return {
         name: (float(found[1]) + float(found[2] or found[1])) / 2
         for name, found in matches.items()

@@ -12,7 +12,6 @@ from neuroweft.io.mapping import columns
 from neuroweft.io.mapping.column_roles import LAYOUT_ROLES, NAMED, ColumnRoles
 from neuroweft.io.mapping.columns import SAMPLE, is_numeric
 from neuroweft.io.mapping.numbering import constant_within, first_rows
-from neuroweft.io.readers.headings import VALUE as VALUE_WORDS
 from neuroweft.io.readers.headings import words
 from neuroweft.io.roles import CHANNEL, IGNORE, SPIKE_TIMES, TIME, TRIAL, VALUE
 from neuroweft.wording import listed
@@ -59,12 +58,11 @@ def choose_layout(roles: ColumnRoles) -> str:
 def has_row_per_trial(frame: pd.DataFrame) -> bool:
     """A class that changes every few rows labels those rows, and no stretches of a signal."""
     frame = frame.iloc[:SAMPLE]
-    return any(
-        not frame[name].hasnans
-        and columns.few(frame[name])
-        and columns.changes(frame[name]) > len(frame) / 3
-        for name in columns.all_named(frame, columns.LABEL)
-    )
+    return any(_flickers(frame[name]) for name in columns.all_named(frame, columns.LABEL))
+
+
+def _flickers(column: pd.Series) -> bool:
+    return not column.hasnans and columns.few(column) and columns.changes(column) > len(column) / 3
 
 
 def hidden_channels(frame: pd.DataFrame) -> list[str]:
@@ -107,6 +105,12 @@ class _Table:
 
     def verdicts(self) -> Iterator[_Verdict]:
         """From the likeliest on, ending with every layout, for when the user's roles rule out."""
+        of_trials = [name for name in self.measured if columns.TRIAL.intersection(words(name))]
+        if len(of_trials) > max(1, len(self.measured) / 2) and not self._all_rise():
+            yield _Verdict("sweeps", "Its columns are named as trials.")
+        binned = self.time and self.trial and len(columns.time_bins(self.measured)) >= 5
+        if binned and not self.frame.duplicated(self.trial + self.channel).any():
+            yield _Verdict("wide", "Its columns are named after times.")
         yield from self._timed(self.time[0]) if self.time else self._untimed()
         restarts = bool(self.trial or (self.time and self._restarts(self.time[0])))
         first = ("stacked" if restarts else "continuous", "long" if self.time else "wide")
@@ -120,7 +124,7 @@ class _Table:
             yield _Verdict("spikes", f"The column “{time}” is named after spikes.")
         if not self.measured:
             yield _Verdict("spikes", "The table has times, and no measurements.")
-        if self.channel and (self.roles.having(VALUE) or columns.named(self.others, VALUE_WORDS)):
+        if self.channel and (self.roles.having(VALUE) or columns.named_value(self.others)):
             yield _Verdict("long", "Each row has a channel, a time and a value.")
         even = self._fills_grid(time)
         if self.channel and even:
@@ -138,7 +142,10 @@ class _Table:
         if self.trial:
             yield _Verdict("stacked", "It has a column of trials, and one of times.")
         if self._restarts(time):
-            yield _Verdict("stacked", "The times start again and again.")
+            if time in self.roles.given or not self._may_wrap(time):
+                yield _Verdict("stacked", "The times start again and again.")
+            question = f"“{time}” starts again, for a new trial or because its counter is full."
+            yield _Verdict("continuous", question, sure=False)
         yield _Verdict("continuous", "Its times run on, and nothing tells trials apart.")
 
     def _untimed(self) -> Iterator[_Verdict]:
@@ -150,13 +157,16 @@ class _Table:
         )
         tall = len(self.sheet.frame) >= 10 * len(measured)
         row_each = bool(self.trial) and frame[self.trial[0]].nunique() > len(frame) / 2
+        unclear = "The table does not say whether its columns are channels or time bins."
+        first = frame.iloc[:, 0]
+        if binned and not (self.trial or self.channel or is_numeric(first)) and first.is_unique:
+            question = "The table does not say whether its rows are channels or trials."
+            yield _Verdict("transposed", question, sure=False)
         if binned and (not counted or self.channel):
             yield _Verdict("wide", "Its columns are named after times.")
+        yield from self._trains()
         if self.trial and self.channel:
             yield _Verdict("wide", "Each row has a trial and a channel, and no time.")
-        if not self.trial and not self.channel:
-            yield from self._trains()
-        unclear = "The table does not say whether its columns are channels or time bins."
         if self.channel and len(measured) > 1:
             layout = "transposed" if frame[self.channel[0]].is_unique else "wide"
             yield _Verdict(layout, "Each row has a channel, and no time.")
@@ -165,25 +175,21 @@ class _Table:
             yield _Verdict("wide" if wide else "transposed", unclear, sure=False)
         if self.trial:
             yield _Verdict("stacked", "It has a column of trials, and columns of signals.")
+        if has_row_per_trial(frame) and not (binned or self._numbered()):
+            yield _Verdict("stacked", "Its class changes from row to row.")
+        if any(_flickers(column) for _, column in self.others.items() if not is_numeric(column)):
+            yield _Verdict("stacked", "A row may be a trial, or a sample of a signal.", sure=False)
         if has_row_per_trial(frame):
-            sure = not (binned or self._numbered())
-            yield _Verdict(
-                "stacked", "Its class changes from row to row." if sure else unclear, sure
-            )
+            yield _Verdict("stacked", unclear, sure=False)
         yield _Verdict("continuous", "Its columns are signals, and nothing tells trials apart.")
 
     def _trains(self) -> Iterator[_Verdict]:
         """Spike times that no name gives away: a column for each unit, or one beside the units."""
-        frame = self.others
-        uneven = [
-            name
-            for name in self.measured[:50]
-            if columns.rises(frame[name])
-            and not columns.are_even(np.diff(columns.glance(frame[name])))
-        ]
-        if len(uneven) > len(self.measured[:50]) / 2 and frame.iloc[-1].isna().any():
+        frame, measured = self.others, self.measured[:50]
+        uneven = [name for name in measured if columns.climbs(frame[name])]
+        if len(uneven) > len(measured) / 2 > 0.5 and frame.iloc[-1].isna().any():
             yield _Verdict("spikes", "Its columns rise unevenly, and end where they like.")
-        if uneven and (len(self.measured) <= 3 or len(uneven) == len(self.measured[:50])):
+        if uneven and (len(measured) <= 3 or len(uneven) == len(measured)):
             yield _Verdict("spikes", f"“{uneven[0]}” rises, as spike times would.", sure=False)
 
     def _numbered(self) -> bool:
@@ -209,6 +215,12 @@ class _Table:
     def _scattered(self, time: str) -> bool:
         steps = self._steps(time).to_numpy()
         return len(steps) >= 10 and not columns.are_even(steps, 0.4)
+
+    def _may_wrap(self, time: str) -> bool:
+        return columns.is_whole(column := self.frame[time]) and column.max() in (255, 65535)
+
+    def _all_rise(self) -> bool:
+        return all(columns.climbs(self.frame[name]) for name in self.measured[:3])
 
     def _all_few(self) -> bool:
         return all(columns.few(self.frame[name]) for name in self.measured)

@@ -127,7 +127,7 @@ class Rows:
         free = [name for name in self.roles.free() if columns.describes(self.frame, name)]
         return self.roles.having(LABEL) + free
 
-    def check_copies(self, telling: Callable[[Array], bool] = any) -> Task[None]:
+    def check_copies(self, telling: Callable[..., bool] = any) -> Task[None]:
         compared = [name for name in self.frame if not columns.counts_rows(self.frame, name)]
         keys = self.roles.having(TRIAL, CHANNEL, TIME)
         return ask_about_copies(
@@ -155,7 +155,8 @@ class Rows:
                 nth = pd.Series(places).groupby([trials, places]).cumcount().to_numpy()
                 return pd.factorize(paired(trials, nth))[0]
             if not extra:
-                yield from self.check_copies()
+                keys = paired(trials, places)
+                yield from self.check_copies(lambda copies, k=keys: pd.Index(k[~copies]).is_unique)
                 raise self.clash(repeated)
             column = self.frame[extra.pop(0)]
             if not constant_within(column, places, first_rows(places)):

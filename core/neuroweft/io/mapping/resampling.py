@@ -46,8 +46,8 @@ def _uneven(clock: Array) -> bool:
     strides = stamps[stride:] - stamps[:-stride]
     usual = np.median(strides) / stride
     multiples = steps / (np.median(steps) or usual)
-    scatter = np.percentile(np.abs(multiples - np.maximum(1, multiples.round())), 75)
-    return bool(scatter > 0.05 and np.median(np.abs(strides / usual - stride)) > 0.05 * stride**0.7)
+    scatter = np.percentile(np.abs(multiples - np.maximum(1, multiples.round())), 90)
+    return bool(scatter > 0.05 and np.percentile(np.abs(strides / usual - stride), 90) > 1.5)
 
 
 def longest_step(clock: Array) -> float:

@@ -22,6 +22,7 @@ _ARRANGERS: dict[str, Callable[[Rows], Task[Recording]]] = {
     "long": value_tables.long,
     "wide": value_tables.wide,
     "transposed": value_tables.transposed,
+    "sweeps": value_tables.sweeps,
     "spikes": spike_tables.spikes,
 }
 

@@ -46,6 +46,7 @@ def continuous(rows: Rows) -> Task[Continuous]:
     if marker:
         described = rows.frame[[marker, *(n for n in roles.having(LABEL) if n != marker)]]
         described = described.rename(columns=roles.title).iloc[: len(arrays[0])]
+        described = _with_marks(described, rows.frame[roles.having(MARKER) or [marker]])
     signal = Continuous(
         read=lambda start, stop: np.array([array[start:stop] for array in arrays]),
         length=len(arrays[0]),
@@ -98,21 +99,53 @@ def _marker(rows: Rows) -> str | None:
     if not roles.lacks(MARKER):
         if MARKER in roles.absent and (labels := roles.having(LABEL)):
             raise InputError(f"Without a marker there are no trials for {listed(labels)} to label.")
-        return roles.one(MARKER)
+        return next(iter(roles.having(MARKER)), None)
     labels, name = roles.having(LABEL), columns.marker_column(roles.rest())
     if name is None or (labels and columns.MARKER.isdisjoint(words(name))):
         return labels[0] if labels else None
+    flags = [
+        n for n in roles.free() if columns.MARKER.intersection(words(n)) and _is_flag(frame[n])
+    ]
+    if name in flags and (frame[flags] == 1).sum(axis=1).max() == 1:
+        for flag in flags:
+            roles.propose(flag, MARKER, NAMED)
+        return name
     if columns.describes(frame, name):
         roles.propose(name, MARKER, NAMED if is_numeric(frame[name]) else "It holds a few words.")
         return name
     others = [n for n in columns.measurements(roles.rest().frame) if n != name]
     alone = len(columns.stepwise(frame, [*others, name])) == 1
     kin = any(name in family and words(name) for family in columns.families(roles.names).values())
+    alone = alone and not frame[name].is_monotonic_increasing  # else it may number the trials
     if alone and name == roles.names[-1] and not kin and not columns.holds_counts(frame, others):
         roles.propose(name, MARKER, "It comes last, and keeps whole numbers for long stretches.")
     else:
         roles.propose(name, MARKER, doubt=f"The column “{name}” may mark events, or be a signal.")
     return name
+
+
+def _is_flag(column: pd.Series) -> bool:
+    return is_numeric(column) and set(column.dropna().unique()) in ({0, 1}, {1})
+
+
+def _with_marks(described: pd.DataFrame, markers: pd.DataFrame) -> pd.DataFrame:
+    """False marks nothing. Of several columns of ones, each marks events of its own name."""
+    markers, name = markers.iloc[: len(described)], described.columns[0]
+    if not is_numeric(first := markers.iloc[:, 0]) and markers.shape[1] == 1:
+        idle = [word for word in first.dropna().unique() if str(word).lower() == "false"]
+        return described.assign(**{name: first.mask(first.isin(idle))})
+    if markers.shape[1] == 1:
+        return described
+    ones = (markers == 1).to_numpy()
+    if (
+        not all(_is_flag(c) or not columns.marks(c) for _, c in markers.items())
+        or ones.sum(1).max() > 1
+    ):
+        raise InputError(
+            f"The markers {listed(markers)} must be columns of ones that never overlap. Keep one."
+        )
+    kinds = pd.Categorical.from_codes(np.where(ones.any(1), ones.argmax(1), -1), markers.columns)
+    return described.assign(**{name: kinds}).rename(columns={name: "marker"})
 
 
 def _propose_descriptions(rows: Rows, marker: str | None) -> None:
@@ -140,8 +173,16 @@ def _propose_signals(rows: Rows, otherwise: str, odd: Collection[str] = ()) -> N
     kin = {name for family in columns.families(roles.names).values() for name in family}
     odd = [*odd, *columns.stepwise(frame, roles.having(SIGNAL) + free)]
     if len(frame) >= 20 and len(roles.having(TIME)) < 2:
-        odd += [n for n in free if n not in kin and _is_code(frame[n]) and len(free) > 1]
-    odd = [name for name in dict.fromkeys(odd) if name in free]
+        odd += [n for n in free if n not in kin and _is_fixed(frame[n]) and len(free) > 1]
+        coded = [n for n in free if n not in kin and _is_coded(frame[n])]
+        if coded and not all(columns.is_whole(frame[n]) for n in free if n not in coded):
+            odd += coded
+        ticking = [name for name in free[:50] if name not in kin and columns.ticks(frame[name])]
+        for name in ticking if len(ticking) <= len(free) / 2 else ():
+            roles.propose(
+                name, IGNORE, doubt=f"The column “{name}” rises as a clock or a counter does."
+            )
+    odd = [name for name in dict.fromkeys(odd) if name in free and name not in roles.known]
     for name in odd:
         if len(odd) > _MOST_DOUBTS:
             roles.propose(name, otherwise, "It holds a few whole numbers, unlike the signals.")
@@ -152,7 +193,13 @@ def _propose_signals(rows: Rows, otherwise: str, odd: Collection[str] = ()) -> N
         roles.propose(name, SIGNAL, "It holds measurements.")
 
 
-def _is_code(column: pd.Series) -> bool:
+def _is_coded(column: pd.Series) -> bool:
+    return columns.few(column) and 1 < column.iloc[: columns.SAMPLE].nunique() <= min(
+        12, len(column) / 4
+    )
+
+
+def _is_fixed(column: pd.Series) -> bool:
     """One whole number throughout. Zero is left to dead channels."""
     return bool(
         column.iloc[0] and columns.few(column) and not columns.changes(column) and column.count()
@@ -227,6 +274,8 @@ def _stacked_trials(rows: Rows, moments: tuple[Array, Array] | None) -> Task[Arr
     numbers, _ = yield from rows.codes(TRIAL)
     starts[1:] = numbers[1:] != numbers[:-1]
     if moments is None:
+        for name in columns.all_named(rows.describing(), columns.GROUP):
+            starts[1:] |= np.diff(rows.frame[name].ffill().factorize()[0]) != 0
         return np.cumsum(starts)
     ranks = moments[0]
     if numbered and (yield from first_repeat(paired(numbers, ranks))) is None:
@@ -270,7 +319,11 @@ def _propose_in_trials(rows: Rows, trials: Array, firsts: Array) -> None:
                 roles.propose(name, IGNORE, "It is not among the labels that were asked for.")
             else:
                 roles.propose(name, LABEL, "It has one value in each trial.")
-        elif described or columns.is_clock(rows.sheet, name):
+        elif (
+            described
+            or columns.all_named([name], columns.TIME)
+            or columns.is_clock(rows.sheet, name)
+        ):
             roles.propose(name, IGNORE, "It holds no signal, and changes within trials.")
     whole = [name for name in roles.free() if columns.few(frame[name]) and name not in kin]
     odd = whole if row_each and len(whole) < len(roles.free()) else []

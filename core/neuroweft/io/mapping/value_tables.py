@@ -1,6 +1,7 @@
 """Tables whose rows name a channel: with one value each, or with a column for each time bin."""
 
 import numpy as np
+import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.chunks import slices
@@ -13,7 +14,7 @@ from neuroweft.io.mapping.layouts import hidden_channels
 from neuroweft.io.mapping.long_tables import Rows
 from neuroweft.io.mapping.numbering import first_repeat, first_rows, paired
 from neuroweft.io.mapping.resampling import evenly
-from neuroweft.io.readers.headings import VALUE as VALUE_WORDS
+from neuroweft.io.readers.headings import words
 from neuroweft.io.readers.limits import ROWS_PER_STEP, VALUES_PER_STEP
 from neuroweft.io.readers.recording import Continuous, Epochs, numbered
 from neuroweft.io.roles import CHANNEL, IGNORE, LABEL, TIME, TRIAL, VALUE
@@ -58,7 +59,7 @@ def _value(rows: Rows) -> str:
         for name in columns.measurements(free)
         if name != guess and free[name].iloc[: columns.SAMPLE].nunique() > count / 3
     ]
-    if columns.all_named([guess], VALUE_WORDS):
+    if columns.named_value([guess]):
         roles.propose(guess, VALUE, NAMED)
     elif not rivals:
         roles.propose(guess, VALUE, "No other column varies as much.")
@@ -141,6 +142,22 @@ def transposed(rows: Rows) -> Task[Continuous]:
     yield Progress(0.0)
     rows.describe(None, channels)
     return _continuous(rows, np.transpose(arrays)[first_rows(channels)], times, names)
+
+
+def sweeps(rows: Rows) -> Task[Epochs]:
+    roles, time = rows.roles, rows.roles.one(TIME)
+    measured = columns.measurements(roles.rest().frame)
+    named = [name for name in measured if columns.TRIAL.intersection(words(name))]
+    for name in named if len(named) > 1 else measured:
+        roles.propose(name, VALUE, "It holds the measurements of a trial.")
+    rows.describe(None)
+    names = roles.having(VALUE)
+    values = np.array(rows.in_one_unit(names))[:, None]
+    yield Progress(0.0)
+    times = rows.seconds(rows.times(time), time) if time else None
+    if times is not None and not (np.diff(times) > 0).all():
+        raise InputError(f"The times in “{time}” do not rise throughout. Sort the rows by time.")
+    return rows.epochs(values, pd.DataFrame({"trial": names}), times, ["1"], named=False)
 
 
 def _bins(rows: Rows, otherwise: str) -> tuple[dict[str, list[str]], Array | None]:

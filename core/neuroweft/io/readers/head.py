@@ -117,6 +117,8 @@ def _starts_data(row: Row, following: Row, numeric: frozenset[int]) -> bool:
     def fits(cells: Row) -> bool:
         return all(is_number(v) or v in MISSING for c, v in enumerate(cells) if c in numeric)
 
+    if len(row) > 2 and row == [*map(str, range(len(row)))] and "." in "".join(following):
+        return False  # pandas numbers the columns that have no names
     return fits(row) and fits(following) and (_is_ruler(following) or not _is_ruler(row))
 
 
@@ -130,10 +132,14 @@ def _is_ruler(row: Row) -> bool:
 def _names(row: Row) -> bool:
     """Whether a row could be a header, rather than data with a slip in it."""
     numbers = [cell for cell in row if is_number(cell)]
-    return _is_ruler(row) or (
-        len(numbers) < _filled(row)
-        and len(set(numbers)) == len(numbers)
-        and all(map(str.isdigit, numbers))
+    return (
+        _is_ruler(row)
+        or row == [*map(str, range(len(row)))]
+        or (
+            len(numbers) < _filled(row)
+            and len(set(numbers)) == len(numbers)
+            and all(map(str.isdigit, numbers))
+        )
     )
 
 

@@ -92,6 +92,12 @@ def test_uneven_times_are_asked_about(load):
     assert_array_equal(kept.data[0, 1], WAVE[500:][: kept.data.shape[2]])
 
 
+def test_two_rates_are_not_averaged(load):
+    times = np.cumsum(np.repeat([0.01, 0.013], [1600, 400])).round(3)
+    with pytest.raises(nw.InputError, match="uneven_times"):
+        load({"time": times, "a": WAVE})
+
+
 @pytest.mark.parametrize("jitter", [0, 0.3])
 def test_rounding_and_jitter_are_not_uneven(load, jitter):
     shifts = np.random.default_rng(0).uniform(-jitter, jitter, 2000)

@@ -245,3 +245,64 @@ def test_data_frames_of_other_programs():
     epochs, _ = arranged(frame.set_axis(frame.index[::-1]))
     assert_array_equal(epochs.values, TRIALS)
     assert_allclose(epochs.times, np.arange(50) / 100, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"phase": np.arange(400) % 50 // 10},
+        {"session clock": 7 + np.arange(400) / 100},
+        {"packet": np.arange(400) % 256},
+        {"age": 31},
+    ],
+)
+def test_what_may_be_no_signal_of_a_trial_is_asked_about(load, extra):
+    (name,), frame = extra, stacked_table().assign(**extra)
+    with pytest.raises(nw.InputError, match=name):
+        load(frame)
+    assert_array_equal(load(frame, roles={name: "ignore"}).data, TRIALS)
+
+
+def test_a_trial_s_own_time_comes_before_the_session_s(load):
+    frame = stacked_table().assign(time=lambda f: f["time"] - 0.2)
+    frame.insert(0, "timestamp", 3 * frame["trial"] + frame["time"])
+    trials = load(frame)
+    assert_array_equal(trials.data, TRIALS)
+    assert trials.times[0] == pytest.approx(-0.2)
+
+
+def test_a_counter_that_starts_again_is_the_time(load):
+    frame = long_table().assign(time=np.arange(1200) % 50)
+    assert_array_equal(load(frame.rename(columns={"time": "sample_index"})).data, TRIALS)
+
+
+def test_a_column_per_trial(load):
+    frame = pd.DataFrame(TRIALS[:, 0].T).add_prefix("Sweep ").assign(ms=np.arange(50) - 10)
+    trials = load(frame)
+    assert_array_equal(trials.data, TRIALS[:, :1])
+    assert_allclose(trials.times, np.arange(-10, 40) / 1000)
+
+
+def test_markers_as_truth_values_or_as_columns_of_ones(load):
+    frame = continuous_table()
+    flags = {f"stim {side}": 1 * (frame["label"] == side) for side in ("left", "right")}
+    trials = load(frame.drop(columns="label").assign(**flags), window=(0, 0.5))
+    assert_array_equal(trials.data, TRIALS)
+    assert list(trials.table["marker"]) == [f"stim {side}" for side in LABELS]
+    assert_array_equal(
+        load(frame.assign(label=frame["label"].notna()), window=(0, 0.5)).data, TRIALS
+    )
+
+
+def test_the_numbers_that_pandas_and_r_write_above_columns(load):
+    values = noise(300, 3)
+    assert_array_equal(load(pd.DataFrame(values)).data[0], values.T)
+    frame = pd.DataFrame(values[:8], columns=["X.10", "X0", "X10"]).assign(trial=range(8))
+    assert_allclose(load(frame, time_unit="ms").times, [-0.01, 0, 0.01])
+
+
+def test_a_word_in_a_bin_does_not_drop_the_bin(load):
+    frame = wide_table()[:3].astype({0.2: object})
+    frame.loc[1, 0.2] = "lost"
+    with pytest.raises(nw.InputError, match="lost"):
+        load(frame)
