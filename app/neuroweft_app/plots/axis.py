@@ -75,7 +75,7 @@ class NamedAxis(pg.AxisItem):
             need = (
                 line * (0.9 if len(self._names) <= 32 else 1.4)
                 if upright or self._slanted
-                else self._widest
+                else self._widest * (1.5 if len(self._names) > 16 else 1)
             )
             room = len(self._names) if self._all else int(size / need)
             shown = sampled(tuple(self._names[first : last + 1]), room)

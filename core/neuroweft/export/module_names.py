@@ -163,7 +163,8 @@ class _Naming:
             title = figure.title
             title = self.text(old) + title[len(old) :] if title.startswith(old) else title
             figure = replace(figure, title=title, subject=Subject("module", self.text(old)))
-        figure = replace(figure, layers=self._parts(figure.layers), tiles=self._parts(figure.tiles))
+        tiles = tuple(replace(tile, layers=self._parts(tile.layers)) for tile in figure.tiles)
+        figure = replace(figure, layers=self._parts(figure.layers), tiles=self._parts(tiles))
         for side in "xy":
             axis: Axis = getattr(figure, side)
             if axis.subject == Subject("module") and axis.names:

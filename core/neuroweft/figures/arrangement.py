@@ -58,7 +58,7 @@ def _module_rows(
         return rows
     count = len(figures[tiled[0]].tiles)
     if all(is_grid(figures[n]) for n in tiled) and count <= _MOST_MAPS_IN_LINE:
-        return [*((1.15, {n: 1.0}) for n in tiled), *rows]
+        return [*((1.25, {n: 1.0}) for n in tiled), *rows]
     height = min(1.25 + 0.22 * count, 3.0)
     if all(is_grid(figures[n]) for n in tiled):
         return [(height, dict.fromkeys(tiled, 1.0)), *rows]
@@ -67,8 +67,8 @@ def _module_rows(
 
 def _width(figure: Figure) -> float:
     if is_grid(figure):
-        return 0.45 if len(figure.tiles) <= MOST_IN_COLUMN else 0.9
-    return min(1.8, max(1.0, len(figure.x.names) ** 0.3 / 1.6))
+        return 0.45 if figure.tiling == "maps" and len(figure.tiles) <= MOST_IN_COLUMN else 1.1
+    return min(1.5, max(1.0, len(figure.x.names) ** 0.25 / 1.5))
 
 
 def _in_rows(indices: list[int], columns: int) -> list[list[int]]:

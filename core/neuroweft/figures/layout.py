@@ -69,16 +69,17 @@ def sampled(names: tuple[str, ...], room: int) -> range:
 
 
 def is_counting(names: Sequence[str]) -> bool:
-    """Whether the names are evenly rising numbers, so that a sample of them implies the rest."""
-    if not all(name.isdecimal() for name in names):
+    """Whether the names are rising numbers, so that a sample of them implies the rest."""
+    try:
+        return all(float(first) < float(second) for first, second in pairwise(names))
+    except ValueError:
         return False
-    return len({int(second) - int(first) for first, second in pairwise(names)}) <= 1
 
 
 def shows_all(names: Sequence[str], length: float) -> bool:
     """Whether an x axis, so many heights of the text long, names all: turned, and smaller."""
     most = _MOST_NUMBERED if is_counting(names) else _MOST_NAMED
-    return len(names) <= min(most, length / 0.6)
+    return len(names) <= min(most, length / 0.68)
 
 
 def runs_downwards(figure: Figure) -> bool:

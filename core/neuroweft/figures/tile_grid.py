@@ -12,7 +12,7 @@ from neuroweft.figures.tiles import Placed, extent, merged, moved
 MOST_IN_COLUMN = 7
 _NAME_ROOM, _SIDE_ROOM, _GAP, _LETTER = 1.5, 3.5, 0.7, 0.58
 _MANY_POINTS = 100
-_RIM = 1.28
+_RIM = 1.18
 """How far a polar plot's angles reach, in radii."""
 
 
@@ -100,6 +100,6 @@ def _polar(tile: Tile, labelled: bool) -> tuple[Layer, ...]:
                 angles, radii = np.append(angles, angles[:1]), np.append(radii, radii[:1])
             layers.append(replace(layer, x=radii * np.cos(angles), y=radii * np.sin(angles)))
     if labelled:
-        x, y = np.array([1.2, 0]), np.array([0, 1.15])
+        x, y = np.array([1.2, 0]), np.array([0, 1.13])
         layers.append(Texts(x, y, ("0°", "90°"), colour=MUTED))
     return tuple(layers)

@@ -109,7 +109,7 @@ def test_cells_are_drawn_in_their_places_and_tuning_points_the_right_way():
     discs = found.figures["spatial_modules"].tiles[0].layers[-1]
     assert_array_equal(np.transpose([discs.x, discs.y]), places)
     assert_array_equal(discs.weights, model.spatial_modules_[0])
-    cross, *_, curve, _ = flattened(found.figures["coefficients"], 20, 20).figure.layers
+    cross, _, curve, *_ = flattened(found.figures["coefficients"], 20, 20).figure.layers
     x, y = curve.x - cross.x[3], curve.y - cross.y[0]
     far = np.hypot(x, y).argmax()
     assert np.degrees(np.arctan2(y[far], x[far])) == pytest.approx(90)

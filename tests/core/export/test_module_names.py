@@ -50,7 +50,7 @@ def test_each_name_stays_with_its_numbers(run, named):
 
 def test_classes_and_channels_keep_their_names_and_channels_follow_the_new_order(run, named):
     found = named.findings
-    assert found.figures["coefficients"].x.names == ("T1", "T2")
+    assert found.figures["coefficients/1"].x.names == ("T1", "T2")
     assert [line.name for line in found.figures["activation/1"].layers] == ["T1", "T2"]
     order = [run.trials.channels.index(n) for n in found.figures["spatial_modules"].x.names]
     assert (np.diff(found.arrays["spatial_modules"].argmax(axis=0)[order]) <= 0).all()

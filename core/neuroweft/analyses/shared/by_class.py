@@ -82,14 +82,14 @@ class Classes:
             Points(x, values[rows], colour=colour, trials=rows + 1, size=size, opacity=0.8),
         )
 
-    def tuning(self, values: Array, colour: str) -> tuple[Layer, ...]:
+    def tuning(self, values: Array, colour: str) -> tuple[Points, Line]:
         """For a polar plot: the means as a line among the trials."""
         assert self.angles is not None
         rows, turns, order = self._dotted, len(self.angles), self.angles.argsort(axis=None)
         x, y = self.angles[:, self.codes[rows]].ravel(), np.tile(values[rows], turns)
         means = np.tile(self._means(values), turns)
         return (
-            Points(x, y, colour=colour, size=0.25 if len(x) < 200 else 0.13, opacity=0.6),
+            Points(x, y, colour=colour, size=0.2 if len(x) < 100 else 0.13, opacity=0.5),
             Line(self.angles.ravel()[order], means[order], colour=colour),
         )
 

@@ -36,6 +36,7 @@ MOST_LINES = 8
 RELIABLE = 0.8
 _MATCH = "The number by a module is its match between halves of the trials"
 _MOST_BANDS = 3
+_MOST_PARTNERS = 6
 _MOST_BARS = 100
 _MOST_TILES = 16
 _MOST_ROWS = 500
@@ -118,6 +119,13 @@ class ModelView:
             for name, match, shade in zip(names, self.matches(kind), shades, strict=True)
         ]
 
+    def partners(self, kind: str) -> list[Swatch]:
+        """The modules of the other kind that each is paired with, if few enough to draw."""
+        if "pln" not in self.model.structure_.axes.values():
+            return []
+        others = self.swatches("temporal" if kind == "spatial" else "spatial")
+        return others if len(others) <= _MOST_PARTNERS else []
+
     def amplitudes(self, kind: str, index: int) -> Array:
         """A module's coefficients: (trial, …) by channel, time or module of the other kind."""
         structure = self.model.structure_
@@ -147,7 +155,7 @@ class ModelView:
 
     @property
     def _swings(self) -> bool:
-        return self.trials.kind == "eeg" and self.trials.signed
+        return self.trials.kind == "eeg" and self.model.signed_
 
     def strength_label(self, kind: str) -> str:
         several = self.amplitudes(kind, 0).ndim > 1
@@ -218,24 +226,32 @@ class ModelView:
 
     def _by_class(self, kind: str, id: str) -> Figure:
         """While the coefficients are those of a sample, the tiles are there but empty."""
-        classes, polar = self._grouping, self._grouping.angles is not None
-        draw, layers = classes.tuning if polar else classes.dots, []
-        coloured_by_area = self.channels.areas and not self.channels.prefers_map
-        for index, swatch in enumerate(self.swatches(kind)):
-            colour = SLATE if coloured_by_area and kind == "spatial" else swatch.colour
-            layers.append(draw(self.strengths(kind, index), colour) if self.grouping.names else ())
-        some = f"Dots are a sample of the {len(self.trials):,} trials." * (
-            len(self.trials) > MOST_DOTS
-        )
+        classes, swatches = self._grouping, self.swatches(kind)
+        if kind == "spatial" and self.channels.areas and not self.channels.prefers_map:
+            swatches = [replace(each, colour=SLATE) for each in swatches]
+        imaged, layers = self.trials.kind == "calcium" or self.channels.prefers_map, []
+        polar = imaged and classes.angles is not None
+        partners = self.partners(kind) if polar else []
+        for index, swatch in enumerate(swatches):
+            own: list[Layer] = []
+            if self.grouping.names and partners:
+                for each, values in zip(partners, self.amplitudes(kind, index).T, strict=True):
+                    dots, curve = classes.tuning(values, each.colour)
+                    own += [dots, replace(curve, name=each.tile.name, subject=each.tile.subject)]
+            elif self.grouping.names:
+                draw = classes.tuning if polar else classes.dots
+                own += draw(self.strengths(kind, index), swatch.colour)
+            layers.append(own)
+        count = len(self.trials)
         return Figure(
-            f"Tuning to {self.label}" if polar else f"Single trials by {self.label}",
+            f"Tuning to {self.label}" if polar else f"Trials by {self.label}",
             Axis(f"{classes.axis.label} (°)") if polar else classes.axis,
-            Axis(self.strength_label(kind)),
+            Axis(self.unit.label("Coefficient") if partners else self.strength_label(kind)),
             (),
             id,
             tiles=self._tiles(kind, layers),
             tiling="polar" if polar else "rows",
-            caption=some,
+            caption=f"Dots are a sample of the {count:,} trials." * (count > MOST_DOTS),
         )
 
     def _activations(self, id: str) -> Figure:
@@ -266,7 +282,7 @@ class ModelView:
         They are of the data within the spatial modules, since temporal modules would filter it.
         """
         trials = self.trials
-        if "spatial" not in self.model.modules_ or not spectra.has_spectrum(trials):
+        if not ("spatial" in self.model.modules_ and self._swings and spectra.has_spectrum(trials)):
             return None
         rows = np.arange(len(trials))
         if len(rows) > (most := max(100, _MOST_PROJECTED // trials.data[0].size)):

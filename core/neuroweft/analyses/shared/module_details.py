@@ -19,7 +19,6 @@ from neuroweft.findings import Frames
 _MOST_FRAMES = 40
 _MOST_FIGURES = 6
 _REBUILT_CHANNELS = 5
-_MOST_PARTNERS = 6
 
 
 def module_frames(view: ModelView) -> Frames:
@@ -119,9 +118,7 @@ class _Module:
                 "single trials", trial_axis(), y, view.trial_points(values), "coefficients"
             )
         title = f"single trials by {classes.column}"
-        other = {"spatial": "temporal", "temporal": "spatial"}.get(self.kind, "")
-        paired = "pln" in view.model.structure_.axes.values()
-        if not paired or len(partners := view.swatches(other)) > _MOST_PARTNERS:
+        if not (partners := view.partners(self.kind)):
             return Figure(
                 title, classes.axis, y, classes.dots(values, self.swatch.colour), "coefficients"
             )

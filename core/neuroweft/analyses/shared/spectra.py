@@ -7,12 +7,13 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 
 _FEWEST_BINS = 32
+_LOWEST_RATE = 30
 _FAINT = 0.12
 
 
 def has_spectrum(trials: Trials) -> bool:
-    signal = trials.kind == "eeg" and trials.signed
-    return signal and trials.time_unit == "s" and len(trials.times) >= _FEWEST_BINS
+    fast = trials.time_unit == "s" and trials.bin_width <= 1 / _LOWEST_RATE
+    return fast and len(trials.times) >= _FEWEST_BINS
 
 
 def is_evoked(trials: Trials, courses: Array, classes: Classes) -> bool:
