@@ -138,8 +138,9 @@ class ColumnRoles:
         return name.removeprefix(LABEL_PREFIX) if given in ROLES else given
 
     def unwanted(self, name: str) -> bool:
-        """Whether the setting ``labels`` leaves a column out."""
-        return self.choices.settings.labels != "auto" and name not in self.given
+        """Whether the setting ``labels`` leaves a column out. Subjects and sessions always stay."""
+        kept = name in self.given or columns.all_named([name], columns.GROUP)
+        return self.choices.settings.labels != "auto" and not kept
 
     def offer_the_rest(self) -> None:
         """After an error, it may be any column's role that mends it."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
+from neuroweft.io.choices import require
 from neuroweft.io.copying import all_missing
 from neuroweft.io.mapping import columns
 from neuroweft.io.mapping.column_roles import NAMED
@@ -26,6 +27,9 @@ _MOST_DOUBTS = 6
 
 def continuous(rows: Rows) -> Task[Continuous]:
     roles = rows.roles
+    given = rows.choices.settings
+    if given.labels != "auto" and roles.given and not given.table_file:
+        require("column", given.labels, roles.names)
     _propose_clocks(rows)
     _propose_stated_channels(rows)
     marker = _marker(rows)

@@ -139,6 +139,8 @@ def transposed(rows: Rows) -> Task[Continuous]:
     if len(series) > 1:
         raise InputError(f"The columns hold several series: {listed(series)}. Ignore all but one.")
     arrays = rows.in_one_unit(next(iter(series.values())))
+    if np.isnan([array[-1] for array in arrays]).all():
+        raise InputError(f"The last row, “{names[channels[-1]]}”, has no values. Remove it.")
     yield Progress(0.0)
     rows.describe(None, channels)
     return _continuous(rows, np.transpose(arrays)[first_rows(channels)], times, names)

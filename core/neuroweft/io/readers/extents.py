@@ -10,7 +10,7 @@ from zipfile import ZipFile, is_zipfile
 MOST_CELLS = 50_000_000
 _MOST_BLANKS = 2_000_000
 _PIECE_BYTES = 1 << 20
-_FILLED = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)[^>]*(?<!/)>(?!</)""")
+_FILLED = re.compile(rb""" r=["']([A-Z]++)(\d++)[^>]*+(?<!/)>(?!</)""")
 
 
 @dataclass

@@ -11,6 +11,8 @@ from neuroweft.io.readers.headings import unit_of
 from neuroweft.io.readers.recording import distinct
 from neuroweft.io.readers.sheet import Sheet
 
+_SUMMARIES = {"total", "grand total", "sum", "mean", "average", "avg", "sd", "std", "sem"}
+
 
 def tidy(frame: pd.DataFrame, head: Head) -> Sheet:
     """Name the columns of the rows below the head, and make each all numbers or all text."""
@@ -39,6 +41,7 @@ def tidy(frame: pd.DataFrame, head: Head) -> Sheet:
     frame = pd.DataFrame({named[place]: columns[place] for place in columns}, copy=False)
     if frame.iloc[:, -1].hasnans or frame.iloc[:, 0].hasnans:
         frame = frame.dropna(how="all")
+    _check_summary(frame)
     return Sheet(
         frame.reset_index(drop=True),
         headed=bool(names),
@@ -49,6 +52,16 @@ def tidy(frame: pd.DataFrame, head: Head) -> Sheet:
         },
         n_channels=head.n_channels,
     )
+
+
+def _check_summary(frame: pd.DataFrame) -> None:
+    """A spreadsheet's row of sums would pass for one more channel or trial."""
+    for _, column in frame.iloc[:, :3].items() if len(frame) > 2 else ():
+        if (
+            str(last := column.iloc[-1]).lower().rstrip(":") in _SUMMARIES
+            and (column == last).sum() == 1
+        ):
+            raise InputError(f"Its last row, “{last}”, sums up the others. Remove or rename it.")
 
 
 def _without_headers(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:

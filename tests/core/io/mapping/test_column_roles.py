@@ -117,6 +117,7 @@ def test_thousands_of_columns_raise_no_doubts():
         (long_table, {"roles": {"label": "channel column"}}, "each channel"),
         (continuous_table, {"layout": "continuous", "trial_column": "label"}, "trial"),
         (continuous_table, {"labels": "label", "marker_column": None}, "marker"),
+        (continuous_table, {"labels": ["label", "dose"]}, "dose"),
         (stacked_table, {"labels": "Cz"}, "each trial"),
         (wide_table, {"layout": "wide", "time_column": "label"}, "time"),
     ],
@@ -189,6 +190,9 @@ def test_a_row_per_channel(load):
     trials = load(frame)
     assert_array_equal(trials.data[0], values)
     assert trials.channels == list("dbca")
+    for last in {"roi": "Total", **frame.iloc[:, 1:].sum()}, {"roi": "End of report"}:
+        with pytest.raises(nw.InputError, match=last["roi"]):
+            load(pd.concat([frame, pd.DataFrame([last])]))
 
 
 def test_a_series_of_columns_for_each_channel(load):
