@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from string import ascii_uppercase, digits
 from typing import IO
 from xml.etree.ElementTree import fromstring, iterparse
 from zipfile import ZipFile, is_zipfile
@@ -10,7 +11,7 @@ from zipfile import ZipFile, is_zipfile
 MOST_CELLS = 50_000_000
 _MOST_BLANKS = 2_000_000
 _PIECE_BYTES = 1 << 20
-_FILLED = re.compile(rb""" r=["']([A-Z]++)(\d++)[^>]*+(?<!/)>(?!</)""")
+_FILLED = re.compile(rb""" r=["']([A-Z]++\d++)[^>]*+(?<!/)>(?!</)""")
 
 
 @dataclass
@@ -64,7 +65,9 @@ def _excel(part: IO[bytes]) -> Extent:
         end = text.rfind(b"</")
         rest = text[max(end, len(text) - 4096, 0) :]
         if found := _FILLED.findall(text, 0, len(text) - len(rest) + 2):
-            letters, rows = zip(*found, strict=True)
+            places = b" ".join(found)
+            rows = places.translate(None, ascii_uppercase.encode()).split()
+            letters = places.translate(None, digits.encode()).split()
             extent.rows = max(extent.rows, *map(int, set(rows)))
             extent.columns = max(extent.columns, *map(_column_number, set(letters)))
             extent.filled += len(found)
