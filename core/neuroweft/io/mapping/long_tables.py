@@ -20,6 +20,7 @@ from neuroweft.io.mapping.numbering import (
     paired,
     split,
 )
+from neuroweft.io.mapping.resampling import keeps_rows
 from neuroweft.io.readers.cells import NAMES_OR_BLANKS, is_number, uniform
 from neuroweft.io.readers.limits import check_trials
 from neuroweft.io.readers.measures import factor
@@ -185,6 +186,11 @@ class Rows:
         step = longest[-1] / max(1, len(longest) - 1) or 1.0
         check_trials((trials.max(), elapsed.max() / step))
         bins = np.round(elapsed / step).astype(np.intp)
+        crowded = (trials[1:] == trials[:-1]) & (bins[1:] == bins[:-1]) & (np.diff(elapsed) != 0)
+        if crowded.any():
+            if not keeps_rows(self.choices, "keep"):
+                raise InputError("Rows that come in trials cannot be resampled. Choose “keep”.")
+            bins = pd.Series(elapsed).groupby(trials).rank("dense").to_numpy(np.intp) - 1
         self.choices.notes.add("Time was counted from the first sample of each trial.")
         return bins, np.arange(bins.max() + 1) * step
 

@@ -16,13 +16,10 @@ _STRIDE = 50
 def evenly(signal: Continuous, clock: Array, choices: Choices) -> Continuous:
     """A signal at the rate of its time stamps. If those are uneven, the user says why."""
     timed = clocked(signal, clock, choices.notes)
-    if choices.settings.uneven_times == "auto" and (signal.rate or not _uneven(clock)):
+    stated = signal.rate and choices.settings.uneven_times == "auto"
+    if stated or not _uneven(clock) or keeps_rows(choices, "resample"):
         return timed
-    question = "The times are uneven. They may say when samples were taken, or when they arrived."
     rate = timed.rate or 1.0
-    if choices.ask("uneven_times", question, "resample") == "keep":
-        choices.notes.add("The times are uneven, and the samples were taken to be evenly spaced.")
-        return timed
     choices.notes.add("The times are uneven, so the signals were interpolated at their mean rate.")
     clock = np.maximum.accumulate(clock)
     grid = clock[0] + np.arange(int((clock[-1] - clock[0]) * rate + 1e-6) + 1) / rate
@@ -37,6 +34,14 @@ def evenly(signal: Continuous, clock: Array, choices: Choices) -> Continuous:
 
     marker = None if signal.marker is None else _marker_on(grid, clock, signal.marker)
     return replace(timed, read=read, length=len(grid), clock=grid, marker=marker)
+
+
+def keeps_rows(choices: Choices, suggestion: str) -> bool:
+    """Whether rows with uneven times are even samples all the same."""
+    question = "The times are uneven. They may say when samples were taken, or when they arrived."
+    if kept := choices.ask("uneven_times", question, suggestion) == "keep":
+        choices.notes.add("The times are uneven, and the samples were taken to be evenly spaced.")
+    return bool(kept)
 
 
 def _uneven(clock: Array) -> bool:

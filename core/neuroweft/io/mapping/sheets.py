@@ -30,8 +30,9 @@ _ARRANGERS: dict[str, Callable[[Rows], Task[Recording]]] = {
 def from_sheet(sheet: Sheet, choices: Choices) -> Task[Recording]:
     yield Progress(0.0)
     roles = ColumnRoles(sheet := _plain(sheet), choices)
-    if choices.settings.drop_repeats != "auto":
-        choices.pick("drop_repeats")  # the lab's next file may have no copies
+    for name in "drop_repeats", "uneven_times":
+        if getattr(choices.settings, name) != "auto":
+            choices.pick(name)  # the lab's next file may be free of the flaw
     earlier = dict(choices.roles)
     try:
         roles.take_given()

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, dropwhile
+from itertools import dropwhile
 
 import numpy as np
 
@@ -169,13 +169,14 @@ def _completed(names: Row, above: list[Row], below: list[Row]) -> Row:
         counts = Counter(names)
         if _is_units(row) or _judges(row) or len(set(row[1:]) - {""}) < 2:
             continue
-        padded = [*row, *[""] * len(names)]
-        spread: Row = list(accumulate(padded, lambda last, cell: cell or last))
+        spread = [""]
+        for cell in [*row, *[""] * len(names)]:
+            spread.append(cell or spread[-1])
         longer = [
             (f"{more} {name}" if is_above else f"{name} {more}").strip()
             if name and counts[name] > 1
             else name
-            for name, more in zip(names, spread, strict=False)
+            for name, more in zip(names, spread[1:], strict=False)
         ]
         names = longer if len(set(longer) - {""}) == _filled(longer) else names
     return names

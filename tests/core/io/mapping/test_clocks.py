@@ -92,6 +92,14 @@ def test_uneven_times_are_asked_about(load):
     assert_array_equal(kept.data[0, 1], WAVE[500:][: kept.data.shape[2]])
 
 
+def test_uneven_times_in_trials_lose_no_sample(load):
+    times = np.cumsum(np.random.default_rng(0).choice([0.002, 0.01, 0.018], 2000)).round(3)
+    columns = {"trial": np.arange(2000) // 100, "time": times, "a": WAVE, "b": -WAVE, "c": WAVE}
+    with pytest.raises(nw.InputError, match="uneven_times"):
+        load(columns)
+    assert_array_equal(load(columns, uneven_times="keep").data[:, 0].ravel(), WAVE)
+
+
 def test_two_rates_are_not_averaged(load):
     times = np.cumsum(np.repeat([0.01, 0.013], [1600, 400])).round(3)
     with pytest.raises(nw.InputError, match="uneven_times"):
