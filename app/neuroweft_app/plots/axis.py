@@ -11,7 +11,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter
 from neuroweft.figures.layout import is_counting, sampled, shows_all, thinned
 from neuroweft.figures.spec import Axis
 
-_LONGEST_NAME = 16
+_LONGEST_NAME = 20
 _SLANT = 45
 _GAP = "<div style='font-size: 4px'>&nbsp;</div>"
 
@@ -139,7 +139,7 @@ class NamedAxis(pg.AxisItem):
             self._slanted = self._all or (
                 crowded and self._widest > 2 * line and not is_counting(self._names)
             )
-            self._slant = 90 if self._all and self.width() < line * count else _SLANT
+            self._slant = 90 if self._all and self.width() < 1.1 * line * count else _SLANT
             self.setHeight(self.needed_height)
         self.picture = None
         self.update()

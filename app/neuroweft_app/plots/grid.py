@@ -14,7 +14,7 @@ from neuroweft_app.widgets import plain_label
 _TICK_MS = 12
 _MARGIN, _GAP = 7, 12
 _SMALLEST = 200, 170
-_LOWEST_ROW = 26
+_LOWEST_ROW = 23
 
 
 class FigureGrid(QScrollArea):
@@ -99,8 +99,7 @@ class FigureGrid(QScrollArea):
             self.views.append(view)
             self._place()
         else:
-            self.views[index].captioned = not is_overview(self.figures)
-            self.views[index].draw(self.figures[index])
+            self.views[index].draw(self.figures[index], self._cells[index])
             self.views[index].show()
             self._align()
             self._turn = index + 1

@@ -70,6 +70,11 @@ class ItemMaker:
 
     def colour(self, name: str, opacity: float = 1.0) -> QColor:
         colour = QColor(self._ink if name == INK else name)
+        hue, saturation, lightness = colour.hslHueF(), colour.hslSaturationF(), colour.lightnessF()
+        if (
+            self._ink.lightnessF() > 0.5 and saturation > 0.3
+        ):  # dark colours sink into a dark ground
+            colour = QColor.fromHslF(hue, min(saturation, 0.8), max(lightness, 0.48))
         colour.setAlphaF(opacity)
         return colour
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QToolTip, QWidget
 
+from neuroweft.figures.arrangement import Cell
 from neuroweft.figures.flat import Flat, flattened
 from neuroweft.figures.layout import colour_limits, legend_layers, runs_downwards
 from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Line, Points, Rule, Span
@@ -33,7 +34,6 @@ class FigureView(QWidget):
         super().__init__()
         self.figure: Figure | None = None
         self._flat: Flat | None = None
-        self.captioned = True
         self._foot, self._drawn_size = 0.0, QSize()
         self._margins = 0.0, 0.0, 0.0
         self.title, self.caption = plain_label(role="heading"), plain_label(role="caption")
@@ -66,11 +66,12 @@ class FigureView(QWidget):
         self.canvas.scene().sigMouseMoved.connect(self._hover)
         self.canvas.scene().sigMouseClicked.connect(self._click)
 
-    def draw(self, figure: Figure) -> None:
+    def draw(self, figure: Figure, cell: Cell | None = None) -> None:
         self.figure, self._drawn_size = figure, self._room
+        figure = cell.fitted(figure) if cell else figure
         self.title.setText(figure.title)
         self.caption.setText(figure.caption)
-        self.caption.setVisible(bool(figure.caption) and self.captioned)
+        self.caption.setVisible(bool(figure.caption))
         em, margin = text_height(self.font()), 0 if is_grid(figure) else _AXIS_ROOM
         room = self.width() / em - margin, self._room.height() / em - margin
         self._flat = flattened(figure, *(max(length, 3) for length in room))

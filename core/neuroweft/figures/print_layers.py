@@ -210,7 +210,7 @@ def _mark_names(ruler: Any, names: tuple[str, ...], length: float, upright: bool
     elif widest + 3 >= pitch and shows_all(names, length / TEXT_SIZE):
         labels, size = (
             [wrapped(name, _LONGEST_NAME) for name in names],
-            min(TEXT_SIZE, 1.05 * pitch),
+            min(TEXT_SIZE, 0.92 * pitch),
         )
         angle, middle = (50, "top") if pitch > 1.2 * _NAME_PITCH else (90, "center")
         style = {"rotation": angle, "ha": "right", "va": middle, "rotation_mode": "anchor"}

@@ -5,7 +5,6 @@ engines, never squeezes a plot flat, and lets the PDF report put panels among it
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -191,7 +190,7 @@ def place_overview(
     width, height = width + GAP, height + GAP / 2 - (TEXT_SIZE + 3) * len(note.splitlines())
     rows: dict[int, list[tuple[Figure, Cell, str]]] = {}
     for figure, cell, letter in zip(figures, cells(figures), letters, strict=True):
-        rows.setdefault(cell.level, []).append((replace(figure, caption=""), cell, letter))
+        rows.setdefault(cell.level, []).append((cell.fitted(figure), cell, letter))
     for row in rows.values():
         above, below, panels = 0.0, 0.0, []
         room = row[0][1].height * height - GAP / 2

@@ -29,7 +29,8 @@ class Axis:
     phases : as in `Trials`. The x axis stretches each phase to its true share, and marks it.
     event : whether the x axis marks its zero
     ticks : where to write numbers, if not wherever there is room
-    hidden : without its line; a hidden x axis makes the figure a picture, in true proportions
+    hidden : without its line. Rows then lack their names too, and with a hidden x axis the figure
+        is a picture, in true proportions.
     """
 
     label: str

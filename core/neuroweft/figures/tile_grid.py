@@ -100,6 +100,6 @@ def _polar(tile: Tile, labelled: bool) -> tuple[Layer, ...]:
                 angles, radii = np.append(angles, angles[:1]), np.append(radii, radii[:1])
             layers.append(replace(layer, x=radii * np.cos(angles), y=radii * np.sin(angles)))
     if labelled:
-        x, y = np.array([1.2, 0]), np.array([0, 1.13])
-        layers.append(Texts(x, y, ("0°", "90°"), colour=MUTED))
+        x, y = np.array([1.22, 0.95]), np.array([0, 0.88])
+        layers.append(Texts(x, y, ("0°", "45°"), colour=MUTED))
     return tuple(layers)

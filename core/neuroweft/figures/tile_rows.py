@@ -36,13 +36,16 @@ def stacked(figure: Figure, width: float, height: float) -> tuple[Figure, tuple[
             length = _round_below(high - low)
             bars.append((row - _FILL / 2, length * scale, f"{length:g}"))
     room = 1 + 0.62 * max((len(text) for *_, text in bars), default=2)
-    unit = (right - left) / max(width - 3 - room, 1)
+    names = tuple(
+        _name(tile, height / count) * (not figure.y.hidden) for tile in figure.tiles[::-1]
+    )
+    width -= room + 0.55 * max(len(line) for name in names for line in name.split("\n")) - 1
+    unit = (right - left) / max(width, 1)
     for foot, length, text in bars:
         x = np.full(2, right + 0.5 * unit)
         layers.append(Line(x, np.array([foot, foot + length]), colour=MUTED))
         middle = np.array([foot + length / 2])
         layers.append(Texts(x[:1] + 0.25 * unit, middle, (text,), "left", colour=MUTED))
-    names = tuple(_name(tile, height / count) for tile in figure.tiles[::-1])
     return replace(
         figure,
         x=replace(
@@ -64,7 +67,7 @@ def _ticks(axis: Axis, left: float, right: float, width: float) -> tuple[float, 
     """Round numbers within the data, so that none stands under the scale bars."""
     if axis.ticks or axis.names:
         return axis.ticks
-    step = _round_below((right - left) / np.clip(width / 9, 2, 5))
+    step = _round_below((right - left) / np.clip(width / 8, 1.5, 5))
     places = range(math.ceil(left / step - 1e-9), math.floor(right / step + 1e-9) + 1)
     return tuple(place * step for place in places)
 
@@ -75,7 +78,9 @@ def _round_below(value: float) -> float:
 
 
 def _name(tile: Tile, height: float) -> str:
+    room = max(1, int(height / 1.25))
     lines = [*wrap(tile.name, _LETTERS_PER_LINE), *filter(None, [tile.note])]
-    if len(lines) * 1.25 <= height:
-        return "\n".join(lines)
-    return ("\n" if height >= 2.5 else " ").join(filter(None, [tile.name, tile.note]))
+    if len(lines) > room:
+        lines = wrap(tile.name, _LETTERS_PER_LINE + 3)
+        lines[room - 1 :] = [f"{' '.join(lines[room - 1 :])} {tile.note}".strip()]
+    return "\n".join(lines)

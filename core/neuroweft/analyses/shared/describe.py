@@ -10,12 +10,14 @@ from neuroweft.analyses.shared.module_details import module_frames
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import true_times
+from neuroweft.figures.layout import thinned
 from neuroweft.findings import NAMES_TABLE, Caveat, Findings, Page
 from neuroweft.models.base import Model
 from neuroweft.models.factorization import Factorization
 from neuroweft.models.table import saved_arrays
 
 _MOST_TABLE_ROWS = 200_000
+_MOST_LIVE_VALUES, _FEWEST_LIVE_TRIALS = 600_000, 24
 
 
 def describe_model(
@@ -33,6 +35,11 @@ def describe_model(
     """
     if features is None:
         features = model.coefficients_ if model.forming_ else model.transform(trials.data)
+    if label is not None and len(features) < len(trials):  # of a sample, whose classes are unknown
+        rows = thinned(len(trials), _MOST_LIVE_VALUES // trials.data[0].size)
+        if len(rows) >= min(len(trials), _FEWEST_LIVE_TRIALS):
+            trials = trials.take(np.array(rows))
+            features = model.transform(trials.data)
     view = ModelView(model, trials, features, label, reliability or {})
     if model.forming_:
         page = Page("Overview", view.overview(), errors=model.errors_)

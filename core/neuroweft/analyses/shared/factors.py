@@ -185,12 +185,15 @@ class ModelView:
         if self.trials.kind == "eeg":
             return first, self._rhythms(name) or self._activations(name), *others
         # A few classes may differ only for a moment, which a mean over the trial would hide.
-        few = len(self._grouping.names) <= _MOST_BANDS
-        if not self._grouping.names or (others and (few or self.trials.cyclic)):
-            return first, self._activations(name), *others
-        if others:
+        most = _MOST_BANDS if others and not self.trials.cyclic else MOST_LINES
+        if len(self._grouping.names) > most or self._polar:
             return first, self._by_class(kind, name), *others
-        return first, self._activations(name), self._by_class(kind, "by_class")
+        return first, self._activations(name), *others
+
+    @property
+    def _polar(self) -> bool:
+        imaged = self.trials.kind == "calcium" or self.channels.prefers_map
+        return imaged and self._grouping.angles is not None
 
     def _modules(self, kind: str) -> Figure:
         modules = self.model.modules_[kind]
@@ -229,8 +232,7 @@ class ModelView:
         classes, swatches = self._grouping, self.swatches(kind)
         if kind == "spatial" and self.channels.areas and not self.channels.prefers_map:
             swatches = [replace(each, colour=SLATE) for each in swatches]
-        imaged, layers = self.trials.kind == "calcium" or self.channels.prefers_map, []
-        polar = imaged and classes.angles is not None
+        polar, layers = self._polar, []
         partners = self.partners(kind) if polar else []
         for index, swatch in enumerate(swatches):
             own: list[Layer] = []
