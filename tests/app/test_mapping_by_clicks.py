@@ -8,6 +8,7 @@ from scipy.io import savemat
 import neuroweft as nw
 from neuroweft.io.settings import ImportSettings
 from neuroweft_app.dialogs import ask
+from tests.format_samples import cells
 
 VALUES = np.random.default_rng(0).normal(size=(3, 4, 5, 9))  # odour, repeat, cell, frame
 TRIALS = VALUES.reshape(12, 5, 9)
@@ -74,3 +75,13 @@ def test_a_part_of_the_files_names_becomes_a_named_label(visit, tmp_path, answer
     answer("speed")
     table = visit(tmp_path).give("file part 2", "Label named…").imported().trials.table
     assert [*map(int, table["speed"])] == [20] * 3 + [30] * 3
+
+
+def test_suggestions_that_were_accepted_repeat_in_a_script(visit, tmp_path):
+    trains = [
+        [np.sort(row[:3] + 5) for row in trial[: 2 + n % 2]] for n, trial in enumerate(TRIALS)
+    ]
+    savemat(tmp_path / "a.mat", {"x": cells([cells(each) for each in trains]), "y": VALUES})
+    for name in "x (", "y (":
+        imported = visit(tmp_path / "a.mat").choose("variable", name).imported()
+        assert_array_equal(nw.load(**dict(imported.settings)).data, imported.trials.data)

@@ -48,6 +48,8 @@ class Choices:
         self.suggesting = suggesting
         self.offers: dict[str, Offer] = {}
         self.roles: dict[str, Offer] = {}
+        self.entangled: set[str] = set()
+        """The items whose guessed roles would change once those in doubt are answered."""
         self.spare: dict[str, str] = {}
         """The items that nothing has used so far, each with the variable that it is in."""
         self.notes = Notes()
@@ -170,7 +172,7 @@ class Choices:
         roles = {
             item: offer.value
             for item, offer in self.roles.items()
-            if offer.doubt or item in self.settings.roles
+            if offer.doubt or item in self.settings.roles or item in self.entangled
         }
         return self.settings.changed(**self._guesses | defaults | {"roles": roles})
 

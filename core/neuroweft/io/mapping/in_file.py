@@ -171,7 +171,11 @@ class File:
         stated = None if rated else stated_rate(found.scalars, variable)
         rate, labels, tentative = None, {}, {}
         for name, value in list(found.singles.items())[: beside.MOST_OFFERED]:
-            options = [LABEL, *[RATE] * (not isinstance(value, str) and 0 < value < np.inf), IGNORE]
+            options = [
+                LABEL,
+                *[RATE] * bool(not isinstance(value, str) and 0 < value < np.inf),
+                IGNORE,
+            ]
             guess, evidence = (RATE, "Its name says so.") if name == stated else (IGNORE, "")
             role = self.choices.role(name, guess, options, evidence=evidence)
             if role == RATE:

@@ -74,6 +74,7 @@ def roles_of(layout: Layout, clues: Sequence[Clue], choices: Choices) -> dict[Wa
     if not (guesser.stated or earlier or len(given) == len(layout.ways)):
         read = (f"{way.length:,} ({proposed[way]})" for way in layout.ways)
         choices.notes.add(f"The data was read as {' × '.join(read)}.")
+    choices.entangled.update(way.key for way in layout.ways if open_ways)
     doubt = "The file does not say what this runs over."
     return {
         way: _offer(
