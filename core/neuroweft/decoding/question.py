@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.candidates import SHRINKAGES, Candidate, is_left_open
@@ -14,6 +16,8 @@ from neuroweft.decoding.windows import Windows
 from neuroweft.models.base import Model
 from neuroweft.stats.design import Design
 from neuroweft.stats.settings import DecodingSettings
+
+_MANY_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,18 @@ class Question:
     @property
     def searches(self) -> bool:
         return len(self.candidates) > 1 or (len(self.shrinkages) > 1 and self.decoder.shrinks)
+
+    @cached_property
+    def families(self) -> Array:
+        """(family, candidate): those that share a scaling, and use modules or do not."""
+        keys = [(each.scaling, bool(each.sizes)) for each in self.candidates]
+        return np.array([[key == family for key in keys] for family in dict.fromkeys(keys)])
+
+    @property
+    def plays_off(self) -> bool:
+        """Whether the best of each family are tried with the decoder itself."""
+        many = len(self.design.classes) >= _MANY_CLASSES and len(self.families) > 1
+        return many and self.windows is None and not self.decoder.iterates
 
     @property
     def may_do_without_modules(self) -> bool:

@@ -1,5 +1,6 @@
 """Train a decoder on a fold's features, in batches of windows and labellings that fit the cache."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,10 +11,13 @@ from neuroweft.chunks import MOST_PRODUCTS, TICK, slices
 from neuroweft.decoding.batch import Batch, Receiver
 from neuroweft.decoding.decoders import Decoder, Training, Weights
 from neuroweft.decoding.estimators import EstimatorDecoder
+from neuroweft.decoding.features import Features, Steps
+from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.targets import Targets
 from neuroweft.decoding.whitening import whiten
 from neuroweft.stats import scores
-from neuroweft.tasks import Task
+from neuroweft.stats.folds import Fold
+from neuroweft.tasks import Progress, Task, portion
 
 _BATCH_VALUES = 400_000
 
@@ -119,3 +123,36 @@ class Readout:
             held = self.features[n_train:]
             receive(LinearBatch(windows, labellings, held, weights, centre, test, taught.n_classes))
             yield TICK
+
+
+def read_out(
+    plan: Plan,
+    fold: Fold,
+    steps: Sequence[Steps],
+    targets: Targets,
+    choices: tuple[Array, Array],
+    receive: Receiver,
+) -> Task[None]:
+    """Train the decoder that was chosen for each window and labelling, batch by batch."""
+    n_train, taught = len(fold.train), targets.of(fold.train)
+    features = Features(plan, steps, np.concatenate([fold.train, fold.test]), n_train)
+    candidates, shrinkages = choices
+    tuned, done = plan.settings.shrinkage == "auto", 0.0
+    portable, reach = (True, plan.n_windows) if plan.reads_across else (not len(fold.test), 1)
+    for candidate in np.unique(candidates):
+        values = yield from portion(features.of(candidate), done, done)
+        for index in np.unique(shrinkages[candidates == candidate]):
+            shrinkage = plan.shrinkages[index]
+            readout = Readout(plan.decoder, values, taught, shrinkage, tuned, portable, reach)
+            for windows, labellings in _blocks((candidates == candidate) & (shrinkages == index)):
+                yield from portion(readout.train(windows, labellings, receive), done, done)
+                done += len(windows) * len(labellings) / candidates.size
+    yield Progress(1.0)
+
+
+def _blocks(wanted: Array) -> Iterator[tuple[Array, Array]]:
+    """Windows and labellings that together cover a (window, labelling) mask."""
+    windows = np.flatnonzero(wanted.any(axis=1))
+    alike = (wanted[windows] == wanted[windows[0]]).all()
+    for block in [windows] if alike else windows[:, None]:
+        yield block, np.flatnonzero(wanted[block[0]])

@@ -25,6 +25,8 @@ from neuroweft.stats.folds import Fold
 from neuroweft.stats.one_error import correlation_error, simplest_within
 from neuroweft.tasks import Task, portion
 
+_LEAD_OF_MODULES = 0.75
+"""In standard errors."""
 _MOST_TRIALS = 3000
 _LARGEST_MATRIX = 900
 """A larger eigenproblem could not be stopped in good time."""
@@ -37,11 +39,15 @@ _Spectra: TypeAlias = dict[int, _Spectrum]
 
 @dataclass(frozen=True)
 class Search:
-    """``fitness`` is (window, labelling, candidate, shrinkage), from ``n_outcomes`` predictions."""
+    """``fitness`` is (window, labelling, candidate, shrinkage), from ``n_outcomes`` predictions.
+
+    hits : (labelling, family), the inner accuracy of each family's best, after a playoff
+    """
 
     fitness: Array
     n_outcomes: float
     spectra: Mapping[int, _Spectra] = field(default_factory=dict)
+    hits: Array | None = None
 
     def choose(
         self, asked: Question, allowed: Array | None = None, errors: float = 0.5
@@ -54,10 +60,41 @@ class Search:
         fitness = self.fitness.max(axis=-1)
         if allowed is not None:
             fitness = np.where(allowed, fitness, -np.inf)
-        error = correlation_error(fitness.max(axis=-1, keepdims=True), self.n_outcomes)
-        chosen = simplest_within(errors * error, fitness, [each.size for each in asked.candidates])
+        sizes = [each.size for each in asked.candidates]
+
+        def simplest(among: Array) -> Array:
+            own = np.where(among, fitness, -np.inf)
+            return simplest_within(errors * self._error(own), own, sizes)
+
+        chosen = simplest(self._contenders(asked, fitness))
+        if self.hits is not None:
+            finalists = np.stack([simplest(family) for family in asked.families], axis=-1)
+            open_ = np.isfinite(fitness) @ asked.families.T
+            chosen = self._after_playoff(asked, chosen, finalists, np.where(open_, self.hits, 0))
         shrinkages = np.take_along_axis(self.fitness.argmax(axis=-1), chosen[..., None], -1)
         return chosen, shrinkages[..., 0]
+
+    def _error(self, fitness: Array) -> Array:
+        return correlation_error(fitness.max(axis=-1, keepdims=True), self.n_outcomes)
+
+    def _contenders(self, asked: Question, fitness: Array) -> Array:
+        """Modules must lead clearly: there are many more of them, so their best is luckier."""
+        plain = np.array([not each.sizes for each in asked.candidates])
+        if asked.windows is not None:
+            return np.ones_like(plain)
+        without = np.where(plain, fitness, -np.inf).max(axis=-1, keepdims=True)
+        bar = fitness.max(axis=-1, keepdims=True) - _LEAD_OF_MODULES * self._error(fitness)
+        return plain == (without >= bar)
+
+    def _after_playoff(
+        self, asked: Question, chosen: Array, finalists: Array, hits: Array
+    ) -> Array:
+        """Another family's best takes over if it is more accurate by a standard error."""
+        own = np.take_along_axis(hits, asked.families.argmax(axis=0)[chosen][..., None], -1)[..., 0]
+        n_trials = self.n_outcomes / (len(asked.design.classes) - 1)
+        beaten = hits.max(axis=-1) > own + np.sqrt(own * (1 - own).clip(0) / n_trials)
+        winners = np.take_along_axis(finalists, hits.argmax(axis=-1)[..., None], -1)[..., 0]
+        return np.where(beaten, winners, chosen)
 
 
 def search(

@@ -10,10 +10,10 @@ from neuroweft.decoding.batch import Batch
 from neuroweft.decoding.candidates import Candidate
 from neuroweft.decoding.features import Steps, learn_steps
 from neuroweft.decoding.plan import Plan, make_plan
+from neuroweft.decoding.playoff import settled_search
 from neuroweft.decoding.question import Question
-from neuroweft.decoding.readout import LinearBatch
-from neuroweft.decoding.search import search
-from neuroweft.decoding.validation import read_out, run_fold
+from neuroweft.decoding.readout import LinearBatch, read_out
+from neuroweft.decoding.validation import run_fold
 from neuroweft.decoding.windows import windowed
 from neuroweft.errors import InputError
 from neuroweft.stats import splits
@@ -76,7 +76,7 @@ def train(plan: Plan, fold: Fold | None = None) -> Task[Trained]:
         _everything(plan.design) if fold is None else Fold(fold.train, fold.train[:0], fold.inner)
     )
     steps = yield from portion(learn_steps(plan, fold.train), 0, 0.5)
-    found = yield from portion(search(plan, fold, steps, plan.targets()), 0.5, 0.9)
+    found = yield from portion(settled_search(plan, fold, steps, plan.targets()), 0.5, 0.9)
     choices, batches = found.choose(plan), list[Batch]()
     reading = read_out(plan, fold, steps, plan.targets(), choices, batches.append)
     yield from portion(reading, 0.9, 1)

@@ -1,26 +1,27 @@
 """Nested cross-validation: one fold's work, for the observed labels and for permuted ones."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from neuroweft.arrays import Array
-from neuroweft.decoding.batch import Batch, Receiver
-from neuroweft.decoding.features import Features, Steps, learn_steps
+from neuroweft.decoding.batch import Batch
+from neuroweft.decoding.features import Steps, learn_steps
 from neuroweft.decoding.fold_runner import each_fold
 from neuroweft.decoding.plan import Plan
+from neuroweft.decoding.playoff import settled_search
 from neuroweft.decoding.question import Question
-from neuroweft.decoding.readout import Readout
-from neuroweft.decoding.search import Search, search
+from neuroweft.decoding.readout import read_out
+from neuroweft.decoding.search import Search
 from neuroweft.decoding.targets import Targets
 from neuroweft.findings import Findings
 from neuroweft.stats import scores
 from neuroweft.stats.design import Design
 from neuroweft.stats.folds import Fold
 from neuroweft.stats.scores import Outcome
-from neuroweft.tasks import Progress, Task, portion
+from neuroweft.tasks import Task, portion
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def run_folds(
 def run_fold(plan: Plan, fold: Fold) -> Task[Tested]:
     share = 0.5 if plan.model is not None else 0.05
     steps = yield from portion(learn_steps(plan, fold.train), 0, share)
-    found = yield from portion(search(plan, fold, steps, plan.targets()), share, 0.85)
+    found = yield from portion(settled_search(plan, fold, steps, plan.targets()), share, 0.85)
     choices = found.choose(plan)
     targets, shape = plan.targets(), (len(fold.test), plan.n_windows)
     outputs = np.empty((*shape, targets.n_outputs), np.float32 if targets.n_classes else float)
@@ -115,43 +116,11 @@ def _null_fold(
         earned[np.ix_(batch.labellings, batch.windows)] = total
 
     middle = 0.5 * plan.searches
-    found = yield from portion(search(plan, fold, tested.steps, targets, tested.search), 0, middle)
+    searching = settled_search(plan, fold, tested.steps, targets, tested.search)
+    found = yield from portion(searching, 0, middle)
     reading = read_out(plan, fold, tested.steps, targets, found.choose(plan), add)
     yield from portion(reading, middle, 1)
     return earned if across else earned[..., 0]
-
-
-def read_out(
-    plan: Plan,
-    fold: Fold,
-    steps: Sequence[Steps],
-    targets: Targets,
-    choices: tuple[Array, Array],
-    receive: Receiver,
-) -> Task[None]:
-    """Train the decoder that was chosen for each window and labelling, batch by batch."""
-    n_train, taught = len(fold.train), targets.of(fold.train)
-    features = Features(plan, steps, np.concatenate([fold.train, fold.test]), n_train)
-    candidates, shrinkages = choices
-    tuned, done = plan.settings.shrinkage == "auto", 0.0
-    portable, reach = (True, plan.n_windows) if plan.reads_across else (not len(fold.test), 1)
-    for candidate in np.unique(candidates):
-        values = yield from portion(features.of(candidate), done, done)
-        for index in np.unique(shrinkages[candidates == candidate]):
-            shrinkage = plan.shrinkages[index]
-            readout = Readout(plan.decoder, values, taught, shrinkage, tuned, portable, reach)
-            for windows, labellings in _blocks((candidates == candidate) & (shrinkages == index)):
-                yield from portion(readout.train(windows, labellings, receive), done, done)
-                done += len(windows) * len(labellings) / candidates.size
-    yield Progress(1.0)
-
-
-def _blocks(wanted: Array) -> Iterator[tuple[Array, Array]]:
-    """Windows and labellings that together cover a (window, labelling) mask."""
-    windows = np.flatnonzero(wanted.any(axis=1))
-    alike = (wanted[windows] == wanted[windows[0]]).all()
-    for block in [windows] if alike else windows[:, None]:
-        yield block, np.flatnonzero(wanted[block[0]])
 
 
 def _prediction_type(asked: Question) -> np.dtype:

@@ -12,8 +12,9 @@ from neuroweft.decoding.batch import Batch
 from neuroweft.decoding.candidates import Sizes
 from neuroweft.decoding.plan import Plan
 from neuroweft.decoding.question import Question
+from neuroweft.decoding.readout import read_out
 from neuroweft.decoding.search import Search
-from neuroweft.decoding.validation import Tested, read_out, run_fold
+from neuroweft.decoding.validation import Tested, run_fold
 from neuroweft.figures import palette
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Points
 from neuroweft.stats.design import Design
@@ -60,7 +61,8 @@ def predict_with(plan: Plan, tested: Tested, grid: Sequence[Sizes]) -> Task[Arra
 
 def pooled_search(tested: Sequence[Tested]) -> Search:
     fitness = np.mean([each.search.fitness for each in tested], axis=0)
-    return Search(fitness, tested[0].search.n_outcomes)
+    hits = [each.search.hits for each in tested if each.search.hits is not None]
+    return Search(fitness, tested[0].search.n_outcomes, hits=np.mean(hits, 0) if hits else None)
 
 
 def exploration_table(grid: Sequence[Sizes], accuracy: Array, key: str) -> dict[str, Array]:

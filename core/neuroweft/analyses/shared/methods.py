@@ -106,7 +106,7 @@ def _search(asked: Question) -> Iterator[str]:
         options[f"number of {module_noun(name)}"] = words
     options["shrinkage"] = [str(value) for value in asked.shrinkages if asked.decoder.shrinks]
     choices = [f"the {name} ({joined(v, 'or')})" for name, v in options.items() if len(v) > 1]
-    if asked.windows is None and asked.model is not None and asked.may_do_without_modules:
+    if either := asked.windows is None and asked.model is not None and asked.may_do_without_modules:
         choices.insert(0, "whether to use modules")
     related = any(fold.inner is not None for fold in asked.design.folds)
     inner = "inner folds split in the same way" if related else "leave-one-out validation"
@@ -117,6 +117,13 @@ def _search(asked: Question) -> Iterator[str]:
         f"The choice was the fewest features whose ridge predictions {fitness} the labels "
         "within half a standard error of the best."
     )
+    if either:
+        yield "Modules had to lead by three quarters of a standard error."
+    if asked.plays_off:
+        yield (
+            "Far above chance, the best features of each kind and scaling were then tried with the "
+            "decoder on inner folds, and took over if more accurate by a standard error."
+        )
 
 
 def module_noun(parameter: str) -> str:
