@@ -30,7 +30,7 @@ _LEAD_OF_MODULES = 0.75
 _MOST_TRIALS = 3000
 _LARGEST_MATRIX = 900
 """A larger eigenproblem could not be stopped in good time."""
-_MOST_KEPT = 50_000_000
+_MOST_KEPT = 75_000_000
 
 _Spectrum: TypeAlias = tuple[Array, Array, Array, Array]
 _Spectra: TypeAlias = dict[int, _Spectrum]

@@ -138,6 +138,11 @@ class Model(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         """
         return gather([self.resized(each).fit_task(X) for each in sizes], "Model", parallel=False)
 
+    def quick_fitter(self, X: TrialsLike) -> Task[Callable[[Mapping[str, int]], Task[Self]]]:
+        """What makes quick fits with these module numbers or fewer, sharing what work they can."""
+        yield Progress(0.0)
+        return lambda sizes: self.resized(sizes).fit_task(X)
+
     def resized(self, sizes: Mapping[str, int | None]) -> Self:
         """An unfitted copy with other module numbers."""
         return clone(self).set_params(**sizes)

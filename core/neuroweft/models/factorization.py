@@ -1,6 +1,6 @@
 """The estimator behind every non-negative model. A model adds only its form and its sweep."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import ClassVar, Literal, Self, get_args
 
@@ -116,15 +116,25 @@ class Factorization(Model):
         models = [self.resized(each) for each in sizes]
         checked = [model.checked_sizes(trials.shape) for model in models]
         largest = {name: max(each[name] for each in checked) for name in self.size_axes}
-        data, draft = yield from reported(self._prepare(trials, largest))
+        prepared = yield from reported(self._prepare(trials, largest))
+        for index, each in enumerate(checked):
+            start, end = index / len(checked), (index + 1) / len(checked)
+            models[index] = yield from portion(self._refit(prepared, each, quick), start, end)
+        return models
+
+    def quick_fitter(self, X: TrialsLike) -> Task[Callable[[Mapping[str, int]], Task[Self]]]:
+        trials = trial_array(X)
+        prepared = yield from reported(self._prepare(trials, self.checked_sizes(trials.shape)))
+        return lambda sizes: self._refit(prepared, dict(sizes), quick=True)
+
+    def _refit(self, prepared: tuple[Data, Data], sizes: dict[str, int], quick: bool) -> Task[Self]:
+        """A fitted copy. The data is left as it was found."""
         stop = Stopping(self.tol, self.max_iter)
         if quick:
             stop = Stopping(max(self.tol, _QUICK_TOL), self.max_iter, _RACE_ITERATIONS, False)
-        for index, (model, each) in enumerate(zip(models, checked, strict=True)):
-            start, end = index / len(models), (index + 1) / len(models)
-            yield from portion(model._fit((data, draft), each, stop), start, end)
-            yield from portion(reported(data.fill_with_mean(), lambda: Progress(1.0)), start, end)
-        return models
+        model = yield from self.resized(sizes)._fit(prepared, sizes, stop)
+        yield from reported(prepared[0].fill_with_mean(), lambda: Progress(1.0))
+        return model
 
     def transform_task(self, X: TrialsLike) -> Task[Array]:
         return reported(self._transform(self._matching(X)))

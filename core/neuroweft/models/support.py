@@ -18,6 +18,7 @@ LEAST_GAIN = 0.015
 """The share of all that can be predicted which a module must add."""
 _MOST_SPATIAL, _MOST_TEMPORAL = 20, 12
 _ERRORS = 3
+_LEAST_NOISE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Support:
 
 
 def support_task(first: Array, second: Array) -> Task[Support]:
-    """From two independent sets of trials without gaps. Each is predicted from the other."""
+    """From two independent sets of trials, of about unit size and without gaps."""
     halves = []
     for train, test in (first, second), (second, first):
         halves.append((yield from _gains(train, test)))
@@ -64,35 +65,32 @@ def _gains(train: Array, test: Array) -> Task[Array]:
     levels = train.mean(axis=(0, 2), dtype=float)
     flat = levels @ levels * test.shape[2] - 2 * test.sum(axis=2, dtype=float) @ levels
     power, gains = np.vecdot(held, held), []
+    mean = known.mean(axis=1, keepdims=True)
+    known = known - mean
     for count in range(1, len(weights) + 1):
-        missed = _missed(known, held, weights[:count])
+        missed = _missed(mean, known, held, weights[:count])
         gains.append((power - np.vecdot(missed, missed)).cumsum(axis=0) + flat)
         yield TICK
     return np.moveaxis(np.array(gains), 2, 0)
 
 
-def _missed(known: Array, held: Array, weights: Array) -> Array:
+def _missed(mean: Array, centred: Array, held: Array, weights: Array) -> Array:
     """Each channel less its expectation given the others, as (course, trial, channel).
 
     Along each time course, channels are Gaussian: ``weights`` times shared amplitudes, plus noise
     of their own. With precision P, what the others leave of channel c is (P y)_c / P_cc.
     """
-    amplitudes = known @ weights.T
-    mean = amplitudes.mean(axis=1, keepdims=True)
-    amplitudes -= mean
-    centred = known - known.mean(axis=1, keepdims=True)
-    rest, count = centred - amplitudes @ weights, known.shape[1]
-    noise = np.einsum("ptc,ptc->pc", rest, rest) / count
-    noise /= np.maximum(1 - np.square(weights).sum(axis=0), 0.05)
+    amplitudes, count = centred @ weights.T, centred.shape[1]
+    covariance = amplitudes.mT @ amplitudes / count
     variance = np.einsum("ptc,ptc->pc", centred, centred) / count
-    noise += (
-        0.01 * (variance + variance.mean(axis=1, keepdims=True)) + 1e-12 * np.square(known).max()
-    )
-    noise += np.finfo(np.float32).tiny
-    spreads, axes = np.linalg.eigh(amplitudes.mT @ amplitudes / count)
+    explained = 2 * amplitudes.mT @ centred / count - covariance @ weights
+    noise = (variance - (weights * explained).sum(axis=1)).clip(0)
+    noise /= np.maximum(1 - np.square(weights).sum(axis=0), 0.05)
+    noise += 0.01 * (variance + variance.mean(axis=1, keepdims=True)) + _LEAST_NOISE
+    spreads, axes = np.linalg.eigh(covariance)
     loadings = (axes * np.sqrt(spreads.clip(0))[:, None]).mT @ weights
     weighed = loadings / noise[:, None]
     inner = np.linalg.solve(np.eye(len(weights)) + weighed @ loadings.mT, weighed)
-    departures = held - mean @ weights
+    departures = held - mean @ weights.T @ weights
     left = departures / noise[:, None] - departures @ weighed.mT @ inner
     return left / (1 / noise - (weighed * inner).sum(axis=1))[:, None]

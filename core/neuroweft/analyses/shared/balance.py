@@ -31,7 +31,8 @@ _LOUD = 2.5
 _FLOOR = 0.1
 _HIGH_REST, _STRAY_REST = 0.5, 0.02
 """Shares of the power. Where zero means silence, a modest floor may be part of the modules."""
-_MOST_BINS, _MOST_VALUES, _FEWEST_TRIALS = 50, 1_500_000, 60
+_MOST_BINS, _MOST_VALUES = 50, 1_500_000
+_FEWEST_TRIALS, _MOST_TRIALS = 60, 400
 _CLEAN_SPATIAL, _CLEAN_TEMPORAL = 8, 4
 
 
@@ -132,6 +133,8 @@ def sketch_task(data: Array, rows: Array) -> Task[Array]:
     starts = np.arange(0, data.shape[2], -(-data.shape[2] // _MOST_BINS))
 
     def binned(block: Array) -> Array:
+        if len(starts) == block.shape[2]:
+            return block.astype(float)
         known = ~np.isnan(block)
         sums, counts = (
             np.add.reduceat(each, starts, axis=2, dtype=float)
@@ -139,7 +142,7 @@ def sketch_task(data: Array, rows: Array) -> Task[Array]:
         )
         return sums / np.where(counts > 0, counts, np.nan)
 
-    most = max(_FEWEST_TRIALS, _MOST_VALUES // (data.shape[1] * len(starts)))
+    most = np.clip(_MOST_VALUES // (data.shape[1] * len(starts)), _FEWEST_TRIALS, _MOST_TRIALS)
     values = yield from by_rows(binned, data, rows[spaced(len(rows), most)])
     if (missing := np.isnan(values)).any():
         sums, counts = np.nansum(values, axis=0), (~missing).sum(axis=0)

@@ -1,7 +1,7 @@
 """The modules to show: as many as held-out trials support and independent halves agree on."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import ceil
 from typing import Self, TypeAlias
@@ -106,6 +106,7 @@ class _Fitter:
     open_: list[str]
     quick: bool
     describe: _Describe | None
+    _refits: dict[int, Callable[[Mapping[str, int]], Task[Model]]] = field(default_factory=dict)
 
     def excess(self, fitted: Model, figures: Factors | None) -> str | None:
         """The number to lower, if any. Temporal ones go first: spatial ones gain from that."""
@@ -145,9 +146,12 @@ class _Fitter:
 
     def _half(self, model: Model, rows: Array, number: int) -> Task[Model]:
         """From starts of its own, or noise would leave both halves where they began."""
-        model = model.resized({}).set_params(random_state=(model.random_state or 0) + number)
-        fitting = model.fit_sizes_task(self.trials.data[rows], [{}], quick=True)
-        (fitted,) = yield from portion(fitting, 0, 0)
+        sizes = model.checked_sizes((len(rows), *self.trials.data.shape[1:]))
+        if number not in self._refits:
+            own = model.resized({}).set_params(random_state=(model.random_state or 0) + number)
+            data = yield from taken(self.trials.data, rows)
+            self._refits[number] = yield from portion(own.quick_fitter(data), 0, 0)
+        fitted = yield from portion(self._refits[number](sizes), 0, 0)
         fitted.forming_ = True
         return fitted
 
