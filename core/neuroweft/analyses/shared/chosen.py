@@ -15,6 +15,7 @@ from neuroweft.models.support import LEAST_GAIN, Support
 from neuroweft.tasks import Task
 
 RELIABLE = 0.8
+SPLITS = 4
 
 
 @dataclass(frozen=True)
@@ -79,16 +80,16 @@ class Chosen:
         if self.figures is None:
             return sentences
         sentences.append(
-            f"The model was also fitted to independent halves of the {self.halved}, twice. A "
-            "module's reliability is the least cosine between its matched versions in two halves "
-            "and the whole."
+            f"The model was also fitted to independent halves of the {self.halved}, in {SPLITS} "
+            "splits. A module's reliability is the least cosine between its matched versions "
+            "in two halves and the whole."
         )
         if self.automatic:
             sentences.append(
                 "Module numbers started from as many principal axes as each added at least "
                 f"{LEAST_GAIN:.1%} to the prediction of channels from the other channels in "
                 "held-out trials. They were lowered until every module had a reliability of "
-                f"{RELIABLE}, and most spanned several channels or bins, or one was left."
+                f"{RELIABLE}, and two thirds spanned several channels or bins, or one was left."
             )
         return sentences
 

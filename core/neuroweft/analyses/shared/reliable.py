@@ -9,7 +9,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from neuroweft.analyses.shared.balance import sketch_task, suited_task
-from neuroweft.analyses.shared.chosen import RELIABLE, Chosen
+from neuroweft.analyses.shared.chosen import RELIABLE, SPLITS, Chosen
 from neuroweft.analyses.shared.related import Related, related_by
 from neuroweft.arrays import Array
 from neuroweft.chunks import taken
@@ -26,15 +26,17 @@ from neuroweft.tasks import Progress, Task, portion
 
 _Describe: TypeAlias = Callable[[Model, Trials], Findings]
 
-_SPLITS = 2
-_MEMBER = 1 / 3
+_FIRST_SEED = 7_000_000
+"""Halves and their starts are the same for any seed, so that a seed seldom changes the numbers."""
+_SMALL_CLASS = 10
+_MEMBER, _MOST_SINGLE = 1 / 3, 1 / 3
 _MOST_VALUES, _FEWEST_TRIALS = 3_000_000, 200
 _MESSAGE = "Finding the modules that come out again"
 
 
 @dataclass(frozen=True)
 class Chooser:
-    """``classes`` only keep the halves alike; the modules know nothing of them."""
+    """Small ``classes`` are dealt evenly to the halves. The modules know nothing of them."""
 
     trials: Trials
     model: Model
@@ -47,6 +49,8 @@ class Chooser:
         label = design and design.class_label
         classes = trials.classes(label)[0] if label else np.zeros(len(trials), int)
         related = related_by(trials, design, recipe.decoding.group)
+        if design and not related.column and all(c.topic != "copies" for c in design.caveats):
+            related = Related.by(trials, None)  # stretches guard against a drifting label alone
         return cls(trials, model, related, classes, recipe.model.balance)
 
     def as_recorded(self) -> Self:
@@ -86,9 +90,11 @@ class Chooser:
         return Chosen(fitted, balance, trials, figures, support, bool(open_), self.related.words)
 
     def _halves(self, rows: Array) -> list[tuple[Array, Array]]:
-        """The same for every seed, so that a seed seldom changes the numbers."""
         most = max(_FEWEST_TRIALS, _MOST_VALUES // self.trials.data[0].size)
-        pairs = (self.related.halves(rows, self.classes, seed) for seed in range(_SPLITS))
+        classes = self.classes
+        if len(rows) >= _SMALL_CLASS * len(np.unique(classes[rows])):
+            classes = np.zeros_like(classes)
+        pairs = (self.related.halves(rows, classes, seed) for seed in range(SPLITS))
         return [
             (pair[0][spaced(len(pair[0]), most)], pair[1][spaced(len(pair[1]), most)])
             for pair in pairs
@@ -148,7 +154,7 @@ class _Fitter:
         """From starts of its own, or noise would leave both halves where they began."""
         sizes = model.checked_sizes((len(rows), *self.trials.data.shape[1:]))
         if number not in self._refits:
-            own = model.resized({}).set_params(random_state=(model.random_state or 0) + number)
+            own = model.resized({}).set_params(random_state=_FIRST_SEED + number)
             data = yield from taken(self.trials.data, rows)
             self._refits[number] = yield from portion(own.quick_fitter(data), 0, 0)
         fitted = yield from portion(self._refits[number](sizes), 0, 0)
@@ -190,7 +196,7 @@ def _has_room(
 
 
 def _are_single(modules: Array) -> bool:
-    """Whether most are one channel or bin each. Those always come out again, and say nothing."""
+    """Whether many are one channel or bin each. Those always come out again, and say nothing."""
     sizes = np.abs(modules.reshape(len(modules), -1))
     members = (sizes >= _MEMBER * sizes.max(axis=1, keepdims=True)).sum(axis=1)
-    return bool(np.mean(members == 1) >= 0.5)
+    return bool(np.mean(members == 1) > _MOST_SINGLE)
