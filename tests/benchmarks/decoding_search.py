@@ -53,12 +53,12 @@ def plain(trials):
     train, n_folds = plan.design.folds[0].train, len(plan.design.folds)
     features = Features(plan, finish(learn_steps(plan, train)), train, len(train))
     scalings = {candidate.scaling for candidate in plan.candidates}
-    searching = 0.0
-    for index, candidate in enumerate(plan.candidates[: len(plan.candidates) // len(scalings)]):
-        if candidate.size <= 1000:
+    searching, first = 0.0, plan.candidates[0]
+    for index, candidate in enumerate(plan.candidates):
+        if candidate.scaling == first.scaling and candidate.size <= 1000:
             values = finish(features.of(index))[:, 0].astype(float)
             searching += seconds(fit_and_score, values, plan.design.values[train])
-    (smoothed,) = plan.prepared.values.values()
+    smoothed = plan.prepared.values[first.smoothing]
     data = np.ascontiguousarray(np.sqrt(smoothed[train[:FITTED_TRIALS], 0].mT), float)
     fits = {sizes for candidate in plan.candidates for sizes in candidate.fits}
     fitting = sum(seconds(multiplicative_updates, data, 0, **dict(s)) for s in fits)

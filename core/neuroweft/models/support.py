@@ -8,6 +8,7 @@ a channel's own, however loud or smooth, therefore earns nothing.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 from sklearn.utils.extmath import randomized_svd
 
 from neuroweft.arrays import Array
@@ -17,7 +18,7 @@ from neuroweft.tasks import Task
 LEAST_GAIN = 0.015
 """The share of all that can be predicted which a module must add."""
 _MOST_SPATIAL, _MOST_TEMPORAL = 20, 12
-_ERRORS = 3
+_CONFIDENCE, _LARGE_GAIN = 0.999, 0.3
 _LEAST_NOISE = 1e-9
 
 
@@ -40,11 +41,18 @@ def support_task(first: Array, second: Array) -> Task[Support]:
     total = gains.sum(axis=0)
     counts = np.indices(total.shape).sum(axis=0)
     best = np.unravel_index((total - LEAST_GAIN * abs(total.max()) * counts).argmax(), total.shape)
-    own = gains[:, *best]
-    rounding = 1e-6 * np.vdot(first, first)
-    if own.sum() <= _ERRORS * own.std() * np.sqrt(len(own)) + rounding:
+    if not _is_clear(gains[:, *best], np.concatenate([first, second])):
         return Support(1, 1, False)
     return Support(int(best[0]) + 1, int(best[1]) + 1, True)
+
+
+def _is_clear(gains: Array, data: Array) -> bool:
+    """Whether the trials' gains are significant; or large, as a few trials can still show."""
+    variation = np.square(data - data.mean(axis=(0, 2), keepdims=True), dtype=float).sum()
+    # Each half is scored by the other, so the two say the same thing twice.
+    error = gains.std(ddof=1) * np.sqrt(2 * len(gains))
+    bar = min(stdtrit(len(gains) - 1, _CONFIDENCE) * error, _LARGE_GAIN * variation)
+    return bool(gains.sum() > bar + 1e-6 * np.vdot(data, data))
 
 
 def principal_axes(data: Array, axis: int, most: int) -> Array:

@@ -10,7 +10,9 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.models.base import Model
+from neuroweft.models.linear import PCA
 from neuroweft.models.settings import MODELS, ModelSettings
+from neuroweft.models.space_by_time import SpaceByTime
 
 
 def build_model(settings: ModelSettings, random_state: int = 0) -> Model | None:
@@ -72,6 +74,8 @@ def restore_model(settings: ModelSettings, arrays: Mapping[str, Array]) -> Model
     model = build_model(settings)
     if model is None or "module_numbers" not in arrays:
         raise InputError("This result holds no modules. Run an analysis with a model first.")
+    if isinstance(model, SpaceByTime) and "temporal_modules" not in arrays:
+        model = PCA()  # what Auto shows where no time course comes out again
     model.sizes_ = dict(zip(model.size_axes, map(int, arrays["module_numbers"]), strict=True))
     kinds = ("spatial", "temporal", "spatiotemporal")
     model.modules_ = {k: arrays[f"{k}_modules"] for k in kinds if f"{k}_modules" in arrays}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from neuroweft.analyses.shared.factors import mean_and_spread
+from neuroweft.analyses.shared.by_class import mean_and_spread
 from neuroweft.arrays import Array
 from neuroweft.figures.layout import edges
 from neuroweft.figures.palette import ACCENT, CONTRAST, INK, MUTED, PALE, colours

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
-from neuroweft.analyses.shared.factors import mean_and_spread
+from neuroweft.analyses.shared.by_class import mean_and_spread
 from neuroweft.arrays import Array
 from neuroweft.findings import FRACTION, Dimension, Measure
 from neuroweft.stats.significance import find_clusters, p_value, sign_flips

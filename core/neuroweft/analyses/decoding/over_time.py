@@ -15,6 +15,7 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import obstacle
 from neuroweft.figures import palette
+from neuroweft.figures.phases import stretched
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Span
 from neuroweft.findings import Dimension, Findings
 from neuroweft.recipe import Recipe
@@ -42,6 +43,11 @@ class Curve(Timed):
     """Accuracy at each of ``times``."""
 
     @property
+    def _told_times(self) -> Array:
+        """With each phase of a cycle at its true share, as the figure draws it."""
+        return stretched(self.times, self.axis.phases)
+
+    @property
     def interval(self) -> tuple[Array, Array] | None:
         return self.outcome.interval()
 
@@ -66,11 +72,12 @@ class Curve(Timed):
     @property
     def stretches(self) -> list[tuple[float, float, float]]:
         """The first time, last time and p-value of each significant cluster."""
+        return self._stretches(self._told_times)
+
+    def _stretches(self, times: Array) -> list[tuple[float, float, float]]:
         if self.clusters is None:
             return []
-        spans = [
-            self.times[self.clusters.numbers == n + 1] for n in range(len(self.clusters.p_values))
-        ]
+        spans = [times[self.clusters.numbers == n + 1] for n in range(len(self.clusters.p_values))]
         found = zip(spans, self.clusters.p_values, strict=True)
         return [(float(span[0]), float(span[-1]), float(p)) for span, p in found if p <= LEVEL]
 
@@ -93,18 +100,18 @@ class Curve(Timed):
 
     def findings(self) -> Findings:
         common, key = super().findings(), reporting.score_key(self.design)
-        curve = {"time": self.times, **reporting.score_columns(self.design, self.outcome)}
+        curve = {"time": self._told_times, **reporting.score_columns(self.design, self.outcome)}
         curve[f"{key}_without_modules"] = self.accuracy_without_modules
         curve["trials"] = self.n_trials
         if self.auc is not None and self.information is not None:
             curve |= {"auc": self.auc, "information_bits": self.information}
         if self.clusters is not None:
             curve |= {"cluster_p": self.clusters.p_of_points, "significant": self.significant}
-        arrays = {"times": self.times, key: self.accuracy}
+        arrays = {"times": self._told_times, key: self.accuracy}
         if self.null is not None:
             arrays[reporting.BY_DESIGN] = self.null.mean(axis=0)
         summary = {
-            "peak_time": float(self.times[self.accuracy.argmax()]),
+            "peak_time": float(self._told_times[self.accuracy.argmax()]),
             "first_significant_time": self.stretches[0][0] if self.stretches else None,
         }
         return replace(
@@ -115,13 +122,13 @@ class Curve(Timed):
         )
 
     def _axes(self) -> tuple[Dimension, ...]:
-        return (window_ends(self.times, self.time_unit),)
+        return (window_ends(self._told_times, self.time_unit),)
 
     def figures(self) -> tuple[Figure, ...]:
         half = np.diff(self.times).min() / 2 if len(self.times) > 1 else 0.0
         layers: list[Layer] = [
             Span(first - half, last + half, "Above chance (p ≤ 0.05)")
-            for first, last, _ in self.stretches
+            for first, last, _ in self._stretches(self.times)
         ]
         if self.baseline is not None:
             plain = plots.drawn(self.design, self.baseline.score)
@@ -129,7 +136,7 @@ class Curve(Timed):
         layers += plots.score_curve(
             self.design, self.times, self.outcome, "With modules" * bool(self.baseline)
         )
-        axis = self._axes()[0].axis
+        axis = replace(self.axis, label=self._axes()[0].axis.label)
         curve = plots.score_figure("Decoding over time", axis, self.design, layers, id="curve")
         if not np.ptp(self.n_trials):
             return (curve,)

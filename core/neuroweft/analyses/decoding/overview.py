@@ -20,7 +20,6 @@ from neuroweft.decoding.plan import windowed_plan
 from neuroweft.decoding.question import Question
 from neuroweft.decoding.trained import decode_features
 from neuroweft.errors import InputError
-from neuroweft.figures.axes import time_axis
 from neuroweft.figures.spec import Figure
 from neuroweft.findings import Findings
 from neuroweft.models.base import Model
@@ -89,7 +88,7 @@ class Overviewer:
             return so_far
 
         def including(curve: Curve) -> Overview:
-            figure = replace(curve.figures()[0], x=time_axis(trials))
+            figure = replace(curve.figures()[0], x=curve.axis)
             return replace(so_far, curve=curve, figures={**so_far.figures, "curve": figure})
 
         describe = (lambda curve: embed(including(curve))) if embed else None

@@ -17,6 +17,7 @@ from neuroweft.analyses.shared.methods import PERMUTATION_TEST, permutation_meth
 from neuroweft.analyses.shared.reporting import score_key, score_words
 from neuroweft.arrays import Array
 from neuroweft.decoding.candidates import Sizes
+from neuroweft.figures.phases import stretched
 from neuroweft.figures.spec import Axis, Figure
 from neuroweft.findings import FRACTION, Findings, Measure, Page, headline
 from neuroweft.models.base import Model
@@ -324,7 +325,7 @@ class Decoding(reporting.Scored):
             }
         if (curve := self.curve) is not None:
             tables["curve"] = {
-                "time": curve.times,
+                "time": stretched(curve.times, curve.axis.phases),
                 **reporting.score_columns(design, curve.outcome),
             }
         if groups := self.group_accuracy:

@@ -20,7 +20,8 @@ from neuroweft.decoding.plan import Plan, plan_for
 from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.windows import Windows
 from neuroweft.errors import InputError
-from neuroweft.figures.spec import Figure
+from neuroweft.figures.axes import time_axis
+from neuroweft.figures.spec import Axis, Figure
 from neuroweft.findings import Caveat, Dimension, Findings, Page, headline
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
@@ -69,6 +70,7 @@ class Timed(reporting.Scored):
 
     outcome : held-out predictions, (trial, window) or (trial, window, test window)
     outputs : (trial, window, output)
+    axis : that of the trials' time
     baseline : the same without modules
     null : the scores of each permutation
     """
@@ -77,6 +79,7 @@ class Timed(reporting.Scored):
     time_unit: str
     window_words: str
     outputs: Array
+    axis: Axis
     baseline: Outcome | None = None
     null: Array | None = None
 
@@ -116,6 +119,10 @@ class Timed(reporting.Scored):
     def sentence(self) -> str:
         return headline(self._statement(), self.design.caveats)
 
+    @property
+    def _told_times(self) -> Array:
+        return self.times
+
     def _statement(self) -> str:
         raise NotImplementedError
 
@@ -123,7 +130,7 @@ class Timed(reporting.Scored):
         design = self.design
         return (
             f"{capitalised(design.label)} decoding peaks at {reporting.score_words(design, score)} "
-            f"at {self.times[at]:.3g} {self.time_unit} "
+            f"at {self._told_times[at]:.3g} {self.time_unit} "
             f"({', '.join([reporting.chance_words(design), *details])})"
         )
 
@@ -201,7 +208,13 @@ def decode_windows(
         outputs = np.concatenate([each.outputs for each in tested])
         outcome = validation.outcome_of(design, tested)
         return kind(
-            replace(account, design=design), outcome, times, trials.time_unit, words, outputs
+            replace(account, design=design),
+            outcome,
+            times,
+            trials.time_unit,
+            words,
+            outputs,
+            time_axis(trials),
         )
 
     tested = yield from validation.run_folds(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuroweft.analyses.shared.factors import mean_and_spread
+from neuroweft.analyses.shared.by_class import mean_and_spread
 from neuroweft.arrays import Array
 from neuroweft.tasks import Progress, Task, portion
 

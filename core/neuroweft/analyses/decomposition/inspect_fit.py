@@ -11,13 +11,14 @@ from scipy.ndimage import uniform_filter1d
 from neuroweft.analyses.decomposition.fit import Fit, fit_task, needs_model
 from neuroweft.analyses.decomposition.quality import Residuals, residuals
 from neuroweft.analyses.registry import Analysis
-from neuroweft.analyses.shared.factors import MOST_LINES, ModelView, mean_and_spread
+from neuroweft.analyses.shared.by_class import mean_and_spread
+from neuroweft.analyses.shared.factors import MOST_LINES, ModelView
 from neuroweft.analyses.shared.measures import by_channel
 from neuroweft.analyses.shared.trial_plots import activity_figure
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
-from neuroweft.figures.axes import channel_axis, trial_axis, value_label
+from neuroweft.figures.axes import channel_axis, module_axis, trial_axis, value_label
 from neuroweft.figures.layout import thinned
 from neuroweft.figures.palette import ACCENT, CONTRAST, colours
 from neuroweft.figures.spec import Axis, Bars, Figure, Image, Layer, Line, Points, Subject
@@ -188,7 +189,7 @@ class Inspection(Result):
         title = "Coefficients over trials" + f" (means of {width})" * (width > 1)
         if len(names) > MOST_LINES:
             image = Image(x, np.arange(len(names)), smooth, "Coefficient (z-score)", "diverging")
-            return Figure(title, trial_axis(), Axis("Module", names), (image,), id="drift")
+            return Figure(title, trial_axis(), module_axis(names), (image,), id="drift")
         lines = map(Line, [x] * len(names), smooth, names, colours(len(names)))
         return Figure(title, trial_axis(), Axis("Coefficient (z-score)"), tuple(lines), id="drift")
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from neuroweft.analyses.decomposition.fit import Fit, fit_task, needs_model
 from neuroweft.analyses.registry import Analysis
-from neuroweft.analyses.shared.factors import MOST_LINES, ModelView, mean_and_spread
+from neuroweft.analyses.shared.by_class import mean_and_spread
+from neuroweft.analyses.shared.factors import MOST_LINES, ModelView
 from neuroweft.analyses.shared.measures import by_module
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
-from neuroweft.figures.axes import time_axis
+from neuroweft.figures.axes import module_axis, time_axis, true_times
 from neuroweft.figures.palette import ACCENT, colours
-from neuroweft.figures.spec import Axis, Figure, Points, Subject
+from neuroweft.figures.spec import Figure, Points, Subject
 from neuroweft.findings import Findings, Measure, Page, Result
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto, Settings, Shown
@@ -114,7 +115,7 @@ class Timing(Result):
         y = time_axis(self.view.trials, "Centre" if centres else "Width")
         return Figure(
             title + " ± SD" * (len(values) > 1),
-            Axis("Module", self.names),
+            module_axis(self.names),
             y,
             tuple(layers),
             id="centres" if centres else "widths",
@@ -126,7 +127,10 @@ def centre_of_activity(courses: Array, trials: Trials, cyclic: bool) -> Array:
     weights = np.nan_to_num(courses)
     weights -= np.minimum(weights.min(axis=-1, keepdims=True), 0)
     weights[np.isnan(courses)] = 0
-    times, total = trials.times[: courses.shape[-1]], weights.sum(axis=-1)
+    times = true_times(trials)
+    if trials.phases:  # a bin of a long phase lasts longer
+        weights = weights * np.gradient(times)[: courses.shape[-1]]
+    times, total = times[: courses.shape[-1]], weights.sum(axis=-1)
     if cyclic:
         return np.where(total > 0, _round_the_cycle(times, weights, trials), np.nan)
     return weights @ times / np.where(total > 0, total, np.nan)
@@ -135,7 +139,7 @@ def centre_of_activity(courses: Array, trials: Trials, cyclic: bool) -> Array:
 def width_at_half_maximum(courses: Array, trials: Trials) -> Array:
     low, high = (each.reduce(courses, axis=-1, keepdims=True) for each in (np.fmin, np.fmax))
     above = courses > (low + high) / 2
-    widths = np.gradient(trials.times)
+    widths = np.gradient(true_times(trials))
     return np.where(above.any(axis=-1), above @ widths[: courses.shape[-1]], np.nan)
 
 

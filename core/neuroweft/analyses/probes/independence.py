@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from neuroweft.analyses.probes.fitting import trial_folds
-from neuroweft.analyses.shared.factors import mean_and_spread
+from neuroweft.analyses.shared.by_class import mean_and_spread
 from neuroweft.analyses.shared.related import Related, related_trials
 from neuroweft.arrays import Array
 from neuroweft.chunks import by_rows, summed, taken

@@ -25,8 +25,9 @@ from neuroweft.wording import duration, joined
 BASELINES, DIVISORS, SMOOTHING = "channel_baselines", "channel_divisors", "smoothing_in_bins"
 """Names among a result's arrays. Each is absent if that step was not needed."""
 _MOST_NEGATIVE = 0.2
-_EEG_SMOOTHING = 1 / 80
-"""As a share of the trial. Mains hum comes out in every half, and would take modules."""
+_EEG_SMOOTHING, _MOST_SMOOTHING = 0.016, 1 / 50
+"""In seconds, and as a share of the trial. Hum and ongoing rhythms would crowd out evoked waves."""
+_LEAST_SMOOTHING = 0.7
 _LOUD = 2.5
 _FLOOR = 0.1
 _HIGH_REST, _STRAY_REST = 0.5, 0.02
@@ -102,8 +103,9 @@ def suited_task(
         return model.with_signs(swings) if swings else model.resized({}), Balance()
     model = model.with_signs(swings)
     smoothing, words = None, []
-    bins = _EEG_SMOOTHING * len(trials.times)
-    if swings and trials.kind == "eeg" and model.takes_baseline and bins >= 1:
+    bins = min(_EEG_SMOOTHING / trials.bin_width, _MOST_SMOOTHING * len(trials.times))
+    evoked = swings and trials.kind == "eeg" and trials.time_unit == "s" and model.takes_baseline
+    if evoked and bins >= _LEAST_SMOOTHING:
         smoothing = np.array([bins])
         words.append(f"trials were smoothed with a Gaussian (SD {duration(bins, trials)})")
     smoothed = Balance(smoothing=smoothing)
@@ -184,7 +186,7 @@ def _baselines(values: Array, given: Array | None, kind: str) -> Task[Array | No
     floor = np.quantile(clean, _FLOOR, axis=(0, 2)) if given is None else given / spread
     if values.min() >= 0:
         floor = floor.clip(0)
-    stray = floor if kind == "calcium" or given is not None else floor.clip(None, 0)
+    stray = floor if kind == "calcium" else floor.clip(None, 0) * (given is None)
     power = np.square(clean).mean(axis=(0, 2)).sum()
     if floor @ floor <= _HIGH_REST * power and stray @ stray <= _STRAY_REST * power:
         return None

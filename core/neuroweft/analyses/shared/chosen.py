@@ -6,6 +6,7 @@ import numpy as np
 
 from neuroweft.analyses.shared.balance import Balance
 from neuroweft.analyses.shared.describe import describe_model
+from neuroweft.analyses.shared.factors import RELIABLE
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.findings import Caveat, Findings
@@ -14,7 +15,6 @@ from neuroweft.models.structure import Factors
 from neuroweft.models.support import LEAST_GAIN, Support
 from neuroweft.tasks import Task
 
-RELIABLE = 0.8
 SPLITS = 4
 
 
@@ -27,6 +27,7 @@ class Chosen:
     support : what held-out trials bear out; ``None`` if there is nothing to halve
     automatic : whether any number of modules was left open
     halved : what was dealt into halves, in words
+    timeless : whether spatial modules stand in for a model whose temporal ones all failed
     """
 
     model: Model
@@ -36,6 +37,7 @@ class Chosen:
     support: Support | None
     automatic: bool
     halved: str
+    timeless: bool = False
 
     @property
     def reliability(self) -> dict[str, Array] | None:
@@ -94,6 +96,12 @@ class Chosen:
         return sentences
 
     def _caveats(self) -> list[Caveat]:
+        if self.timeless:
+            text = (
+                "No time course came out again, as with rhythms that are not locked to the event, "
+                "so only spatial modules are shown."
+            )
+            return [Caveat("limit", "reliability", text), *replace(self, timeless=False)._caveats()]
         if self.support and not self.support.shared:
             text = (
                 "No pattern predicted held-out trials better than each channel’s mean did, so the "

@@ -59,4 +59,4 @@ def by_class(name: str, column: str, classes: Sequence[str]) -> Dimension:
 
 def by_module(names: Sequence[str]) -> Dimension:
     """Each fit numbers its modules in its own way."""
-    return Dimension("module", "Module", np.array(names), match="never")
+    return Dimension("module", "Module", np.array(names), match="never", subject=Subject("module"))

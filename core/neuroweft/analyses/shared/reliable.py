@@ -9,14 +9,17 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from neuroweft.analyses.shared.balance import sketch_task, suited_task
-from neuroweft.analyses.shared.chosen import RELIABLE, SPLITS, Chosen
+from neuroweft.analyses.shared.chosen import SPLITS, Chosen
+from neuroweft.analyses.shared.factors import RELIABLE
 from neuroweft.analyses.shared.related import Related, related_by
 from neuroweft.arrays import Array
 from neuroweft.chunks import taken
 from neuroweft.data.trials import Trials
+from neuroweft.decoding.candidates import is_left_open
 from neuroweft.decoding.features import spaced
 from neuroweft.findings import Findings
 from neuroweft.models.base import Model
+from neuroweft.models.linear import PCA
 from neuroweft.models.matching import agreement
 from neuroweft.models.structure import Factors
 from neuroweft.models.support import Support, support_task
@@ -87,6 +90,11 @@ class Chooser:
                 break
             sizes[excess] -= 1
             start += (1 - start) / 4
+        swings = is_left_open(self.model) and fitted.get_params()["signed"] == "everything"
+        if swings and figures and figures["temporal"].max() < RELIABLE:
+            spatial = replace(self, model=PCA(random_state=model.random_state))
+            chosen = yield from portion(spatial._choose(rows, quick, describe), start, 1)
+            return replace(chosen, timeless=True)
         return Chosen(fitted, balance, trials, figures, support, bool(open_), self.related.words)
 
     def _halves(self, rows: Array) -> list[tuple[Array, Array]]:
