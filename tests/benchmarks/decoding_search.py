@@ -38,7 +38,7 @@ def ours(trials):
     """Seconds until the accuracy is known, and until the p-value is."""
     start, marks = time.process_time(), {}
     task = analysis_task(trials, nw.Recipe())
-    finish(task, lambda progress: marks.update({progress.message: time.process_time() - start}))
+    finish(task, lambda progress: marks.setdefault(progress.message, time.process_time() - start))
     return marks["Scored"], time.process_time() - start
 
 

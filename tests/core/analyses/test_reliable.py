@@ -106,9 +106,9 @@ def test_potentials_get_signed_modules_that_rebuild_them():
     assert fit.model.sizes_ == {"n_spatial": 3, "n_temporal": 2}
     assert least_cosine(fit.model.spatial_modules_, maps) > 0.99
     assert fit.model.spatial_modules_.min() < -0.4
-    assert np.std(fit.model.inverse_transform(fit.coefficients) - trials.data) < 0.12
+    assert np.std(fit.model.inverse_transform(fit.coefficients) - fit.fitted.data) < 0.1
     restored = restore_model(fit.recipe.model, fit.findings().arrays)
-    np.testing.assert_allclose(restored.transform(trials), fit.coefficients, atol=1e-4)
+    np.testing.assert_allclose(restored.transform(fit.fitted), fit.coefficients, atol=1e-4)
 
 
 def test_rhythms_of_any_phase_get_spatial_modules_alone():
