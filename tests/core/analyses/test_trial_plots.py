@@ -70,3 +70,11 @@ def test_a_first_view_is_of_a_trial_and_a_channel_with_something_in_them(nothing
     averages = finish(trial_plots.class_averages(trials, None))
     trial, course = trial_plots.preview_figures(trials, averages)
     assert (trial.subject.name, course.subject.name) == ("131", trials.channels[2])
+
+
+def test_a_long_trace_is_thinned_without_losing_its_peaks():
+    data = np.random.default_rng(0).normal(size=(1, 1, 100_001))
+    (line,) = trial_plots.trial_figure(nw.Trials(data, kind="emg"), 0).tiles[0].layers
+    assert len(line.x) < 5000
+    assert (line.y.min(), line.y.max()) == pytest.approx((data.min(), data.max()))
+    assert line.x[line.y.argmax()] == pytest.approx(data.argmax(), abs=101)

@@ -11,6 +11,8 @@ from tests.core.project.examples import odd_run
 RUN = odd_run()
 RESULT = Wrapped(RUN.findings)
 
+pytestmark = pytest.mark.filterwarnings("ignore:Glyph")  # a machine may have no Japanese font
+
 
 @pytest.mark.parametrize("source", [RUN, RUN.findings, RESULT], ids=["run", "findings", "result"])
 def test_each_export_takes_it(source, tmp_path):

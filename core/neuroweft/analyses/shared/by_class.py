@@ -17,7 +17,8 @@ from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points, Subj
 MOST_CLASSES = 200
 """A column with more values than this is taken for a measurement, and not averaged by."""
 MOST_DOTS = 2000
-_MOST_ROWS = 400
+SAMPLED = "An even sample of the trials."
+_FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 60, 400, 60_000
 _ANGLE_WORDS = re.compile(
     r"angles?|dir(ections?)?|ori(entations?)?|theta|deg(rees)?|heading|azimuth"
 )
@@ -95,15 +96,17 @@ class Classes:
 
     def image(self, title: str, trials: Trials, courses: Array, scale: str, *, id: str) -> Figure:
         """(trial, time), in blocks by class that are equally high; of many trials, a sample."""
+        most = int(np.clip(_MOST_CELLS // courses.shape[1], _FEWEST_ROWS, _MOST_ROWS))
         if self.names:
-            each = max(1, min(max(map(len, self.rows)), _MOST_ROWS // len(self.rows)))
+            each = max(1, min(max(map(len, self.rows)), most // len(self.rows)))
             rows = np.concatenate([own[np.arange(each) * len(own) // each] for own in self.rows])
             y = (np.arange(len(rows)) + 0.5) / each - 0.5
         else:
-            rows = np.array(thinned(len(courses), _MOST_ROWS))
+            rows = np.array(thinned(len(courses), most))
             y = rows + 1.0
         image = signed_image(trials.times, y, courses[rows].astype(np.float32), scale)
-        return Figure(title, time_axis(trials), self.axis, (image,), id)
+        caption = SAMPLED * (len(np.unique(rows)) < sum(map(len, self.rows)))
+        return Figure(title, time_axis(trials), self.axis, (image,), id, caption=caption)
 
     @cached_property
     def _dotted(self) -> Array:

@@ -11,7 +11,7 @@ from neuroweft.analyses.shared.channel_pictures import WEIGHT, Swatch
 from neuroweft.analyses.shared.factors import ModelView, class_lines, courses_figure, weights_figure
 from neuroweft.arrays import Array
 from neuroweft.figures.axes import channel_axis, channel_noun, time_axis, trial_axis
-from neuroweft.figures.layers import signed_image
+from neuroweft.figures.layers import outline, signed_image
 from neuroweft.figures.palette import MUTED
 from neuroweft.figures.spec import Axis, Figure, Line, Subject, Tile
 from neuroweft.findings import Frames
@@ -142,8 +142,8 @@ class _Module:
             Tile(
                 trials.channels[row],
                 (
-                    Line(x, data[row], "Data", MUTED, thin=True),
-                    Line(x, fitted[row], "Rebuilt from all modules", self.swatch.colour),
+                    Line(*outline(x, data[row]), "Data", MUTED, thin=True),
+                    Line(*outline(x, fitted[row]), "Rebuilt from all modules", self.swatch.colour),
                 ),
                 Subject("channel", trials.channels[row]),
             )

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neuroweft.analyses.shared.by_class import Classes, mean_and_spread
+from neuroweft.analyses.shared.by_class import SAMPLED, Classes, mean_and_spread
 from neuroweft.arrays import Array
 from neuroweft.chunks import MOST_VALUES, slices
 from neuroweft.data.trials import Trials
 from neuroweft.data.units import Unit, customary_unit
 from neuroweft.figures.axes import channel_axis, channel_noun, time_axis
 from neuroweft.figures.channel_order import in_order
-from neuroweft.figures.layers import signed_image
+from neuroweft.figures.layers import outline, signed_image
 from neuroweft.figures.layout import thinned
 from neuroweft.figures.palette import ACCENT, INK, colours
 from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Subject, Tile
@@ -23,7 +23,7 @@ _MOST_SPIKES = 30_000
 _MOST_IN_BIN = 2.0
 """With more spikes than this in the mean bin, their ticks would say less than a colour."""
 _SMOOTHING = 0.02
-_SAMPLE = 50
+_SAMPLE, _GLANCE = 50, 20_000
 _MOST_BANDS = 8
 
 
@@ -65,7 +65,8 @@ def first_trial(trials: Trials) -> int:
     """The first that is about as lively as most, so that no view opens on an empty one."""
 
     def liveliness(index: int) -> float:
-        return float(np.count_nonzero(np.nan_to_num(np.diff(trials.data[index], prepend=0))))
+        some = trials.data[index].ravel()[:: 1 + trials.data[0].size // _GLANCE]
+        return float(np.count_nonzero(np.nan_to_num(np.diff(some, prepend=0))))
 
     sample = [liveliness(index) for index in thinned(len(trials), _SAMPLE)]
     usual = np.median([each for each in sample if each] or [1])
@@ -74,7 +75,8 @@ def first_trial(trials: Trials) -> int:
 
 def first_channel(averages: Averages) -> int:
     """The one whose averages vary most, over time and between classes, beside their errors."""
-    means, errors = (np.moveaxis(each, 1, 2) for each in (averages.means, averages.errors))
+    step = 1 + averages.means.size // (_SAMPLE * _GLANCE)
+    means, errors = (each[..., ::step].swapaxes(1, 2) for each in (averages.means, averages.errors))
     spread = mean_and_spread(means.reshape(-1, means.shape[2]))[1]
     noise = np.nan_to_num(mean_and_spread(errors.reshape(-1, errors.shape[2]))[0])
     return int(np.argmax(spread / (noise + (np.median(noise) or 1.0))))
@@ -130,7 +132,7 @@ def class_figure(trials: Trials, averages: Averages, index: int) -> Figure:
 
 def channel_figure(trials: Trials, label: str | None, channel: int | None) -> Figure:
     """Every trial of one channel or of the channels' mean, by class: a raster, or an image."""
-    classes, unit = Classes.of(trials, label), _unit(trials)
+    classes, unit, count = Classes.of(trials, label), _unit(trials), len(trials)
     if channel is None:
         rows = np.array(thinned(len(trials), max(_SAMPLE, MOST_VALUES // trials.data[0].size)))
         trials, name = trials.take(rows), "the channels’ average"
@@ -142,7 +144,7 @@ def channel_figure(trials: Trials, label: str | None, channel: int | None) -> Fi
         f"Trials of {name}", trials, values * unit.factor, unit.label("Activity"), id="channel"
     )
     if channel is None:
-        return figure
+        return replace(figure, caption=SAMPLED) if len(trials) < count else figure
     figure = replace(figure, subject=Subject("channel", trials.channels[channel]))
     if not _is_sparse(trials, values):
         return figure
@@ -220,7 +222,7 @@ def _traces(trials: Trials, values: Array, title: str) -> Figure:
     tiles = tuple(
         Tile(
             trials.channels[row],
-            (Line(trials.times, values[row] * unit.factor, colour=ACCENT, thin=True),),
+            (Line(*outline(trials.times, values[row] * unit.factor), colour=ACCENT, thin=True),),
             Subject("channel", trials.channels[row]),
         )
         for row in rows
