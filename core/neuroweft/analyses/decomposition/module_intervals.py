@@ -11,7 +11,8 @@ from scipy.special import stdtrit
 
 from neuroweft.analyses.decomposition.fit import Fit, fit_task, needs_model
 from neuroweft.analyses.registry import Analysis
-from neuroweft.analyses.shared.factors import ModelView, courses_figure, weights_figure
+from neuroweft.analyses.shared.factor_figures import courses_figure, weights_figure
+from neuroweft.analyses.shared.factors import ModelView
 from neuroweft.analyses.shared.related import Related, related_trials
 from neuroweft.arrays import Array
 from neuroweft.chunks import taken

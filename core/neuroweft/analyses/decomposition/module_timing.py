@@ -8,7 +8,8 @@ import numpy as np
 from neuroweft.analyses.decomposition.fit import Fit, fit_task, needs_model
 from neuroweft.analyses.registry import Analysis
 from neuroweft.analyses.shared.by_class import mean_and_spread
-from neuroweft.analyses.shared.factors import MOST_LINES, ModelView
+from neuroweft.analyses.shared.factor_figures import MOST_LINES
+from neuroweft.analyses.shared.factors import ModelView
 from neuroweft.analyses.shared.measures import by_module
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials

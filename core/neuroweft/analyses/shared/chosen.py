@@ -6,7 +6,7 @@ import numpy as np
 
 from neuroweft.analyses.shared.balance import Balance
 from neuroweft.analyses.shared.describe import describe_model
-from neuroweft.analyses.shared.factors import RELIABLE
+from neuroweft.analyses.shared.module_numbers import RELIABLE
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.findings import Caveat, Findings

@@ -8,7 +8,8 @@ import numpy as np
 
 from neuroweft.analyses.shared.by_class import mean_and_spread
 from neuroweft.analyses.shared.channel_pictures import WEIGHT, Swatch
-from neuroweft.analyses.shared.factors import ModelView, class_lines, courses_figure, weights_figure
+from neuroweft.analyses.shared.factor_figures import class_lines, courses_figure, weights_figure
+from neuroweft.analyses.shared.factors import ModelView
 from neuroweft.arrays import Array
 from neuroweft.figures.axes import channel_axis, channel_noun, time_axis, trial_axis
 from neuroweft.figures.layers import outline, signed_image

@@ -10,7 +10,7 @@ import numpy as np
 
 from neuroweft.analyses.shared.balance import sketch_task, suited_task
 from neuroweft.analyses.shared.chosen import SPLITS, Chosen
-from neuroweft.analyses.shared.factors import RELIABLE
+from neuroweft.analyses.shared.module_numbers import RELIABLE
 from neuroweft.analyses.shared.related import Related, related_by
 from neuroweft.arrays import Array
 from neuroweft.chunks import taken
