@@ -17,6 +17,17 @@ def stretched(times: Array | float, phases: Phases) -> Array:
     return np.asarray(np.interp(times, *_knots(phases)))
 
 
+def evenly(times: Array, phases: Phases) -> tuple[Array, Array]:
+    """Evenly spaced true times, as an image needs them, and which of ``times`` lies at each."""
+    if not phases:
+        return times, np.arange(len(times))
+    start, end = stretched(np.array(edges(times)), phases)
+    count = len(times) * len(phases)
+    even = start + (np.arange(count) + 0.5) * (end - start) / count
+    wanted = np.interp(even, *_knots(phases)[::-1])
+    return even, np.interp(wanted, times, np.arange(len(times))).round().astype(int)
+
+
 def in_true_time(figure: Figure) -> Figure:
     if not (phases := figure.x.phases):
         return figure
@@ -43,11 +54,7 @@ def _moved(layer: Layer, phases: Phases) -> Layer:
         case Span(start, end):
             start, end = stretched(np.array([start, end]), phases)
             return replace(layer, start=start, end=end)
-        case Image(x):  # its columns must stay evenly spaced
-            start, end = stretched(np.array(edges(x)), phases)
-            count = len(x) * len(phases)
-            even = start + (np.arange(count) + 0.5) * (end - start) / count
-            wanted = np.interp(even, *_knots(phases)[::-1])
-            columns = np.interp(wanted, x, np.arange(len(x))).round().astype(int)
+        case Image(x):
+            even, columns = evenly(x, phases)
             return replace(layer, x=even, values=layer.values[:, columns])
     return replace(layer, x=stretched(layer.x, phases))

@@ -67,8 +67,11 @@ def _ticks(axis: Axis, left: float, right: float, width: float) -> tuple[float, 
     """Round numbers within the data, so that none stands under the scale bars."""
     if axis.ticks or axis.names:
         return axis.ticks
-    step = _round_below((right - left) / np.clip(width / 8, 1.5, 5))
-    places = range(math.ceil(left / step - 1e-9), math.floor(right / step + 1e-9) + 1)
+    for parts in (np.clip(width / 8, 1.5, 5), 2.0):  # two steps always hold two ticks
+        step = _round_below((right - left) / parts)
+        places = range(math.ceil(left / step - 1e-9), math.floor(right / step + 1e-9) + 1)
+        if len(places) > 1:
+            break
     return tuple(place * step for place in places)
 
 

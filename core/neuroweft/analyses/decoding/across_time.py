@@ -12,6 +12,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import obstacle
 from neuroweft.errors import InputError
 from neuroweft.figures import palette
+from neuroweft.figures.phases import evenly
 from neuroweft.figures.spec import Figure, Image, Line
 from neuroweft.findings import Dimension, Findings
 from neuroweft.recipe import Recipe
@@ -37,7 +38,7 @@ class TimeMatrix(Timed):
             return f"{sentence}, which is not significantly above chance."
         return (
             f"{sentence}; the decoder of that time keeps half its lead over chance from "
-            f"{self.times[first]:.3g} to {self.times[last]:.3g} {self.time_unit}."
+            f"{self._told_times[first]:.3g} to {self._told_times[last]:.3g} {self.time_unit}."
         )
 
     def findings(self) -> Findings:
@@ -59,7 +60,8 @@ class TimeMatrix(Timed):
         )
 
     def figures(self) -> tuple[Figure, ...]:
-        design, unit, times = self.design, self.time_unit, self.times
+        design, unit, times = self.design, self.time_unit, self._told_times
+        even, cells = evenly(self.times, self.axis.phases)
         values, chance = plots.drawn(design, self.accuracy), float(plots.drawn(design, self.chance))
         # White is chance, so that a code which reverses shows as clearly as one that lasts.
         reach = max(float(np.nanmax(values)) - chance, float(plots.drawn(design, 0.1)))
@@ -75,7 +77,7 @@ class TimeMatrix(Timed):
                 title,
                 x,
                 y,
-                (Image(times, times, shown, scale, "diverging", limits),),
+                (Image(even, even, shown[cells][:, cells], scale, "diverging", limits),),
                 caption="White is chance: red lies above it, and blue below.",
                 id=name,
             )

@@ -15,7 +15,6 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.decoding.plan import obstacle
 from neuroweft.figures import palette
-from neuroweft.figures.phases import stretched
 from neuroweft.figures.spec import Axis, Figure, Layer, Line, Span
 from neuroweft.findings import Dimension, Findings
 from neuroweft.recipe import Recipe
@@ -41,11 +40,6 @@ class CurveOptions(WindowOptions):
 
 class Curve(Timed):
     """Accuracy at each of ``times``."""
-
-    @property
-    def _told_times(self) -> Array:
-        """With each phase of a cycle at its true share, as the figure draws it."""
-        return stretched(self.times, self.axis.phases)
 
     @property
     def interval(self) -> tuple[Array, Array] | None:

@@ -21,6 +21,7 @@ from neuroweft.decoding.validation import Tested
 from neuroweft.decoding.windows import Windows
 from neuroweft.errors import InputError
 from neuroweft.figures.axes import time_axis
+from neuroweft.figures.phases import stretched
 from neuroweft.figures.spec import Axis, Figure
 from neuroweft.findings import Caveat, Dimension, Findings, Page, headline
 from neuroweft.recipe import Recipe
@@ -121,7 +122,8 @@ class Timed(reporting.Scored):
 
     @property
     def _told_times(self) -> Array:
-        return self.times
+        """With each phase of a cycle at its true share."""
+        return stretched(self.times, self.axis.phases)
 
     def _statement(self) -> str:
         raise NotImplementedError
