@@ -55,7 +55,7 @@ def test_the_modules_shown_are_few_and_come_out_again(recordings, name, options)
     assert least_cosine(*halves) >= 0.8
 
 
-def test_calcium_modules_are_distinct_and_one_is_tuned(recordings):
+def test_calcium_modules_are_distinct_and_tuned(recordings):
     frames = loadmat(recordings / "calcium/roi_data.mat")["roi_sums_all"]
     directions = np.tile(range(8), 5)
     trials = nw.Trials(frames.reshape(40, 31, -1).mT, table={"way": directions}, kind="calcium")
@@ -63,4 +63,4 @@ def test_calcium_modules_are_distinct_and_one_is_tuned(recordings):
     weights = fit.model.spatial_modules_
     assert len(weights) >= 3 and np.triu(weights @ weights.T, 1).max() < 0.8
     tuning = fit.coefficients.reshape(5, 8, len(weights), -1).sum(axis=3).mean(axis=0)
-    assert (tuning.max(axis=0) / tuning.min(axis=0)).max() > 2
+    assert (tuning.max(axis=0) > 2 * tuning.min(axis=0)).sum() >= 3

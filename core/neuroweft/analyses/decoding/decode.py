@@ -224,6 +224,8 @@ def _result(asked: Question, tested: list[Tested]) -> Decoding:
         "shrinkage": asked.shrinkages[shrinkage] if asked.decoder.shrinks else None,
     }
     given = "" if asked.may_do_without_modules else str(summary["features"])
+    if given and asked.model is not None and None in asked.model.sizes.values():
+        given = f"the best {asked.model.title} modules"
     return Decoding(
         replace(Account.of(asked), design=design),
         validation.outcome_of(design, tested),

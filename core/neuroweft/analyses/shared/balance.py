@@ -29,7 +29,8 @@ _EEG_SMOOTHING, _MOST_SMOOTHING = 0.016, 1 / 50
 """In seconds, and as a share of the trial. Hum and ongoing rhythms would crowd out evoked waves."""
 _LEAST_SMOOTHING = 0.7
 _LOUD = 2.5
-_FLOOR = 0.1
+_FLOORS, _USUAL_FLOOR = {"calcium": 0.5}, 10.0
+"""Percentiles. Cells dip below rest, which non-negative modules could not fit; counts are noisy."""
 _HIGH_REST, _STRAY_REST = 0.5, 0.02
 """Shares of the power. Where zero means silence, a modest floor may be part of the modules."""
 _MOST_BINS, _MOST_VALUES = 50, 1_500_000
@@ -116,7 +117,8 @@ def suited_task(
     if model.takes_baseline:
         baselines = yield from _baselines(values, mean if swings else None, trials.kind)
     if baselines is not None:
-        level = "mean" if swings else "resting level (the 10th percentile of its denoised activity)"
+        rest_words = f"resting level (percentile {_floor(trials.kind):g} of its denoised values)"
+        level = "mean" if swings else rest_words
         words.append(f"each channel’s {level} was subtracted")
     rest = 0 if baselines is None else baselines
     divisors = _divisors(np.sqrt(variance + (mean - rest) ** 2), trials.kind == "spikes")
@@ -183,7 +185,7 @@ def _baselines(values: Array, given: Array | None, kind: str) -> Task[Array | No
     weights = principal_axes(clean, 1, _CLEAN_SPATIAL)
     yield TICK
     clean = weights.T @ (weights @ clean) @ courses + (mean / spread)[:, None]
-    floor = np.quantile(clean, _FLOOR, axis=(0, 2)) if given is None else given / spread
+    floor = np.percentile(clean, _floor(kind), axis=(0, 2)) if given is None else given / spread
     if values.min() >= 0:
         floor = floor.clip(0)
     stray = floor if kind == "calcium" else floor.clip(None, 0) * (given is None)
@@ -191,6 +193,10 @@ def _baselines(values: Array, given: Array | None, kind: str) -> Task[Array | No
     if floor @ floor <= _HIGH_REST * power and stray @ stray <= _STRAY_REST * power:
         return None
     return floor * np.where(np.isfinite(spread), spread, 0)
+
+
+def _floor(kind: str) -> float:
+    return _FLOORS.get(kind, _USUAL_FLOOR)
 
 
 def _divisors(levels: Array, counts: bool) -> Array | None:

@@ -16,6 +16,7 @@ from neuroweft.models.support import LEAST_GAIN, Support
 from neuroweft.tasks import Task
 
 SPLITS = 4
+_NONE = "No module is reliable."
 
 
 @dataclass(frozen=True)
@@ -105,9 +106,9 @@ class Chosen:
         if self.support and not self.support.shared:
             text = (
                 "No pattern predicted held-out trials better than each channel’s mean did, so the "
-                "modules shown may be noise."
+                "modules shown may be noise, or the trials too few."
             )
-            return [Caveat("limit", "reliability", text, "No module is reliable.")]
+            return [Caveat("limit", "reliability", text, _NONE)]
         if self.figures is None:
             text = f"There are too few {self.halved} to tell whether the modules come out again."
             return [Caveat("limit", "reliability", text)]
@@ -119,4 +120,4 @@ class Chosen:
             f"of the {self.halved} (cosine under {RELIABLE})."
         )
         warning = f"{count} of {len(figures)} modules {'is' if count == 1 else 'are'} not reliable."
-        return [Caveat("limit", "reliability", text, warning)]
+        return [Caveat("limit", "reliability", text, _NONE if count == len(figures) else warning)]
