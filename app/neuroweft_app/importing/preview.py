@@ -41,7 +41,7 @@ def preview(choices: Choices, cache: Cache, earlier: Mapping[str, Offer]) -> Tas
     trials = imported.trials
     label = suggest_label(trials)
     averages = yield from portion(trial_plots.class_averages(trials, label), 0.9, 1)
-    figures = trial_plots.trial_figure(trials, 0), trial_plots.time_course_figure(trials, averages)
+    figures = trial_plots.preview_figures(trials, averages)
     shown = *figures, *imported.comparison
     return Preview(_tree(choices, cache, choices.roles), imported, shown, columns_in_words(trials))
 

@@ -127,7 +127,7 @@ def _candidates(path: Path, contents: Contents) -> dict[str, Members]:
     found: dict[str, Members] = {}
     for pattern, members in _by_digits(contents.sources).items():
         source, *others = members.values()
-        if others and all(type(source) is type(other) for other in others):
+        if others and all(_same_kind(source, other) for other in others):
             found[pattern] = members
         elif not others and "*" in pattern.rpartition("/")[0]:  # a person, whom the next file lacks
             found[pattern] = members
@@ -148,6 +148,11 @@ def _candidates(path: Path, contents: Contents) -> dict[str, Members]:
     own = re.compile(f"^{re.escape(path.stem)}/")
     named = {own.sub("*/", n) if "*" in n else n: members for n, members in found.items()}
     return dict(list(named.items())[:_MOST_OFFERS])
+
+
+def _same_kind(one: Source, other: Source) -> bool:
+    nested = (getattr(each, "nesting", ()) for each in (one, other))
+    return type(one) is type(other) and len(set(nested)) == 1
 
 
 def _by_digits(named: Mapping[str, Source]) -> dict[str, Members]:
