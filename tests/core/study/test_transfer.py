@@ -4,6 +4,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import neuroweft as nw
 from neuroweft.models.settings import MODELS
+from neuroweft.simulate import simulate
 from neuroweft.study.compare import compare_runs
 from neuroweft.study.transfer import apply_run
 from tests.core.study.subjects import RECIPE, TRUTH, run_on, subject
@@ -169,3 +170,12 @@ def test_runs_that_weigh_channels_differently_are_compared_in_recorded_units(kin
     runs = [scaled_run(trials, s, kind=f"{kind}_nmf", n_modules=1) for s in ("standard", None)]
     assert "channel_divisors" in runs[0].findings.arrays
     assert compare_runs(runs).findings().summary[f"{kind}_cosine"] == pytest.approx(1, abs=1e-4)
+
+
+def test_saved_modules_meet_new_trials_with_the_same_baselines():
+    trials = simulate("calcium").trials
+    run = nw.analyse(trials[:40], nw.Recipe(analysis="fit"))
+    summary = nw.apply_run(run, trials[40:]).summary
+    assert "channel_baselines" in run.findings().arrays
+    assert summary["r2_saved_modules"] == pytest.approx(run.model.r2_, abs=0.05)
+    assert summary["r2_saved_modules"] == pytest.approx(summary["r2_own_modules"], abs=0.02)
