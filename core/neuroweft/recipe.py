@@ -16,6 +16,7 @@ from neuroweft.io.settings import ImportSettings
 from neuroweft.models.settings import ModelSettings
 from neuroweft.settings import Settings, Shown
 from neuroweft.stats.columns import suggest_label
+from neuroweft.stats.parts import ForEach
 from neuroweft.stats.settings import DecodingSettings
 
 
@@ -38,6 +39,7 @@ class Recipe(Settings):
     selection: Selection = Field(default_factory=Selection)
     model: ModelSettings = Field(default_factory=ModelSettings)
     decoding: DecodingSettings = Field(default_factory=DecodingSettings)
+    for_each: ForEach = Field(default_factory=ForEach)
     options: dict[str, Any] = Field(default_factory=dict)
 
     @classmethod

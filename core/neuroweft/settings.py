@@ -24,7 +24,8 @@ class Shown:
 
     help : the tooltip, in a scientist's words
     choices : where a string's values come from: the trials' "columns" or "channels", the
-        "classes" of the label, or "values:FIELD" for those of the column that FIELD names
+        "groupings" among both tables' columns, the "classes" of the label, or "values:FIELD" for
+        those of the column that FIELD names
     labels : the words for each value of a Literal, and for ``None``
     when : show the field only while each of these sibling fields has one of these values
     """
