@@ -1,5 +1,6 @@
 """What the window has open. Panels show it and actions change it; neither knows the other."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,11 +12,13 @@ from neuroweft.analyses.registry import ANALYSES
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.io.selection.applying import select
+from neuroweft.io.selection.editing import with_rejected
 from neuroweft.project.saving import Project, Run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
 from neuroweft_app.job import Job
 from neuroweft_app.offered import obstacle, offered_analysis
+from neuroweft_app.picked import Picked
 
 if TYPE_CHECKING:
     from neuroweft.stats.design import Design
@@ -30,6 +33,7 @@ class Session(QObject):
     project_changed = Signal()
     obstacles_changed = Signal()
     design_changed = Signal()
+    picked_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -43,6 +47,7 @@ class Session(QObject):
         """How the next run would split the trials; none until known, or if it splits none."""
         self.analysed: Trials | None = None
         """The trials after the recipe's selection; all of them while that cannot apply."""
+        self.picked = Picked()
         self._selection_problem = ""
         self._obstacle_job, self._design_job = Job(self), Job(self)
         self._saved: Project | None = self.project
@@ -89,6 +94,24 @@ class Session(QObject):
         if recipe != self.recipe:
             self.undo_stack.push(_RecipeEdit(self, recipe))
 
+    def reject(self, trials: Sequence[int] = (), channels: Sequence[int] = ()) -> None:
+        """Leave out these of all imported trials and channels."""
+        self._set_rejected(trials, channels, out=True)
+
+    def readmit(self, trials: Sequence[int] = (), channels: Sequence[int] = ()) -> None:
+        self._set_rejected(trials, channels, out=False)
+
+    def _set_rejected(self, trials: Sequence[int], channels: Sequence[int], *, out: bool) -> None:
+        if self.trials is not None:
+            selection = with_rejected(self.trials, self.recipe.selection, trials, channels, out)
+            self.edit_recipe(self.recipe.changed(selection=selection))
+
+    def pick(self, **parts: Any) -> None:
+        """Point at other ``trials``, ``channels`` or another ``group``; the rest stays."""
+        if (picked := replace(self.picked, **parts)) != self.picked:
+            self.picked = picked
+            self.picked_changed.emit()
+
     def add_run(self, run: Run) -> None:
         self.update(runs=(*self.runs, run))
         self.select(run)
@@ -129,7 +152,9 @@ class Session(QObject):
         if project.trials is not before.trials or selects_anew:
             self._apply_selection()
         if project.trials is not before.trials:
+            self.picked = Picked()
             self.trials_changed.emit()
+            self.picked_changed.emit()
         if project.trials is not before.trials or project.recipe is not before.recipe:
             self._find_obstacles()
             self._check_design()

@@ -72,9 +72,13 @@ class ResultsPanel(QWidget):
 
     @property
     def grid(self) -> FigureGrid:
+        """The figures on show; those of the Data tab behind a view that has none."""
         view = self.tabs.currentWidget()
-        assert isinstance(view, TrialsView | ResultPage)
-        return view.grid
+        return (view if isinstance(view, ResultPage) else self.trials_view).grid
+
+    def add_view(self, widget: QWidget, title: str, index: int) -> None:
+        """A tab that shows the open trials, whichever run is selected."""
+        self.tabs.insertTab(index, widget, title)
 
     def _begin(self) -> None:
         self._following = True
@@ -107,7 +111,8 @@ class ResultsPanel(QWidget):
         elif trials is not None:
             invitation = "Check the trials and the settings, then press Run."
             self.summary.show_text(invitation, trials.notes)
-            self.tabs.setCurrentWidget(self.trials_view)
+            if isinstance(self.tabs.currentWidget(), ResultPage):
+                self.tabs.setCurrentWidget(self.trials_view)
 
     def _show_trials(self) -> None:
         """The Data tab belongs to the run beside it, if that ran on earlier trials."""

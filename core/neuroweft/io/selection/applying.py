@@ -26,6 +26,10 @@ def select(trials: Trials, selection: Selection) -> Trials:
         channels &= kept_by(rule, trials.channel_table)
     require("channel", selection.channel_names, trials.channels)
     channels &= np.isin(trials.channels, selection.channel_names or trials.channels)
+    if selection.rejected_trials:
+        rows &= ~by_number(selection.rejected_trials, len(trials), "trials")
+    require("channel", selection.rejected_channels, trials.channels)
+    channels &= ~np.isin(trials.channels, selection.rejected_channels)
     for thing, kept in ("trial", rows), ("channel", channels):
         if not kept.any():
             raise InputError(f"No {thing} meets every rule of the selection. Loosen one.")

@@ -55,3 +55,9 @@ def by_number(ranges: str, count: int, things: str) -> Array:
             )
         kept[first - 1 : last] = True
     return kept
+
+
+def as_ranges(chosen: Array) -> str:
+    """The places where this mask is true, as `by_number` reads them."""
+    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return ", ".join(f"{a + 1}-{b}" if b > a + 1 else str(b) for a, b in edges)

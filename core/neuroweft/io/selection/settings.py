@@ -100,6 +100,8 @@ class Selection(Settings):
     channels: tuple[Keep, ...] = ()
     channel_numbers: str = ""
     channel_names: Names = ()
+    rejected_trials: str = ""
+    rejected_channels: Names = ()
 
     def to_plain(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
@@ -111,7 +113,15 @@ class Selection(Settings):
         kept += [f"channels {self.channel_numbers}"] if self.channel_numbers else []
         kept += [f"channels {listed(self.channel_names, most=30)}"] if self.channel_names else []
         kept += [f"channels {rule.in_words()}" for rule in self.channels]
-        return [*(new.in_words() for new in self.derived), *(f"Only {k} were used." for k in kept)]
+        rejected = {
+            "trials": self.rejected_trials,
+            "channels": self.rejected_channels and listed(self.rejected_channels, most=30),
+        }
+        return [
+            *(new.in_words() for new in self.derived),
+            *(f"Only {each} were used." for each in kept),
+            *(f"These {what} were rejected by hand: {x}." for what, x in rejected.items() if x),
+        ]
 
     def sources_of(self, name: str) -> list[str]:
         """The columns from which this one is derived, directly or through others.
