@@ -11,8 +11,10 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from neuroweft.analyses.registry import ANALYSES
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
-from neuroweft.io.selection.applying import select
+from neuroweft.io.selection.applying import Shaped, select, shape
+from neuroweft.io.selection.computed import Digest, digest_task
 from neuroweft.io.selection.editing import with_rejected
+from neuroweft.io.selection.settings import Selection
 from neuroweft.project.saving import Project, Run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
@@ -34,6 +36,7 @@ class Session(QObject):
     obstacles_changed = Signal()
     design_changed = Signal()
     picked_changed = Signal()
+    tables_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -47,8 +50,13 @@ class Session(QObject):
         """How the next run would split the trials; none until known, or if it splits none."""
         self.analysed: Trials | None = None
         """The trials after the recipe's selection; all of them while that cannot apply."""
+        self.shaped: Shaped | None = None
+        """The tables of all trials and channels, and which of them are analysed."""
+        self.digest: Digest | None = None
+        """What the computed columns are made of. It follows the trials shortly."""
         self.picked = Picked()
-        self._selection_problem = ""
+        self.selection_problem = ""
+        self._digest_job = Job(self)
         self._obstacle_job, self._design_job = Job(self), Job(self)
         self._saved: Project | None = self.project
 
@@ -149,10 +157,13 @@ class Session(QObject):
     def _change(self, project: Project) -> None:
         before, self.project = self.project, project
         selects_anew = project.recipe.selection != before.recipe.selection
-        if project.trials is not before.trials or selects_anew:
-            self._apply_selection()
         if project.trials is not before.trials:
             self.picked = Picked()
+            self._digest_trials()
+        if project.trials is not before.trials or selects_anew:
+            self._apply_selection()
+            self.tables_changed.emit()
+        if project.trials is not before.trials:
             self.trials_changed.emit()
             self.picked_changed.emit()
         if project.trials is not before.trials or project.recipe is not before.recipe:
@@ -164,11 +175,25 @@ class Session(QObject):
         self.project_changed.emit()
 
     def _apply_selection(self) -> None:
-        self.analysed, self._selection_problem = self.trials, ""
+        trials, selection = self.trials, self.recipe.selection
+        self.analysed, self.shaped, self.selection_problem = trials, None, ""
+        if trials is None:
+            return
         try:
-            self.analysed = self.trials and select(self.trials, self.recipe.selection)
+            self.shaped = shape(trials, selection, self.digest)
+            self.analysed = select(trials, selection, self.shaped)
         except InputError as error:
-            self._selection_problem = str(error)
+            self.shaped, self.selection_problem = shape(trials, Selection()), str(error)
+
+    def _digest_trials(self) -> None:
+        def take(digest: Digest) -> None:
+            self.digest = digest
+            self.tables_changed.emit()
+
+        self._digest_job.stop()
+        self.digest = None
+        if self.trials is not None:
+            self._digest_job.start(digest_task(self.trials), then=take)
 
     def _find_obstacles(self) -> None:
         def take(obstacles: dict[str, str]) -> None:
@@ -177,7 +202,7 @@ class Session(QObject):
 
         self._obstacle_job.stop()
         if self.analysed is not None:
-            task = _obstacles_task(self.analysed, self.recipe, self._selection_problem)
+            task = _obstacles_task(self.analysed, self.recipe, self.selection_problem)
             self._obstacle_job.start(task, then=take)
 
     def _check_design(self) -> None:
@@ -187,7 +212,7 @@ class Session(QObject):
 
         self._design_job.stop()
         take(None)
-        if self.analysed is not None and not self._selection_problem:
+        if self.analysed is not None and not self.selection_problem:
             self._design_job.start(_design_task(self.analysed, self.recipe), then=take)
 
 

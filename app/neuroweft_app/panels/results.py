@@ -11,9 +11,11 @@ from neuroweft.export.module_names import channels_by_module, listed_modules
 from neuroweft.figures.channel_order import in_order
 from neuroweft.figures.spec import Figure
 from neuroweft.findings import Findings, Tab
+from neuroweft.io.selection.settings import Side
 from neuroweft.project.saving import Run
 from neuroweft_app.job import Job
 from neuroweft_app.panels.page import ResultPage
+from neuroweft_app.panels.sheets.panel import SheetPanel
 from neuroweft_app.panels.summary import Summary
 from neuroweft_app.panels.trials_view import TrialsView
 from neuroweft_app.plots.grid import FigureGrid
@@ -33,7 +35,11 @@ class ResultsPanel(QWidget):
         self.summary = Summary()
         self.tabs = QTabWidget(documentMode=True)
         self.trials_view = TrialsView()
+        self.sheets = {side: SheetPanel(session, side) for side in get_args(Side)}
+        for side, sheet in self.sheets.items():
+            self.tabs.addTab(sheet, f"{side.title()}s")
         self.tabs.addTab(self.trials_view, "Data")
+        self.tabs.setCurrentWidget(self.trials_view)
         self.pages = {tab: ResultPage(session, tab) for tab in get_args(Tab)}
         for tab, page in self.pages.items():
             self.tabs.addTab(page, tab)

@@ -61,6 +61,11 @@ def batch_task(
     recipe = spelled_out(recipe.changed(data=recipe.data.changed(files=tuple(map(str, files)))))
     whole = Destination(Path(folder).resolve(), recipe, (TABLE,))
     jobs = _jobs(recipe, whole.folder)
+    if len(jobs) > 1 and recipe.selection != recipe.selection.for_other_trials():
+        raise InputError(
+            "Trials were rejected or edited by hand, which holds for one recording only. Remove "
+            "those steps from the selection, or use a filter, which applies to every file."
+        )
     recordings = set(map(Path, recipe.data.files))
     for destination in (whole, *jobs.values()):
         if sources := {destination.folder, *destination.folder.parents} & recordings:

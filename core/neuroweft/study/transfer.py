@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.findings import Findings, Result
+from neuroweft.io.selection.applying import select
 from neuroweft.project.saving import Run
 from neuroweft.study.members import combined, finished
 from neuroweft.study.overlap import overlap_task
@@ -43,7 +44,7 @@ def transfer_task(run: Run, trials: Trials) -> Task[Transfer]:
     if run.trials is None or run.origin != "analysis" or not (has_modules or has_decoder):
         raise InputError("This run has no modules or decoder to apply. Choose one that has.")
     old, recipe = run.recipe.applied_to(run.trials)
-    trials = run.recipe.applied_to(trials)[0]
+    trials = select(trials, run.recipe.selection.for_other_trials())
     shared = yield from portion(overlap_task(old, trials), 0, 0, "Matching channels")
     source = f"“{run.name}” on {run.trials.name}" if run.trials.name else f"“{run.name}”"
     methods = f"The run {source} was applied to these trials, with channels matched by name."

@@ -1,38 +1,109 @@
 """Apply a selection to trials."""
 
-import numpy as np
+from __future__ import annotations
 
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from neuroweft.arrays import Array
+from neuroweft.data.checks import checked_channels
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.io.choices import require
+from neuroweft.io.selection.computed import Digest, digest_task
 from neuroweft.io.selection.rules import by_number, kept_by
-from neuroweft.io.selection.settings import Selection
+from neuroweft.io.selection.settings import Selection, Side
+from neuroweft.tasks import finish
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def select(trials: Trials, selection: Selection) -> Trials:
+@dataclass(frozen=True, eq=False)
+class Shaped:
+    """All imported trials and channels as a selection describes them, and masks of those kept."""
+
+    table: pd.DataFrame
+    channel_table: pd.DataFrame
+    names: list[str]
+    trials: Array
+    channels: Array
+
+    def table_of(self, side: Side) -> pd.DataFrame:
+        return self.table if side == "trial" else self.channel_table
+
+    def kept(self, side: Side) -> Array:
+        return self.trials if side == "trial" else self.channels
+
+
+def select(trials: Trials, selection: Selection, shaped: Shaped | None = None) -> Trials:
     """The chosen trials and channels, with the derived columns and notes that say all this."""
     if not (sentences := selection.in_words()):
         return trials
-    from neuroweft.io.selection.deriving import derived_column  # the window opens without pandas
+    shaped = shaped or shape(trials, selection)
+    trials = trials.replace(
+        table=shaped.table,
+        channel_table=shaped.channel_table,
+        channels=shaped.names,
+        notes=(*trials.notes, *sentences),
+    )
+    trials = trials if shaped.channels.all() else trials.take_channels(shaped.channels)
+    return trials if shaped.trials.all() else trials.take(shaped.trials)
 
-    table = trials.table.copy()
-    for new in selection.derived:
-        table[new.name] = derived_column(new, table, trials.origins["source"])
-    rows = by_number(selection.trial_numbers, len(trials), "trials")
-    for rule in selection.trials:
-        rows &= kept_by(rule, table)
+
+def shape(trials: Trials, selection: Selection, digest: Digest | None = None) -> Shaped:
+    """``digest`` saves a pass over the data, if a rule needs one."""
+    table, channel_table = _tables(trials, selection)
+    if digest is None and any(rule.computed for rule in (*selection.trials, *selection.channels)):
+        digest = finish(digest_task(trials))
+    named = *selection.channel_names, *selection.rejected_channels, *selection.renamed_channels
+    require("channel", named, trials.channels)
+    wanted, rejected = set(selection.channel_names), set(selection.rejected_channels)
     channels = by_number(selection.channel_numbers, len(trials.channels), "channels")
-    for rule in selection.channels:
-        channels &= kept_by(rule, trials.channel_table)
-    require("channel", selection.channel_names, trials.channels)
-    channels &= np.isin(trials.channels, selection.channel_names or trials.channels)
+    channels &= [
+        (not wanted or name in wanted) and name not in rejected for name in trials.channels
+    ]
+    channels = _meeting(selection, "channel", channels, channel_table, digest)
+    rows = by_number(selection.trial_numbers, len(trials), "trials")
     if selection.rejected_trials:
         rows &= ~by_number(selection.rejected_trials, len(trials), "trials")
-    require("channel", selection.rejected_channels, trials.channels)
-    channels &= ~np.isin(trials.channels, selection.rejected_channels)
-    for thing, kept in ("trial", rows), ("channel", channels):
-        if not kept.any():
-            raise InputError(f"No {thing} meets every rule of the selection. Loosen one.")
-    trials = trials.replace(table=table, notes=(*trials.notes, *sentences))
-    trials = trials if channels.all() else trials.take_channels(channels)
-    return trials if rows.all() else trials.take(rows)
+    rows = _meeting(selection, "trial", rows, table, digest, channels)
+    names = [selection.renamed_channels.get(name, name) for name in trials.channels]
+    return Shaped(table, channel_table, checked_channels(names, len(names)), rows, channels)
+
+
+def _tables(trials: Trials, selection: Selection) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A column is edited as soon as it exists, so what is derived from it follows the edits."""
+    from neuroweft.io.selection.deriving import derived_column  # the window opens without pandas
+    from neuroweft.io.selection.entering import edit_column
+
+    table, channel_table = trials.table.copy(), trials.channel_table.copy()
+    for name in dict.fromkeys(edit.column for edit in selection.channel_edits):
+        edit_column(channel_table, name, selection.channel_edits, trials.channels)
+    for name in dict.fromkeys(edit.column for edit in selection.trial_edits):
+        if name not in [new.name for new in selection.derived]:
+            edit_column(table, name, selection.trial_edits, ())
+    for new in selection.derived:
+        table[new.name] = derived_column(new, table, trials.origins["source"])
+        edit_column(table, new.name, selection.trial_edits, ())
+    return table, channel_table
+
+
+def _meeting(
+    selection: Selection,
+    side: Side,
+    kept: Array,
+    table: pd.DataFrame,
+    digest: Digest | None,
+    channels: Array | None = None,
+) -> Array:
+    import pandas as pd
+
+    rules, computed = selection.rules(side), pd.DataFrame()
+    if digest is not None and any(rule.computed for rule in rules):
+        computed = pd.DataFrame({n: c.values for n, c in digest.columns(side, channels).items()})
+    for rule in rules:
+        kept = kept & kept_by(rule, computed if rule.computed else table)
+    if not kept.any():
+        raise InputError(f"No {side} meets every rule of the selection. Loosen one.")
+    return kept

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from neuroweft.data.trials import class_name
 from neuroweft.errors import InputError
 from neuroweft.io.choices import require
-from neuroweft.io.selection.rules import among, numbers_in
+from neuroweft.io.selection.rules import among, class_names, numbers_in
 from neuroweft.io.selection.settings import Derived
 
 
@@ -18,6 +17,9 @@ def derived_column(new: Derived, table: pd.DataFrame, sources: pd.Series) -> pd.
     first, last = table[new.columns[0]], table[new.columns[-1]]
     groups = [table[name] for name in new.within]
     match new.how:
+        case "above":
+            values = pd.Series(numbers_in(first))
+            return (values > new.threshold).map({True: "yes", False: "no"}).where(values.notna())
         case "sign":
             return pd.Series(np.sign(numbers_in(first)) + 0)
         case "difference":  # rounded, so that 0.3 - 0.1 and 0.2 - 0 are one class
@@ -36,7 +38,7 @@ def derived_column(new: Derived, table: pd.DataFrame, sources: pd.Series) -> pd.
 
 
 def _names(column: pd.Series) -> pd.Series:
-    return column.astype(object).map(class_name, na_action="ignore").astype("str")
+    return pd.Series(class_names(column), dtype="str")
 
 
 def _split(column: pd.Series, parts: int, groups: list[pd.Series]) -> pd.Series:

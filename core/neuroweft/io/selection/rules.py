@@ -34,12 +34,22 @@ def among(column: pd.Series, wanted: Sequence[str]) -> Array:
     codes, values = column.factorize(sort=True)
     classes = [class_name(value) for value in values]
     require(f"class of “{column.name}” named", wanted, classes)
-    return np.isin(codes, [classes.index(each) for each in wanted])
+    chosen = set(wanted)
+    return np.array([*(name in chosen for name in classes), False])[codes]
+
+
+def class_names(column: pd.Series) -> Array:
+    """Each row's class as text, or None where it is missing."""
+    codes, values = column.factorize()
+    return np.array([*map(class_name, values), None], object)[codes]
 
 
 def numbers_in(column: pd.Series) -> Array:
     if column.dtype.kind not in "biuf":
         raise InputError(f"The column “{column.name}” holds no numbers. Choose one that does.")
+    if column.dtype == np.float32:  # as it is written, or 0.1 would lie above 0.1
+        codes, values = column.factorize()
+        return np.append(np.asarray(values, np.float32).astype(str).astype(float), np.nan)[codes]
     return column.to_numpy(float, na_value=np.nan)
 
 

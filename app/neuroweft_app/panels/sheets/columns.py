@@ -1,0 +1,131 @@
+"""The columns that a table shows, and how each is written, sorted and searched."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from neuroweft.arrays import Array
+from neuroweft.data.trials import class_name
+from neuroweft.io.selection.settings import Side
+from neuroweft_app.session import Session
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_CLASSES = 2000
+"""Past this many values, a column holds measurements or identifiers and is not listed by class."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """``kind`` is "own" for the trials' numbers and the channels' names."""
+
+    name: str
+    series: pd.Series
+    kind: Literal["own", "table", "computed"] = "table"
+    unit: str = ""
+    meaning: str = ""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.name, self.kind
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    @cached_property
+    def numeric(self) -> bool:
+        return self.series.dtype.kind in "iuf"
+
+    @cached_property
+    def numbers(self) -> Array:
+        return self.series.to_numpy(float, na_value=np.nan)
+
+    def text(self, row: int, *, whole: bool = False) -> str:
+        if self._missing[row]:
+            return ""
+        text = class_name(value := self.series.array[row])
+        if self.numeric and not whole and "." in text:
+            return f"{value:.{4 if self.kind == 'computed' and abs(value) < 1e4 else 7}g}"
+        return text
+
+    @cached_property
+    def classes(self) -> dict[str, int]:
+        """How many rows have each, in order; none if there are too many to list."""
+        codes, values = self._coded
+        if len(values) > MOST_CLASSES or self.kind != "table":
+            return {}
+        counts = np.bincount(codes[codes >= 0], minlength=len(values))
+        return {self._names[code]: int(counts[code]) for code in np.argsort(self._ranks)}
+
+    def order(self, *, descending: bool) -> Array:
+        """Missing values come last either way, and equal ones stay as they were imported."""
+        keys = self.numbers if self.numeric else np.append(self._ranks, np.nan)[self._coded[0]]
+        return np.argsort(-keys if descending else keys, kind="stable")
+
+    def matches(self, word: str) -> Array:
+        """Text that contains the word, or numbers that equal it."""
+        if self.numeric:
+            try:
+                return np.isclose(self.numbers, float(word), rtol=1e-7, atol=0)
+            except ValueError:
+                return np.zeros(len(self.series), bool)
+        return np.array([*(word in name.casefold() for name in self._names), False])[self._coded[0]]
+
+    @cached_property
+    def _missing(self) -> Array:
+        return self.series.isna().to_numpy()
+
+    @cached_property
+    def _coded(self) -> tuple[Array, pd.Index]:
+        return self.series.factorize()
+
+    @cached_property
+    def _names(self) -> list[str]:
+        values = self._coded[1]
+        return values.tolist() if values.dtype == "str" else list(map(class_name, values))
+
+    @cached_property
+    def _ranks(self) -> Array:
+        """Of the distinct values. Names of classes and channels go "2" before "10"."""
+        if self.numeric:
+            return np.argsort(np.argsort(self._coded[1].to_numpy(float)))
+        names = self._names
+        keys = list(map(_in_counting_order, names)) if len(names) <= 10 * MOST_CLASSES else names
+        ranks = np.empty(len(keys))
+        ranks[sorted(range(len(keys)), key=keys.__getitem__)] = np.arange(len(keys))
+        return ranks
+
+
+def _in_counting_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
+
+
+def columns_of(session: Session, side: Side) -> list[Column]:
+    """Without columns of lists, such as lick times, which no rule can use."""
+    if (shaped := session.shaped) is None:
+        return []
+    import pandas as pd
+
+    own = pd.Series(shaped.names if side == "channel" else np.arange(len(shaped.trials)) + 1)
+    made = {new.name: new.in_words() for new in session.recipe.selection.derived if side == "trial"}
+    columns = [Column(side.title(), own, "own")]
+    columns += [
+        Column(str(name), series, meaning=made.get(str(name), ""))
+        for name, series in shaped.table_of(side).items()
+        if series.dtype != object or all(isinstance(cell, Hashable) for cell in series)
+    ]
+    if session.digest is not None:
+        computed = session.digest.columns(side, shaped.channels if side == "trial" else None)
+        columns += [
+            Column(name, pd.Series(each.values), "computed", each.unit, f"{each.meaning}.")
+            for name, each in computed.items()
+        ]
+    return columns
