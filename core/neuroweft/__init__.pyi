@@ -3,6 +3,7 @@ from .analyses.decoding.decode import check_design as check_design
 from .analyses.decoding.decode import decode as decode
 from .analyses.decoding.over_time import decode_over_time as decode_over_time
 from .analyses.decomposition.choose_modules import choose_modules as choose_modules
+from .analyses.for_each import for_each as for_each
 from .analyses.probes.drop_channels import drop_channels as drop_channels
 from .analyses.registry import analyse as analyse
 from .data.trials import Trials as Trials

@@ -29,6 +29,8 @@ _MOST_IN_HEADLINE = 3
 _LONGEST_REPR = 300
 _DECODING = "curve", "confusion", "predictions"
 """The ids of the figures that an Overview has beside the modules."""
+TOGETHER = "together"
+"""The id of the figure that shows the results for each area, subject or the like."""
 NAMES_TABLE = "module_names"
 """The table that lists the modules which a result shows, in their order."""
 FRACTION = "fraction"
@@ -93,6 +95,34 @@ class Dimension:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """What a score rests on, so that it can be tested together with others.
+
+    rows, actual, units : of each held-out trial in order, its row, its label and what it was held
+        out with
+    earned, share : (trial, …), what each adds to the score, and would add if it were predicted
+        perfectly
+    null : (permutation, …), the score under permuted labels
+    shuffles : equal between scores whose labels were permuted alike
+    draws : (draw, …), the scores whose mean this is
+    """
+
+    rows: Array
+    actual: Array
+    units: Array
+    earned: Array
+    share: Array
+    null: Array | None = None
+    shuffles: int = 0
+    draws: Array | None = None
+
+    @property
+    def key(self) -> bytes:
+        """Equal between scores of the same trials."""
+        return np.array([self.rows, self.actual], float).tobytes()
+
+
+@dataclass(frozen=True)
 class Measure:
     """A number, curve or matrix of a result, by which runs are compared and files averaged.
 
@@ -102,6 +132,7 @@ class Measure:
     interval : (low | high, …), the ends of the 95% interval
     by_design : what the design alone scores, such as the mean over permuted labels
     baselines : the same quantity found in other ways, by their names in a legend
+    evidence : for a number or a curve of held-out scores
     """
 
     name: str
@@ -113,6 +144,7 @@ class Measure:
     interval: Array | None = None
     by_design: Array | float | None = None
     baselines: Mapping[str, Array | float] = field(default_factory=dict)
+    evidence: Evidence | None = None
 
     def __post_init__(self) -> None:
         if np.shape(self.values) != (shape := tuple(len(each.coordinates) for each in self.axes)):
@@ -127,6 +159,10 @@ class Measure:
         if n_classes:
             return cls("accuracy", "Balanced accuracy", values, axes, FRACTION, 1 / n_classes)
         return cls("r2", "R² of held-out trials", values, axes, chance=0.0)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return (0.0, 1.0) if self.unit == FRACTION and self.chance else (-np.inf, np.inf)
 
     @property
     def factor(self) -> int:
@@ -259,7 +295,9 @@ class Findings:
         if not self.pages:
             return None
         first, last = self.pages[0], self.pages[-1]
-        answers = last.tab == "Modules" or any(each.id in _DECODING for each in first.figures)
+        answers = last.tab == "Modules" or any(
+            f.id in (*_DECODING, TOGETHER) for f in first.figures
+        )
         return first if first.tab == "Overview" and answers else last
 
     @property

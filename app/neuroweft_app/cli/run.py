@@ -12,6 +12,7 @@ from neuroweft.io.settings import ImportSettings
 from neuroweft.models.settings import ModelSettings
 from neuroweft.project.saving import record_run
 from neuroweft.recipe import Recipe
+from neuroweft.stats.parts import ForEach
 from neuroweft.stats.settings import DecodingSettings
 from neuroweft_app.cli.options import Options
 from neuroweft_app.cli.progress import with_progress_bar
@@ -20,11 +21,15 @@ from neuroweft_app.starting_recipe import starting_recipe
 _SECTIONS = {
     "decoding": Options(DecodingSettings, "Decoding"),
     "model": Options(ModelSettings, "Model", {"kind": "model"}),
+    "for_each": Options(
+        ForEach, "For each", {"column": "for_each", "channels": "channels_from_each"}
+    ),
     "data": Options(ImportSettings, "Import"),
 }
 
 
 @_SECTIONS["data"]
+@_SECTIONS["for_each"]
 @_SECTIONS["model"]
 @_SECTIONS["decoding"]
 def run(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from neuroweft.analyses.wrapped import Wrapped
 from neuroweft.data.trials import Trials
@@ -11,8 +11,14 @@ from neuroweft.findings import Describable, Findings, Result, Tab
 from neuroweft.plugins import Registry
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
+from neuroweft.stats.columns import suggest_label, suggest_quantity
+from neuroweft.stats.parts import ForEach
 from neuroweft.tasks import Task, finish
 
+if TYPE_CHECKING:
+    from neuroweft.analyses.comparing.splitting import Split
+
+_MOST_TRIED = 3
 _Run: TypeAlias = Callable[
     [Trials, Recipe, Any], Task[Describable | Findings] | Describable | Findings
 ]
@@ -54,6 +60,7 @@ class Analysis:
     uses : the sections of the recipe that matter to it, or single fields such as
         "decoding.label"; the form hides the rest
     obstacle : why it cannot apply to these trials and settings, if so; quick to answer
+    measuring : a quicker ``run`` with the same measures, for where nothing else is shown
     """
 
     title: str
@@ -63,6 +70,7 @@ class Analysis:
     options: type[Settings] = Settings
     uses: tuple[str, ...] = ("model", "decoding")
     obstacle: Callable[[Trials, Recipe], str | None] = lambda trials, recipe: None
+    measuring: _Run | None = None
 
 
 def find_analysis(name: str) -> Analysis:
@@ -73,16 +81,70 @@ def analysis_task(trials: Trials, recipe: Recipe, run: _Run | None = None) -> Ta
     """``run`` takes the place of the analysis's own."""
     given = {"given": trials, "recipe": recipe}
     trials, recipe = recipe.applied_to(trials)
+    repeated = recipe.for_each != ForEach()
+    result = yield from (_for_each(trials, recipe) if repeated else _once(trials, recipe, run))
+    vars(result).update(given, trials=trials if result.trials is None else result.trials)
+    return result
+
+
+def obstacle_of(trials: Trials, recipe: Recipe) -> str | None:
+    """Why the recipe cannot run on these selected trials, if so; quick to answer."""
+    analysis = find_analysis(recipe.analysis)
+    if recipe.for_each == ForEach():
+        return analysis.obstacle(trials, recipe)
+    parts, recipe = _parts(trials, recipe)
+    reasons = {}
+    for name in sorted(parts.sizes, key=parts.sizes.__getitem__, reverse=True)[:_MOST_TRIED]:
+        reasons[name] = analysis.obstacle(parts.take(trials, name), recipe)
+        if not reasons[name]:
+            return None
+    return next(f"For {parts.column} {name}: {reason}" for name, reason in reasons.items())
+
+
+def _once(trials: Trials, recipe: Recipe, run: _Run | None) -> Task[Result]:
     analysis = find_analysis(recipe.analysis)
     options = analysis.options.checked(recipe.options)
     if reason := analysis.obstacle(trials, recipe):
         raise InputError(reason)
     work = (run or analysis.run)(trials, recipe, options)
     outcome = (yield from work) if isinstance(work, Generator) else work
-    result = outcome if isinstance(outcome, Result) else Wrapped(outcome)
-    own = trials if result.trials is None else result.trials
-    vars(result).update(given, trials=own)
-    return result
+    return outcome if isinstance(outcome, Result) else Wrapped(outcome)
+
+
+def _for_each(trials: Trials, recipe: Recipe) -> Task[Result]:
+    from neuroweft.analyses.comparing.each import each_task  # SciPy is slow to import
+
+    analysis = find_analysis(recipe.analysis)
+    analysis.options.checked(recipe.options)
+    parts, recipe = _parts(trials, recipe)
+
+    def one(part: Trials, measures_only: bool) -> Task[Result]:
+        return analysis_task(part, recipe, analysis.measuring if measures_only else None)
+
+    return (yield from each_task(trials, parts, one, analysis.tab))
+
+
+def _parts(trials: Trials, recipe: Recipe) -> tuple["Split", Recipe]:
+    """With the recipe for a single part. All parts decode the same label."""
+    from neuroweft.analyses.comparing.splitting import split
+
+    parts, decoding = split(trials, recipe.for_each, recipe.random_state), recipe.decoding
+    if "decoding" in find_analysis(recipe.analysis).uses:
+        others = trials.replace(table=trials.table.drop(columns=parts.column, errors="ignore"))
+        label = decoding.label or suggest_label(others) or suggest_quantity(others)
+        decoding = decoding.changed(label=label)
+        roles = {
+            "the label": label,
+            "held out": decoding.group,
+            "generalized across": decoding.across,
+        }
+        for role, column in roles.items():
+            if column == parts.column and not parts.of_channels:
+                raise InputError(
+                    f"“{column}” is {role}, but each part would have only one of its values. "
+                    "Choose another column for one of the two."
+                )
+    return parts, recipe.changed(for_each=ForEach(), decoding=decoding)
 
 
 def analyse(trials: Trials, recipe: Recipe) -> Result:

@@ -51,6 +51,10 @@ def settings_in_words(recipe: Recipe) -> tuple[Setting, ...]:
     analysis = find_analysis(recipe.analysis)
     rows = [("Analysis", "Analysis", analysis.title), *_rows("Analysis", recipe)]
     rows += _rows("Analysis", analysis.options.checked(recipe.options))
+    if (each := recipe.for_each).column is not None:
+        usual = set(_rows("Analysis", type(each)(column=each.column)))
+        rows += _rows("Analysis", each, "column")
+        rows += [row for row in _rows("Analysis", each) if row not in usual]
     for used in analysis.uses:
         section, _, only = used.partition(".")
         rows += _rows(section.capitalize(), getattr(recipe, section), only)

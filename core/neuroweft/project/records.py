@@ -14,6 +14,7 @@ RECORDS: dict[str, type[Any]] = {
     "findings": findings.Findings,
     "caveat": findings.Caveat,
     "measure": findings.Measure,
+    "evidence": findings.Evidence,
     "dimension": findings.Dimension,
     "page": findings.Page,
     "frames": findings.Frames,

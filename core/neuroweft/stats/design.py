@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from zlib import crc32
 
 import numpy as np
 
@@ -97,6 +98,13 @@ class Design:
     def fold_numbers(self) -> Array:
         """The fold of each of the ``tested`` rows."""
         return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
+
+    @property
+    def shuffles(self) -> int:
+        """A checksum that is equal between designs whose labels are permuted alike."""
+        parts = [self.used, *(part for null in self.nulls for part in (null.units, null.strata))]
+        words = " ".join([str(self.random_state), *(null.words for null in self.nulls)])
+        return crc32(np.concatenate(parts, dtype=np.int64).tobytes() + words.encode())
 
     def permuted(self, count: int) -> Array:
         """(null, labelling, trial): ``values`` under each null; fewer if there are no more."""

@@ -50,7 +50,8 @@ class ForEach(Settings):
         Annotated[int, Field(ge=1, le=1000)] | Auto,
         Shown(
             "Draws",
-            "How often the channels are drawn anew. The results are averaged. Auto is 10.",
+            "How often the channels are drawn anew. The results are averaged. Auto is 3 to 10, "
+            "enough to use each channel twice.",
             advanced=True,
             when=_BY_COLUMN,
         ),

@@ -15,7 +15,7 @@ FEWEST_UNITS = 5
 SHARED_TRAINING = 1.5
 """Folds share training trials, so a score varies this much more than its predictions suggest."""
 _SHARED_GROUPS = 2.0
-_Z = 1.959964
+Z = 1.959964
 
 
 def absent(n_classes: int) -> float:
@@ -113,16 +113,28 @@ class Outcome:
 
     def _of_r2(self, units: Array, count: int) -> tuple[Array, Array]:
         """Student's interval for the logarithm of the share that is not explained."""
-        errors, present = -self._columns(self.gains), self._columns(self.present)
-        mean = self.actual @ present / np.maximum(present.sum(axis=0), 1)
-        spread, left = self._weights * (self.actual[:, None] - mean) ** 2, 1 - self.score.ravel()
+        errors, spread = -self._columns(self.gains), self._shares_of_variance
+        left = 1 - self.score.ravel()
         variance = _variance(
             _sums(self._weights * errors / np.maximum(left, 1e-12) - spread, units)
         )
         variance *= SHARED_TRAINING / _SHARED_GROUPS if count == len(units) else 1
         # Where nothing is explained, the errors follow the spread, yet the fit still varies.
-        reach = _Z * np.sqrt(variance + max(3 / len(units), 0.7 / count) ** 2)
+        reach = Z * np.sqrt(variance + max(3 / len(units), 0.7 / count) ** 2)
         return 1 - left * np.exp(reach), 1 - left * np.exp(-reach)
+
+    def by_trial(self) -> tuple[Array, Array]:
+        """(trial, …): what each adds to the score, and would add if it were predicted perfectly."""
+        share = self._weights if self.n_classes else self._shares_of_variance
+        earned = self._weights * self._columns(self.gains) + share * (not self.n_classes)
+        shape = self.predicted.shape
+        return earned.reshape(shape), share.reshape(shape if share.shape[1] > 1 else (-1, 1))
+
+    @property
+    def _shares_of_variance(self) -> Array:
+        present = self._columns(self.present)
+        mean = self.actual @ present / np.maximum(present.sum(axis=0), 1)
+        return np.asarray(self._weights * (self.actual[:, None] - mean) ** 2)
 
     def by_unit(self) -> Array:
         """(unit, …): the score of each unit, in the order of their numbers."""
@@ -152,14 +164,14 @@ def _sums(values: Array, parts: Array) -> Array:
 def _variance(sums: Array) -> Array:
     """Of a total of what units add to it, widened so that normal quantiles apply."""
     count = len(sums)
-    student = (stdtrit(count - 1, 0.975) / _Z) ** 2
+    student = (stdtrit(count - 1, 0.975) / Z) ** 2
     return (sums**2).sum(axis=0) * count / (count - 1) * student * _SHARED_GROUPS
 
 
 def _wilson(share: Array, count: Array) -> tuple[Array, Array]:
-    middle = share + _Z**2 / (2 * count)
-    half = _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2)
-    low, high = np.clip(np.array([middle - half, middle + half]) / (1 + _Z**2 / count), 0, 1).round(
+    middle = share + Z**2 / (2 * count)
+    half = Z * np.sqrt(share * (1 - share) / count + (Z / (2 * count)) ** 2)
+    low, high = np.clip(np.array([middle - half, middle + half]) / (1 + Z**2 / count), 0, 1).round(
         12
     )
     return low, high

@@ -1,11 +1,14 @@
 """p-values from permuted scores."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
 from neuroweft.arrays import Array
+from neuroweft.chunks import TICK
+from neuroweft.tasks import Task
 
 LEVEL = 0.05
 _TIE = 1e-9
@@ -49,16 +52,47 @@ def find_clusters(observed: Array, null: Array) -> Clusters:
     summed excess over it. The observed scores count as one more permutation in that percentile,
     which keeps the test exact.
     """
-    maps = np.concatenate([observed[None], null])
+    numbers, found, heaviest = _masses(np.concatenate([observed[None], null]))
+    return Clusters(numbers, np.array([p_value(mass, heaviest) for mass in found]))
+
+
+def _masses(maps: Array) -> tuple[Array, Array, Array]:
+    """The first map's cluster numbers and their masses, and the heaviest mass of each other map."""
     excess = maps - np.quantile(maps, 1 - LEVEL, axis=0)
     touching = np.zeros((3,) * maps.ndim, bool)
-    touching[1] = ndimage.generate_binary_structure(observed.ndim, 1)
+    touching[1] = ndimage.generate_binary_structure(maps.ndim - 1, 1)
     numbers, count = ndimage.label(excess > _TIE, touching)
     masses = np.bincount(numbers.ravel(), excess.ravel(), count + 1)
     masses[0] = 0
-    heaviest = masses[numbers[1:]].reshape(len(null), -1).max(axis=1)
-    found = masses[1 : numbers[0].max() + 1]
-    return Clusters(numbers[0], np.array([p_value(mass, heaviest) for mass in found]))
+    heaviest = masses[numbers[1:]].reshape(len(maps) - 1, -1).max(axis=1)
+    return numbers[0], masses[1 : numbers[0].max() + 1], heaviest
+
+
+def family_p_values(family: Iterable[Array], by_clusters: bool) -> Task[list[Array]]:
+    """Each point's p, corrected over all points of the family by each permutation's largest.
+
+    Each member is (1 + permutation, …), with the observed values first, and all on one scale.
+    """
+    observed, largest = [], np.array(-np.inf)
+    for maps in family:
+        if by_clusters:
+            numbers, masses, own = _masses(maps)
+            observed.append(np.append(0.0, masses)[numbers])
+        else:
+            observed.append(maps[0])
+            own = maps[1:].reshape(len(maps) - 1, -1).max(axis=1)
+        largest = np.maximum(largest, own)
+        yield TICK
+    return [
+        np.reshape([p_value(value, largest) for value in np.ravel(each)], np.shape(each))
+        for each in observed
+    ]
+
+
+def spread_evenly(maps: Array) -> Array:
+    """(map, …) about each point's mean, in standard deviations over all points."""
+    centred = np.nan_to_num(maps - maps.mean(axis=0))
+    return np.asarray(centred / max(centred.std(), _TIE))
 
 
 def sign_flips(count: int, most: int, rng: np.random.Generator) -> Array:

@@ -5,17 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from neuroweft.analyses.comparing import together
+from neuroweft.analyses.comparing.lineup import Lineup, line_up
+from neuroweft.analyses.comparing.pictures import side_by_side
+from neuroweft.analyses.comparing.verdicts import Verdicts, verdicts_task
+from neuroweft.analyses.comparing.whose import summary_rows
 from neuroweft.decoding import paired
 from neuroweft.errors import InputError
 from neuroweft.export.sheets import Table
 from neuroweft.files import distinct
-from neuroweft.findings import Caveat, Findings, Page, Result
+from neuroweft.findings import Caveat, Findings, Page, Result, Tab
 from neuroweft.project.saving import Run
 from neuroweft.stats.significance import holm
-from neuroweft.study.members import Member, caveats_of, combined, finished, member_of, summary_rows
+from neuroweft.study.members import Member, caveats_of, combined, finished, member_of
 from neuroweft.study.pairs import describe_matchings, matchings
-from neuroweft.study.score_figures import side_by_side
-from neuroweft.study.scores import Scores, scores_of
+from neuroweft.tasks import finish
 from neuroweft.wording import joined, p_words
 
 _LUCK = Caveat(
@@ -39,7 +43,7 @@ class Comparison(Result):
             f"compared {len(self.runs)} runs", (), notes, tables=tables, caveats=caveats
         )
         return finished(
-            combined([runs, describe_matchings(matched), self._scores(), *self._tests()])
+            combined([runs, describe_matchings(matched), *self._scores(), *self._tests()])
         )
 
     def _tests(self) -> list[Findings]:
@@ -75,24 +79,30 @@ class Comparison(Result):
             )
         ]
 
-    def _scores(self) -> Findings:
+    def _scores(self) -> list[Findings]:
         """Each run's headline measure; a fit's R² gives way to anything that has a chance level."""
-        headlines = [measure for member in self.members for measure in member.measures[:1]]
+        pairs = zip(self.members, self.runs, strict=True)
+        declared = {member.name: run.findings.measures for member, run in pairs}
+        headlines = [measure for measures in declared.values() for measure in measures[:1]]
         tested = [each for each in headlines if each.chance is not None]
-        every = [each for each in scores_of(self.members, tested or headlines) if each.known]
-        numbers = [each for each in every if not each.axes]
-        figures = tuple(figure for each in every for figure in side_by_side(each))
-        several = any(len(each.members) > 1 for each in numbers)
-        return Findings(
-            "; ".join(map(_in_words, numbers)),
-            (Page("Decoding" if tested else "Modules", figures),) if figures else (),
-            caveats=(_LUCK,) if tested and several else (),
-        )
+        every = [each for each in line_up(declared, tested or headlines) if each.known]
+        several = any(len(each.names) > 1 and not each.axes for each in every)
+        luck = Findings(caveats=(_LUCK,) if tested and several else ())
+        return [*(_described(each, "Decoding" if tested else "Modules") for each in every), luck]
 
 
-def _in_words(scores: Scores) -> str:
-    each = zip(scores.values, scores.members, strict=True)
-    return f"{scores.noun} is " + joined([f"{scores.words(y)} in “{run.name}”" for y, run in each])
+def _described(lineup: Lineup, tab: Tab) -> Findings:
+    """Single numbers have tests of their own, against the first run."""
+    if lineup.axes and len(lineup.names) > 1:
+        verdicts = finish(verdicts_task(lineup))
+        found = together.describe(lineup, verdicts, "run", tab)
+        return replace(found, caveats=together.untested(lineup, verdicts))
+    page = Page(tab, side_by_side(lineup, "Run", Verdicts()))
+    if lineup.axes:
+        return Findings(pages=(page,))
+    each = zip(lineup.values, lineup.names, strict=True)
+    said = joined([f"{lineup.words(value)} in “{name}”" for value, name in each])
+    return Findings(f"{lineup.noun} is {said}", (page,))
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from neuroweft.analyses.comparing.lineup import place_words
+from neuroweft.analyses.comparing.whose import summary_rows
 from neuroweft.analyses.shared.methods import CLUSTER_TEST
 from neuroweft.arrays import Array
 from neuroweft.export.sheets import Table
-from neuroweft.findings import Caveat, Dimension, Findings
+from neuroweft.findings import Caveat, Findings
 from neuroweft.stats.significance import LEVEL
-from neuroweft.study.members import Member, combined, summary_rows
+from neuroweft.study.members import Member, combined
 from neuroweft.study.score_figures import mean_page
 from neuroweft.study.scores import Scores, scores_of
 from neuroweft.wording import joined, p_words
@@ -123,7 +125,7 @@ class _Mean:
             statement = f"mean {scores.noun} {joined([f'{words(y)} for “{x}”' for y, x in each])}"
         else:
             places = [
-                _place(axis, at, named=values.ndim > 1)
+                place_words(axis, at, named=values.ndim > 1)
                 for axis, at in zip(mean.axes, self._peak(), strict=True)
             ]
             statement = (
@@ -147,15 +149,6 @@ class _Mean:
             "file's lead over chance, or over what its design alone gave (one-sided, "
             f"{self.n_flips} flips){f', corrected over {over} by {how}' * bool(over)}."
         )
-
-
-def _place(axis: Dimension, at: float | str, named: bool) -> str:
-    """Such as "0.2 s", "test time 0.2 s", "36 training trials" or "muscle “TA”"."""
-    if not axis.ordered:
-        return f"{axis.title.lower()} “{at}”"
-    if named:
-        return f"{axis.title.lower()} {at:.4g} {axis.unit}".strip()
-    return f"{at:.4g} {axis.unit or axis.title.lower()}"
 
 
 def _doubts(scores: Scores) -> tuple[Caveat, ...]:

@@ -3,24 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
+from neuroweft.analyses.comparing.lineup import resampled
+from neuroweft.analyses.comparing.whose import caveats_by_name
 from neuroweft.analyses.shared.balance import DIVISORS
 from neuroweft.analyses.shared.measures import has_own_channels
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.export.methods import account
-from neuroweft.export.sheets import Table, plain
+from neuroweft.export.sheets import plain
 from neuroweft.figures.axes import channel_axis, time_axis
 from neuroweft.figures.spec import Axis, Figure
 from neuroweft.findings import Caveat, Findings, Frames, Measure, Page, Tab, headline
 from neuroweft.models.matching import unit_length
 from neuroweft.stats.structure.wording import CONFOUNDING
-from neuroweft.wording import capitalised, listed
+from neuroweft.wording import capitalised
 
-T = TypeVar("T")
 KINDS = ("spatial", "temporal", "spatiotemporal")
 
 
@@ -84,7 +85,7 @@ def member_of(name: str, trials: Trials, findings: Findings) -> Member:
         summary={"trials": len(trials), "channels": len(trials.channels)} | plain(findings.summary),
         modules={kind: found for kind, found in modules.items() if len(found)},
         activations=_mean_activations(arrays, len(trials.times)),
-        measures=findings.measures,
+        measures=tuple(replace(each, evidence=None) for each in findings.measures),
         own_channels=has_own_channels(trials),
         tab=findings.pages[-1].tab if findings.pages else "Decoding",
         channel_axis=channel_axis(trials),
@@ -97,28 +98,8 @@ def member_of(name: str, trials: Trials, findings: Findings) -> Member:
     )
 
 
-def by_whom(said: Mapping[str, Sequence[T]], noun: str) -> dict[T, str]:
-    """Each thing that is said of any of the names, once, with the words for whom it concerns."""
-    names: dict[T, list[str]] = {}
-    for name, things in said.items():
-        for thing in dict.fromkeys(things):
-            names.setdefault(thing, []).append(name)
-    return {
-        thing: f"Every {noun}" if len(some) == len(said) > 1 else listed(some, most=4)
-        for thing, some in names.items()
-    }
-
-
 def caveats_of(members: Sequence[Member], noun: str) -> tuple[Caveat, ...]:
-    """Those of all members, each saying whose it is."""
-    return tuple(
-        replace(
-            each,
-            text=f"{whose}: {each.text}",
-            headline=each.headline and f"{whose}: {each.headline}",
-        )
-        for each, whose in by_whom({m.name: m.caveats for m in members}, noun).items()
-    )
+    return caveats_by_name({member.name: member.caveats for member in members}, noun)
 
 
 def _mean_activations(arrays: Mapping[str, Array], n_bins: int) -> Array | None:
@@ -172,10 +153,6 @@ def _mean_time_axis(members: Sequence[Member]) -> Axis:
     return replace(axis, phases=tuple(zip((name for name, _ in axis.phases), starts, strict=True)))
 
 
-def resampled(values: Array, times: Array, wanted: Array, axis: int = -1) -> Array:
-    return np.apply_along_axis(lambda course: np.interp(wanted, times, course), axis, values)
-
-
 def modules_page(
     overviews: tuple[Figure, ...], noun: str, frames: Mapping[str, tuple[Figure, ...]]
 ) -> Page:
@@ -209,16 +186,3 @@ def finished(findings: Findings) -> Findings:
     """With its clauses made a sentence."""
     sentence = headline(f"{capitalised(findings.sentence)}.", findings.caveats)
     return replace(findings, sentence=sentence)
-
-
-def summary_rows(heading: str, summaries: Mapping[str, Mapping[str, Any]]) -> Table:
-    """A row for each named summary, and a column for each single value in any of them."""
-    columns = {heading: np.array(list(summaries), dtype=str)}
-    for key in dict.fromkeys(key for summary in summaries.values() for key in summary):
-        values = [summary.get(key) for summary in summaries.values()]
-        kinds = {type(value) for value in values if value is not None}
-        if kinds and kinds <= {int, float}:
-            columns[key] = np.array(values, dtype=float if None in values else None)
-        elif kinds and not kinds & {list, dict}:
-            columns[key] = np.array(["" if value is None else str(value) for value in values])
-    return columns

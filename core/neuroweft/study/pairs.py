@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from neuroweft.analyses.comparing.pictures import grouped
 from neuroweft.arrays import Array
 from neuroweft.export.sheets import Table
 from neuroweft.figures.palette import colours
@@ -12,7 +13,6 @@ from neuroweft.figures.spec import Axis, Figure, Image, Line
 from neuroweft.findings import Findings
 from neuroweft.models.matching import best_pairs, cosines
 from neuroweft.study.members import KINDS, Aligned, Member, aligned, modules_page
-from neuroweft.study.score_figures import grouped
 from neuroweft.wording import joined
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from neuroweft.analyses.comparing.whose import by_whom, summary_rows
 from neuroweft.findings import Caveat, Findings, Result
 from neuroweft.study.clusters import LEAST_COSINE, cluster_modules
 from neuroweft.study.means import describe_means
@@ -12,12 +13,10 @@ from neuroweft.study.members import (
     Aligned,
     Member,
     aligned,
-    by_whom,
     caveats_of,
     combined,
     finished,
     modules_page,
-    summary_rows,
 )
 from neuroweft.wording import counted, joined
 

@@ -42,6 +42,10 @@ def transfer_task(run: Run, trials: Trials) -> Task[Transfer]:
     has_decoder = run.recipe.analysis == "decode"
     if run.trials is None or run.origin != "analysis" or not (has_modules or has_decoder):
         raise InputError("This run has no modules or decoder to apply. Choose one that has.")
+    if column := run.recipe.for_each.column:
+        raise InputError(
+            f"This run has a result for each “{column}”. Keep one of them, run it and apply that."
+        )
     old, recipe = run.recipe.applied_to(run.trials)
     trials = run.recipe.applied_to(trials)[0]
     shared = yield from portion(overlap_task(old, trials), 0, 0, "Matching channels")

@@ -155,6 +155,10 @@ def _accuracy_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Decoding
     return replace((yield from _test(plan, result, tested)), beside=overviewer)
 
 
+def _measuring_task(trials: Trials, recipe: Recipe, options: Settings) -> Task[Decoding]:
+    return replace((yield from _accuracy_task(trials, recipe, options)), beside=Overview())
+
+
 def _prepare(trials: Trials, recipe: Recipe) -> Task[tuple[Plan, Overviewer]]:
     plan = yield from plan_for(trials, recipe)
     chooser = (
@@ -240,4 +244,5 @@ ANALYSIS = Analysis(
     tab="Decoding",
     run=decode_task,
     obstacle=obstacle,
+    measuring=_measuring_task,
 )

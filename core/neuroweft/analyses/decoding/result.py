@@ -242,8 +242,7 @@ class Decoding(reporting.Scored):
     def _measures(self) -> tuple[Measure, ...]:
         design = self.design
         score = replace(
-            scored(design, self.outcome),
-            by_design=None if self.null is None else self.null.mean(),
+            scored(design, self.outcome, null=self.null),
             baselines={WITHOUT_MODULES: self.accuracy_without_modules},
         )
         if not design.classes:

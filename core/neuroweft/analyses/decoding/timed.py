@@ -158,8 +158,7 @@ class Timed(reporting.Scored):
             ]
         summary = {f"peak_{key}": float(self.accuracy.max()), "p_value": self.p_value}
         measure = replace(
-            scored(self.design, self.outcome, *self._axes()),
-            by_design=None if self.null is None else self.null.mean(axis=0),
+            scored(self.design, self.outcome, *self._axes(), null=self.null),
             baselines={WITHOUT_MODULES: self.accuracy_without_modules},
         )
         found = replace(

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from neuroweft.analyses.arguments import Columns, Decoder, Label, Scaling, Values, run_call
+from neuroweft.analyses.comparing.splitting import by_trials
 from neuroweft.analyses.decomposition.chance import shuffled, shuffled_p
 from neuroweft.analyses.decomposition.choice import Choice
 from neuroweft.analyses.decomposition.choice_settings import ChoiceSettings, Rule
@@ -29,7 +30,6 @@ from neuroweft.recipe import Recipe
 from neuroweft.settings import Auto
 from neuroweft.tasks import Progress, Task, portion
 
-_MOST_GROUPS = 200
 _MODEL_FIELDS = [
     f"model.{name}" for name in ModelSettings.model_fields if name not in ("n_modules", "balance")
 ]
@@ -128,18 +128,12 @@ def _choose(
 def _choose_for_each(
     trials: Trials, recipe: Recipe, options: ChoiceSettings, column: str
 ) -> Task[GroupChoices]:
-    codes, names = trials.classes(column)
-    if not 0 < len(names) <= _MOST_GROUPS:
-        raise InputError(
-            f"“{column}” has {len(names)} values. Choose a column with 1 to {_MOST_GROUPS}."
-        )
-    missing = int((codes < 0).sum())
-    text = f"Trials with no “{column}” were left out: {missing}."
-    caveats = (Caveat("left_out", "groups", text, column=column),) * (missing > 0)
+    parts = by_trials(trials, column)
+    names = list(parts.draws)
 
     def one(code: int) -> Task[Choice]:
         try:
-            return (yield from _choose(trials.take(codes == code), recipe, options, False))
+            return (yield from _choose(parts.take(trials, names[code]), recipe, options, False))
         except InputError as error:
             raise InputError(f"For {column} {names[code]}: {error}") from error
 
@@ -148,7 +142,7 @@ def _choose_for_each(
 
     tasks = [one(code) for code in range(len(names))]
     choices = yield from gather(tasks, column, parallel=False, describe=describe)
-    return GroupChoices(column, dict(zip(names, choices, strict=True)), caveats)
+    return GroupChoices(column, dict(zip(names, choices, strict=True)), parts.caveats)
 
 
 ANALYSIS = Analysis(

@@ -9,7 +9,7 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import channel_axis
 from neuroweft.figures.spec import Subject
-from neuroweft.findings import Dimension, Match, Measure
+from neuroweft.findings import Dimension, Evidence, Match, Measure
 from neuroweft.stats.design import Design
 from neuroweft.stats.scores import Outcome
 from neuroweft.wording import capitalised
@@ -17,11 +17,26 @@ from neuroweft.wording import capitalised
 WITHOUT_MODULES = "Without modules"
 
 
-def scored(design: Design, outcome: Outcome, *axes: Dimension) -> Measure:
-    """The scores of ``outcome`` with their intervals; with no axes, those of its first column."""
+def scored(
+    design: Design, outcome: Outcome, *axes: Dimension, null: Array | None = None
+) -> Measure:
+    """The scores of ``outcome`` with their intervals; with no axes, those of its first column.
+
+    null : (permutation, …), the same scores under permuted labels
+    """
     at, ends = (... if axes else 0), outcome.interval()
-    measure = Measure.score(len(design.classes), outcome.score[at], *axes)
-    return measure if ends is None else replace(measure, interval=np.array(ends)[:, at])
+    measure = replace(
+        Measure.score(len(design.classes), outcome.score[at], *axes),
+        interval=None if ends is None else np.array(ends)[:, at],
+        by_design=None if null is None else null.mean(axis=0),
+    )
+    whole = np.array_equal(outcome.actual, design.values[design.tested])
+    if not whole or len(axes) > 1 or any(axis.match == "never" for axis in axes):
+        return measure
+    order = np.argsort(design.tested)
+    earned, share = (each[order][:, at].astype(np.float32) for each in outcome.by_trial())
+    held = design.tested[order], outcome.actual[order], outcome.units[order]
+    return replace(measure, evidence=Evidence(*held, earned, share, null, design.shuffles))
 
 
 def score_by(design: Design, scores: Outcome | Array, axis: Dimension, name: str = "") -> Measure:
