@@ -174,8 +174,8 @@ def test_runs_that_weigh_channels_differently_are_compared_in_recorded_units(kin
 
 def test_saved_modules_meet_new_trials_with_the_same_baselines():
     trials = simulate("calcium").trials
-    run = nw.analyse(trials[:40], nw.Recipe(analysis="fit"))
-    summary = nw.apply_run(run, trials[40:]).summary
-    assert "channel_baselines" in run.findings().arrays
-    assert summary["r2_saved_modules"] == pytest.approx(run.model.r2_, abs=0.05)
+    run = run_on(trials[:40], recipe=nw.Recipe(analysis="fit"))
+    summary = apply_run(run, trials[40:]).findings().summary
+    assert "channel_baselines" in run.findings.arrays
+    assert summary["r2_saved_modules"] == pytest.approx(run.findings.summary["r2"], abs=0.05)
     assert summary["r2_saved_modules"] == pytest.approx(summary["r2_own_modules"], abs=0.02)
