@@ -1,12 +1,10 @@
 """The one path from files to trials."""
 
-import math
 import os
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,20 +13,25 @@ from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.figures.spec import Figure
-from neuroweft.io.choices import Choices, require
+from neuroweft.io.choices import Choices
 from neuroweft.io.comparison import before_and_after
 from neuroweft.io.mapping.cache import Cache
-from neuroweft.io.mapping.labels import with_own_labels
 from neuroweft.io.mapping.recordings import Part, find_parts
-from neuroweft.io.mapping.second_file import with_added_labels
+from neuroweft.io.mapping.second_file import own_recordings, second_path
+from neuroweft.io.mapping.unused import note_unused
 from neuroweft.io.prepare import finishing
+from neuroweft.io.prepare.agreeing import in_units_of_first, spelled_as_first
+from neuroweft.io.prepare.cut_choice import Cut
 from neuroweft.io.prepare.exposure import shared_durations, whole_bins
 from neuroweft.io.prepare.joining import join, uniform_table
-from neuroweft.io.prepare.presets import choose_preset, chosen_channels, fluorescence
-from neuroweft.io.prepare.shaping import SPIKE_BIN, shape
-from neuroweft.io.prepare.steps import Shaped
-from neuroweft.io.readers.formats import recordings_in
-from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes
+from neuroweft.io.prepare.labelling import labels_each_alone, with_second_file
+from neuroweft.io.prepare.planning import planned
+from neuroweft.io.prepare.presets import fluorescence
+from neuroweft.io.prepare.shaping import bounds, shape
+from neuroweft.io.prepare.steps import Shaped, mean_phases
+from neuroweft.io.prepare.trial_bounds import Spans
+from neuroweft.io.readers.formats import left_out_notes, recordings_in
+from neuroweft.io.readers.recording import Epochs, Spikes
 from neuroweft.io.settings import ImportSettings
 from neuroweft.tasks import Progress, Task, portion
 from neuroweft.wording import listed
@@ -46,13 +49,19 @@ class Imported:
 def trials_task(choices: Choices, cache: Cache) -> Task[Imported]:
     """Import with these choices, which afterwards tell what came up, also if it failed."""
     settings = choices.settings
-    second = settings.table_file or ""
-    paths = recordings_in(settings.files)
-    helpers = {second.replace("{name}", path.stem) for path in paths} | set(settings.mvc_files)
-    paths = [path for path in paths if str(path) not in helpers] or paths
+    paths = own_recordings(recordings_in(settings.files), choices)
+    paths = [path for path in paths if str(path) not in settings.mvc_files] or paths
     if not paths:
         raise InputError("Name a file or a folder to import.")
-    epochs, part, first = yield from portion(_joined(paths, choices, cache), 0, 0.9)
+    helpers = [
+        *filter(None, (second_path(p, choices) for p in paths)),
+        *map(Path, settings.mvc_files),
+    ]
+    for sentence in left_out_notes(settings.files, [*paths, *helpers]):
+        choices.notes.add(sentence)
+    epochs, done = yield from portion(_joined(paths, choices, cache), 0, 0.9)
+    part, first = done[0]
+    note_unused(choices)
     epochs, clean, peaks = yield from portion(_adjusted(epochs, choices, cache), 0.9, 0.95)
     kept = clean & finishing.selected(epochs.table, choices)
     if not kept.any():
@@ -77,7 +86,8 @@ def trials_task(choices: Choices, cache: Cache) -> Task[Imported]:
         kind=epochs.kind,
         unit=epochs.unit,
         time_unit=epochs.time_unit,
-        lookahead=first.lookahead,
+        lookahead=max(shaped.lookahead for _, shaped in done),
+        phases=mean_phases([shaped for _, shaped in done]),
         notes=tuple(choices.notes),
         name=_name(paths),
         peaks=peaks[kept] if peaks is not None and np.ptp(peaks[kept], axis=0).any() else None,
@@ -93,136 +103,107 @@ def _name(paths: Sequence[Path]) -> str:
 
 def _joined(
     paths: Sequence[Path], choices: Choices, cache: Cache
-) -> Task[tuple[Epochs, Part, Shaped]]:
-    """All parts' trials; and the first part as it was read, with its own trials."""
-    parts = yield from portion(find_parts(paths, choices, cache), 0, 0.7)
-    parts = _narrowed(parts, choices)
-    _choose_spike_window(parts, choices)
-    found = yield from portion(_prepared(parts, choices), 0.7, 0.9)
-    done = [(part, shaped) for part, shaped in zip(parts, found, strict=True) if shaped]
-    barren = [part.path.name for part, shaped in zip(parts, found, strict=True) if not shaped]
-    if not done:
+) -> Task[tuple[Epochs, list[tuple[Part, Shaped]]]]:
+    """All parts' trials together; and each part that has any, with its own."""
+    parts = yield from portion(find_parts(paths, choices, cache), 0, 0.65)
+    plans = yield from portion(planned(parts, choices, cache), 0.65, 0.7)
+    timed_by_second = _is_timed_by_second(plans, choices)
+    bounded = yield from portion(_bounded(plans, choices), 0.7, 0.75)
+    found = yield from portion(_shaped(bounded, choices), 0.75, 0.9)
+    if not any(found):
+        causes = " ".join(note for note in choices.notes if "were left out" in note)
         raise InputError(
-            "No trials were found. Check the marker or the events, or choose another way to cut."
+            f"No trials were found. {causes} Check the marker, the events and the window, or choose"
+            " another way to cut.".replace("  ", " ")
         )
-    if barren:
+    if barren := [p.path.name for p, shaped in zip(parts, found, strict=True) if not shaped]:
         names = listed(dict.fromkeys(barren), most=4)
         choices.notes.add(f"Some files gave no trials ({len(barren):,} in all: {names}).")
-    done = yield from portion(_regardless_of_length(done, choices), 0.9, 0.95)
-    pieces = [shaped.epochs for _, shaped in done]
-    epochs = yield from portion(join([part for part, _ in done], pieces, choices), 0.95, 1)
-    part, first = done[0]
-    first = replace(first, lookahead=max(shaped.lookahead for _, shaped in done))
-    return replace(epochs, table=uniform_table(_labelled(epochs.table, done, choices))), part, first
+    bounded = [each for each, shaped in zip(bounded, found, strict=True) if shaped]
+    parts, shaped = [part for part, _ in bounded], [each for each in found if each]
+    done = list(zip(parts, whole_bins(shaped, choices.notes), strict=True))
+    sheet = bool(choices.settings.table_file) and not timed_by_second
+    alone = sheet and labels_each_alone(done, choices)
+    tables = spelled_as_first(
+        [
+            with_second_file(s.epochs.table, [(p, s)], choices) if alone else s.epochs.table
+            for p, s in done
+        ]
+    )
+    epochs = yield from portion(_together(done, tables, choices), 0.9, 0.95)
+    table = epochs.table
+    pseudo = len(done) > 1 and choices.pick("combine") == "channels"
+    if sheet and not alone:
+        if pseudo:
+            raise InputError(
+                "To label pseudo-trials from a second file, set “combine” to channels."
+            )
+        table = with_second_file(table, done, choices)
+    # The shortest trial may be in any file, so all are cut before any is measured by it.
+    labels = pd.concat(tables, ignore_index=True) if pseudo else table.reset_index(drop=True)
+    if (durations := shared_durations(shaped, labels, choices)) is not None:
+        quiet = deepcopy(choices)  # its notes are made
+        again = yield from portion(_shaped(bounded, quiet, durations), 0.95, 1)
+        done = [(part, each) for part, each in zip(parts, again, strict=True) if each]
+        epochs = yield from portion(_together(done, tables, quiet), 1, 1)
+    return replace(epochs, table=uniform_table(table)), done
 
 
-def _prepared(
-    parts: Sequence[Part], choices: Choices, durations: Array | None = None
-) -> Task[list[Shaped | None]]:
-    def prepare(part: Part) -> Task[Shaped | None]:
-        if not isinstance(part.recording, Spikes):
-            corrected = yield from fluorescence(part.recording, part.variable, choices)
-            part = replace(part, recording=corrected)
-        return (yield from shape(part, choices, durations))
+def _is_timed_by_second(plans: Sequence[tuple[Part, Cut | None]], choices: Choices) -> bool:
+    """Whether the second file gives events, and so has no further labels to add."""
+    timed = [
+        (part, event)
+        for part, plan in plans
+        for event in (plan.chosen.values() if plan else ())
+        if event.second
+    ]
+    if len({part.path for part, _ in timed}) > 1 and choices.settings.combine != "channels":
+        (one, ours), (other, theirs) = timed[0], timed[-1]
+        same_file = second_path(one.path, choices) == second_path(other.path, choices)
+        lone = all(len(p.recording.channels) == 1 and not p.recording.named for p, _ in timed)
+        lone = lone and choices.is_open("combine") and ours.table.frame.shape[1] > 1
+        if same_file and ours.table.frame.equals(theirs.table.frame) and not lone:
+            raise InputError(
+                "One file of events cannot time several recordings. Give it a column that names"
+                " each row's recording, or give each its own file, named as in {name}_events.csv."
+            )
+    return bool(timed)
 
+
+def _bounded(
+    plans: Sequence[tuple[Part, Cut | None]], choices: Choices
+) -> Task[list[tuple[Part, Spans | None]]]:
     found = []
-    for index, part in enumerate(parts):
-        share = index / len(parts), (index + 1) / len(parts)
+    for index, (part, plan) in enumerate(plans):
+        share = index / len(plans), (index + 1) / len(plans)
         yield Progress(share[0], "Preparing")
-        found.append((yield from portion(prepare(part), *share)))
+        if not isinstance(part.recording, Spikes):
+            corrected = fluorescence(part.recording, part.variable, choices)
+            part = replace(part, recording=(yield from portion(corrected, *share)))
+        found.append((part, (yield from portion(bounds(part, plan, choices), share[1], share[1]))))
     return found
 
 
-def _regardless_of_length(
-    done: Sequence[tuple[Part, Shaped]], choices: Choices
-) -> Task[list[tuple[Part, Shaped]]]:
-    """The shortest trial may be in any file, so all are cut before any is measured by it."""
-    parts, shaped = [part for part, _ in done], [shaped for _, shaped in done]
-    labelled = all(each.labelled or not part.added for part, each in done)
-    if (durations := shared_durations(shaped, choices, labelled=labelled)) is not None:
-        again = yield from _prepared(parts, deepcopy(choices), durations)  # its notes are made
-        shaped = [each for each in again if each]
-    return list(zip(parts, whole_bins(shaped, choices.notes), strict=True))
+def _shaped(
+    bounded: Sequence[tuple[Part, Spans | None]], choices: Choices, durations: Array | None = None
+) -> Task[list[Shaped | None]]:
+    found = []
+    for index, (part, spans) in enumerate(bounded):
+        share = index / len(bounded), (index + 1) / len(bounded)
+        yield Progress(share[0], "Preparing")
+        found.append((yield from portion(shape(part, spans, choices, durations), *share)))
+    return found
 
 
-def _labelled(
-    table: pd.DataFrame, done: Sequence[tuple[Part, Shaped]], choices: Choices
-) -> pd.DataFrame:
-    """A second file that fits no single recording may have a row for each trial of them all."""
-    (part, first), second = done[0], choices.settings.table_file or ""
-    shared = len({each.path for each, _ in done}) > 1 and "{name}" not in second
-    if shared and first.timed_by_second and choices.pick("combine") == "trials":
-        raise InputError(
-            "One file of events cannot time several recordings. Give each its own, and write"
-            " {name} for the recording's name, as in {name}_events.csv."
-        )
-    if not part.added or all(shaped.labelled for _, shaped in done):
-        return table
-    if (labelled := with_added_labels(table, part.added, choices.notes)) is None:
-        raise InputError(
-            f"{Path(second).name} has {len(part.added[0].frame):,} rows, but there are"
-            f" {len(table):,} trials. Give it one row per trial."
-        )
-    return labelled
-
-
-def _narrowed(parts: Sequence[Part], choices: Choices) -> list[Part]:
-    """Each part with its kind, its own labels and only the chosen channels."""
-    kind = choose_preset(parts[0].recording, parts[0].variable, choices)
-    offered = dict.fromkeys(name for part in parts for name in part.recording.channels)
-    if len(offered) > 1 or choices.settings.channels:
-        wanted = choices.pick("channels", options=offered)
-        require("channel", wanted, offered)
-        if 0 < len(wanted) < len(offered):
-            choices.notes.add(
-                f"Of {len(offered):,} channels, {len(wanted):,} were used: {listed(wanted)}."
-            )
-    narrowed = []
-    for part in parts:
-        recording: Any = replace(
-            part.recording, kind=kind, channel_table=_described(part.recording)
-        )
-        if not isinstance(recording, Continuous) and len(recording.table):
-            others = (
-                recording.values.shape[1:]
-                if isinstance(recording, Epochs)
-                else [len(recording.trains)]
-            )
-            recording = replace(
-                recording, table=with_own_labels(recording.table, part.tables, others, choices)
-            )
-        narrowed.append(replace(part, recording=chosen_channels(recording, choices)))
-    return narrowed
-
-
-def _described(recording: Recording) -> pd.DataFrame:
-    """A row for each channel, with its quality and unit if the file gives those apart."""
-    table = recording.channel_table.reindex(range(len(recording.channels)))
-    known = {"quality": recording.quality, "unit": recording.unit}
-    return table.assign(**{name: v for name, v in known.items() if v and name not in table})
-
-
-def _choose_spike_window(parts: Sequence[Part], choices: Choices) -> None:
-    """For spike times that come in trials: whole bins that hold every spike of every file."""
-    spikes = [
-        r for part in parts if isinstance(r := part.recording, Spikes) and r.owners is not None
-    ]
-    if not spikes:
-        return
-    ends = np.array([np.array(each.span()) * (each.seconds or 1) for each in spikes])
-    width = choices.pick("bin_width", SPIKE_BIN) or SPIKE_BIN
-    first = math.floor(min(0, ends.min()) / width + 1e-6)
-    last = max(first + 1, math.ceil(ends.max() / width - 1e-6))
-    window = choices.pick("window", (round(first * width, 9), round(last * width, 9)))
-    if window is None:
-        raise InputError("Give a window: from when to when to count each trial's spikes.")
-    if window[0] > ends.max() or window[1] < ends.min():
-        raise InputError(
-            f"The window holds no spike: they lie from {ends.min():g} to {ends.max():g} s. Check"
-            " the window, which is in seconds, and the unit of the times."
-        )
-    if window[0] > ends.min() + 1e-9 or window[1] < ends.max() - 1e-9:
-        choices.notes.add(f"Only spikes from {window[0]:g} to {window[1]:g} s were counted.")
+def _together(
+    done: Sequence[tuple[Part, Shaped]], tables: Sequence[pd.DataFrame], choices: Choices
+) -> Task[Epochs]:
+    parts = [part for part, _ in done]
+    pieces = [replace(s.epochs, table=table) for (_, s), table in zip(done, tables, strict=True)]
+    if len(pieces) > 1:
+        names = [part.path.name for part in parts]
+        pieces = yield from portion(in_units_of_first(pieces, names, choices.notes), 0, 0.2)
+    return (yield from portion(join(parts, pieces, choices), 0.2, 1))
 
 
 def _adjusted(
@@ -239,7 +220,8 @@ def _adjusted(
         if not (files := choices.pick("mvc_files")):
             raise InputError("Choose the files with the maximal contractions (“mvc_files”).")
         uncut = choices.resolved().changed(cut="whole", window=None, table_file=None)
+        uncut = uncut.changed(start_time=0, time_zero=0, threshold_signal=None, threshold="auto")
         same = Choices(uncut.changed(unequal="pad", combine="trials"), suggesting=True)
-        efforts, _, _ = yield from _joined(recordings_in(files), same, cache)
+        efforts, _ = yield from _joined(recordings_in(files), same, cache)
         epochs = yield from finishing.scale_to_contraction(epochs, efforts, choices.notes)
     return epochs, clean, peaks

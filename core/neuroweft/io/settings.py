@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import model_validator
 
 from neuroweft.io.fields.columns import ColumnFields, ColumnKeywords
-from neuroweft.io.fields.cutting import CuttingFields, CuttingKeywords
+from neuroweft.io.fields.cutting import CuttingFields, CuttingKeywords, is_pattern
 from neuroweft.io.fields.preparation import PreparationFields, PreparationKeywords
 from neuroweft.io.fields.source import SourceFields, SourceKeywords
 
@@ -29,8 +29,13 @@ class ImportSettings(PreparationFields, CuttingFields, ColumnFields, SourceField
         def located(file: str) -> str:
             return str((folder / Path(file).expanduser()).resolve())
 
+        second = self.table_file
+        if second and is_pattern(second):  # it starts at each recording's own folder
+            second = str(Path(second).expanduser())
+        elif second:
+            second = located(second)
         return self.changed(
             files=tuple(map(located, self.files)),
             mvc_files=tuple(map(located, self.mvc_files)),
-            table_file=self.table_file and located(self.table_file),
+            table_file=second,
         )

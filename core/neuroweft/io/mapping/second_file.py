@@ -1,55 +1,76 @@
-"""Give trials the columns of a sheet."""
+"""Find and read the second file: one for all recordings, or one beside each."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
-from neuroweft.data.trials import class_name
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
+from neuroweft.io.fields.cutting import FOLDER, NAME, is_pattern
 from neuroweft.io.mapping.cache import Cache, cached
-from neuroweft.io.mapping.columns import TRIAL, named
-from neuroweft.io.mapping.labels import extended, trial_columns
-from neuroweft.io.notes import Notes
 from neuroweft.io.readers.contents import Table
 from neuroweft.tasks import Task
-from neuroweft.wording import listed
+
+
+def second_path(recording: Path, choices: Choices) -> Path | None:
+    second = choices.settings.table_file
+    return _located(second, recording) if second else None
+
+
+def _located(second: str, recording: Path) -> Path:
+    if not is_pattern(second):
+        return Path(second)
+    second = second.replace(FOLDER, str(_folder(recording)))
+    paths = [(recording.parent / second.replace(NAME, n)).resolve() for n in _names(recording)]
+    return next((path for path in paths if path.exists()), paths[0])
+
+
+def _folder(recording: Path) -> Path:
+    return recording if recording.is_dir() else recording.parent
+
+
+def _names(recording: Path) -> list[str]:
+    """A name may end in what the file holds, as "s1_emg" does beside "s1_events"."""
+    name = recording.name if recording.is_dir() else recording.stem
+    return [name, *re.findall(r"^(.+)[_ .-][^\W\d_]+$", name)]
+
+
+def own_recordings(paths: Sequence[Path], choices: Choices) -> list[Path]:
+    """The paths that are no second file. One picked for the first of many becomes a pattern."""
+    second = choices.settings.table_file
+    if not second:
+        return list(paths)
+    if not is_pattern(second):
+        second = _as_pattern(Path(second), paths) or second
+        choices.settings = choices.settings.changed(table_file=second)
+    seconds = {_located(second, path) for path in paths}
+    return [path for path in paths if path not in seconds] or list(paths)
+
+
+def _as_pattern(picked: Path, paths: Sequence[Path]) -> str | None:
+    """The pattern that gives this file for one recording, and other files for others."""
+    patterns = []
+    for path in (path for path in paths if path != picked):
+        beside = "" if picked.parent == path.parent else picked.parent
+        for name in _names(path):
+            whole = rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"
+            stem, found = re.subn(whole, NAME, picked.stem, count=1)
+            if found:
+                patterns.append(str(Path(beside, stem + picked.suffix)))
+        if picked.parent == _folder(path):
+            patterns.append(f"{FOLDER}/{picked.name}")
+    for pattern in sorted(dict.fromkeys(patterns), key=lambda each: (FOLDER in each, len(each))):
+        if any(p != picked and p.is_file() for p in (_located(pattern, path) for path in paths)):
+            return pattern
+    return None
 
 
 def added_tables(recording: Path, choices: Choices, cache: Cache) -> Task[list[Table]]:
-    if not (second := choices.pick("table_file")):
+    choices.pick("table_file")
+    if not (other := second_path(recording, choices)):
         return []
-    other = Path(second.replace("{name}", recording.stem))
     contents = yield from cached(other, cache)
-    if not contents.tables:
+    if not (contents.tables or contents.sources):
         reasons = " ".join(list(contents.unreadable.values())[:3])
         raise InputError(f"{other.name} holds no labels or events. {reasons}".strip())
     return contents.tables
-
-
-def with_added_labels(
-    table: pd.DataFrame, added: Sequence[Table], notes: Notes
-) -> pd.DataFrame | None:
-    """Add a second file's columns, by trial number or else row by row; None if they do not fit."""
-    key = named(table, TRIAL)
-    for other in added:
-        theirs = named(other.frame, TRIAL)
-        if key and theirs and other.frame[theirs].is_unique:
-            rows = other.frame.set_index(other.frame[theirs].map(class_name).astype(str))
-            wanted = table[key].map(class_name).astype(str)
-            if len(lacking := wanted[~wanted.isin(rows.index)]):
-                raise InputError(
-                    f"The second file has no row for trial {listed(lacking, most=5)}. Add it."
-                )
-            return extended(table, dict(rows.drop(columns=theirs).loc[wanted].items()))
-    fitting = {name: c for name, c in trial_columns(added).items() if len(c) == len(table)}
-    if not fitting:
-        return None
-    numbers = fitting.get(named(pd.DataFrame(columns=list(fitting)), TRIAL) or "")
-    if numbers is not None and numbers.is_unique and not numbers.is_monotonic_increasing:
-        notes.add(
-            "The second file's trial numbers are out of order, and the data has none to match them"
-            " to, so its rows were taken in their order."
-        )
-    return extended(table, fitting)

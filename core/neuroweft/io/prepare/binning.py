@@ -38,6 +38,10 @@ class Bins:
     def counts(self) -> Array:
         return np.maximum(np.ceil(self.extents - self.slack), 1)
 
+    def edges(self, n_bins: int) -> Array:
+        edges = self.starts[:, None] + np.arange(n_bins + 1) * self.widths[:, None]
+        return np.minimum(edges, self.stops[:, None])
+
 
 def count_spikes(spikes: Spikes, bins: Bins) -> Task[Array]:
     """Counts as (trial, unit, bin); NaN past a trial's end and where a unit was not observed."""
@@ -66,7 +70,8 @@ def count_spikes(spikes: Spikes, bins: Bins) -> Task[Array]:
         found[np.arange(n_trials), lengths - 1] += found[np.arange(n_trials), lengths]
         counts[:, unit] = found[:, :-1]
         if spikes.observed is not None:
-            counts[:, unit][_unobserved(spikes.observed[unit], bins, n_bins)] = np.nan
+            missed = _unobserved if spikes.owners is None else _outside_trials
+            counts[:, unit][missed(spikes.observed[unit], bins, n_bins)] = np.nan
         yield Progress((unit + 1) / len(spikes.trains), "Counting spikes")
     for row in np.flatnonzero(lengths < n_bins):
         counts[row, :, lengths[row] :] = np.nan
@@ -95,11 +100,16 @@ def _unobserved(intervals: Array, bins: Bins, n_bins: int) -> Array:
     begins, ends = intervals[np.argsort(intervals[:, 0])].T
     ends = np.maximum.accumulate(ends)
     gaps = np.append(0, np.maximum(begins[1:] - ends[:-1], 0)).cumsum()
-    edges = bins.starts[:, None] + np.arange(n_bins + 1) * bins.widths[:, None]
-    edges = np.minimum(edges, bins.stops[:, None])
+    edges = bins.edges(n_bins)
     last = np.maximum(np.searchsorted(begins, edges) - 1, 0)
     observed = np.diff(np.clip(edges, begins[last], ends[last]) - gaps[last])
     return observed < FULL * np.diff(edges)
+
+
+def _outside_trials(extents: Array, bins: Bins, n_bins: int) -> Array:
+    """The (trial, bin) of which a part lies outside that trial's own (start, stop)."""
+    edges = bins.edges(n_bins)
+    return np.diff(np.clip(edges, extents[:, :1], extents[:, 1:])) < FULL * np.diff(edges)
 
 
 def bin_count(n_samples: int, per_bin: float) -> int:

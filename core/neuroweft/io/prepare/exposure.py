@@ -17,21 +17,22 @@ _LEVEL = 0.01
 _FEW_CLASSES = 20
 
 
-def shared_durations(parts: Sequence[Shaped], choices: Choices, *, labelled: bool) -> Array | None:
+def shared_durations(
+    parts: Sequence[Shaped], table: pd.DataFrame, choices: Choices
+) -> Array | None:
     """For how long to measure each resampled phase in every trial; None for all of it.
 
     A point of a brief phase is noisier, and a root or logarithm turns noise into a lower mean.
-    Unless the trials are ``labelled``, there is no telling that no label follows their length.
+    ``table`` has the labels of all the parts' trials.
     """
     if not parts[0].resampled:
         return None
     durations = np.concatenate([part.durations for part in parts])
     if not _differ(durations):
         return None
-    table = pd.concat([part.epochs.table for part in parts], ignore_index=True)
     files = pd.Series(np.repeat(range(len(parts)), [len(part.edges) for part in parts]), dtype=str)
     columns = files, *(column for _, column in table.items())
-    risky = not labelled or any(_follow(durations, column) for column in columns)
+    risky = any(_follow(durations, column) for column in columns)
     given = choices.settings.equal_time
     choices.show("equal_time", wanted := risky if given == "auto" else given)
     if not wanted:

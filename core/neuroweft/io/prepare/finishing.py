@@ -12,6 +12,7 @@ from neuroweft.data.units import customary_unit
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices, require
 from neuroweft.io.notes import Notes
+from neuroweft.io.prepare.agreeing import in_units_of_first
 from neuroweft.io.prepare.checks import dead_channels, odd_trials
 from neuroweft.io.prepare.presets import usual
 from neuroweft.io.prepare.sittings import sitting_column
@@ -148,6 +149,8 @@ def scale_to_peaks(epochs: Epochs, clean: Array, choices: Choices) -> Task[tuple
 
 def scale_to_contraction(epochs: Epochs, efforts: Epochs, notes: Notes) -> Task[Epochs]:
     require("channel in the maximal contractions named", epochs.channels, efforts.channels)
+    names = "The recording", "A maximal contraction"
+    _, efforts = yield from in_units_of_first([epochs, efforts], names, notes)
     low, high = yield from _extremes(efforts.values)
     peaks = np.fmax.reduce(np.fmax(high, -low))[
         [efforts.channels.index(c) for c in epochs.channels]

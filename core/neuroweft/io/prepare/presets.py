@@ -151,10 +151,10 @@ def chosen_channels(recording: Recording, choices: Choices) -> Recording:
             raise InputError(
                 f"None of the chosen channels is left. There are: {listed(recording.channels)}."
             )
-    return recording if kept.all() else _subset(recording, np.flatnonzero(kept))
+    return recording if kept.all() else subset(recording, np.flatnonzero(kept))
 
 
-def _subset(recording: Recording, rows: Array) -> Recording:
+def subset(recording: Recording, rows: Array) -> Recording:
     def some(items: Any) -> Any:
         return [items[row] for row in rows] if items else items
 

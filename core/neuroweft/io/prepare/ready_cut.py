@@ -11,7 +11,7 @@ from neuroweft.io.choices import Choices
 from neuroweft.io.prepare import onsets
 from neuroweft.io.prepare.cutting import excerpt
 from neuroweft.io.prepare.steps import Shaped, Steps, choose_steps, normalised
-from neuroweft.io.prepare.trial_bounds import ONSET_WINDOW, onset_threshold
+from neuroweft.io.prepare.trial_bounds import ONSET_WINDOW, onset_threshold, time_zero
 from neuroweft.io.readers.limits import VALUES_PER_STEP, check_trials
 from neuroweft.io.readers.recording import Epochs, float_type, padded
 from neuroweft.tasks import Progress, Task
@@ -24,13 +24,10 @@ def reshaped(
     known = _rate_of(epochs.times) or stated_rate
     phased = choices.settings.unequal == "resample"
     steps = replace(choose_steps(epochs, known, choices, phased=phased), durations=durations)
-    times = epochs.times
-    if steps.rate and (times is None or steps.rate != known):
-        half = 0.5 if steps.summed else 0.0
-        times = choices.pick("start_time") + (np.arange(n_samples) + half) / steps.rate
     if choices.settings.cut not in ("auto", "whole", "onsets"):
         raise InputError("The recording already comes in trials, so it cannot be cut in this way.")
     values = yield from _filtered(epochs.values, steps)
+    times: Array | None
     if not steps.summed and choices.pick("cut", "whole", ("whole", "onsets")) == "onsets":
         kept, edges, times = yield from _aligned(values, steps, choices)
         if not len(kept):
@@ -39,7 +36,7 @@ def reshaped(
         kept, edges = np.arange(n_trials), np.tile([0, n_samples], (n_trials, 1))
         if epochs.lengths is not None:
             edges[:, 1] = epochs.lengths
-        edges, times = _windowed(edges, times, choices)
+        edges, times = _windowed(edges, _times(epochs, known, steps, choices), choices)
     zero = 0.0 if times is None else times[0]
     values, lengths = yield from _binned(values, kept, edges, steps)
     behaviour = {}
@@ -64,10 +61,25 @@ def reshaped(
         zero,
         steps.rate,
         steps.lookahead(edges),
+        offered=n_trials,
         numbers=kept,
         resampled=phased,
         count_width=steps.count_width,
     )
+
+
+def _times(epochs: Epochs, known: float | None, steps: Steps, choices: Choices) -> Array | None:
+    """The time of each sample. The file's zero stays at its sample, unless it is moved."""
+    times, start, moved = epochs.times, choices.pick("start_time"), time_zero(choices)
+    if times is None and (start or moved):
+        choices.rate(steps.rate, needed_for="to move time zero")
+    half = 0.5 / steps.rate if steps.summed and steps.rate else 0.0
+    if steps.rate and (times is None or steps.rate != known):
+        first = half if times is None or not known else times[0] * known / steps.rate
+        times = first + np.arange(epochs.values.shape[2]) / steps.rate
+    if times is None:
+        return None
+    return (times - times[0] + half + start if start else times) - moved
 
 
 def _rate_of(times: Array | None) -> float | None:
@@ -118,7 +130,8 @@ def _aligned(values: Array, steps: Steps, choices: Choices) -> Task[tuple[Array,
     window = choices.pick("window", ONSET_WINDOW) or ONSET_WINDOW
     ends = np.ceil(np.array(window) * rate - 1e-6)
     check_trials((len(values), values.shape[1], ends[1] - ends[0]))
-    edges = np.add.outer(list(firsts.values()), ends).astype(np.intp)
+    shift = round(time_zero(choices) * rate)
+    edges = np.add.outer(list(firsts.values()), ends + shift).astype(np.intp)
     return np.array(list(firsts)), edges, np.arange(*ends) / rate
 
 

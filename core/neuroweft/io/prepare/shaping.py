@@ -10,13 +10,13 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.copying import all_missing
-from neuroweft.io.mapping.events import Timeline
 from neuroweft.io.mapping.recordings import Part
-from neuroweft.io.mapping.second_file import with_added_labels
 from neuroweft.io.notes import Notes
 from neuroweft.io.prepare import onsets
 from neuroweft.io.prepare.binning import Bins, count_rates, count_spikes
+from neuroweft.io.prepare.cut_choice import Cut
 from neuroweft.io.prepare.cutting import cut, prepared
+from neuroweft.io.prepare.labelling import with_vectors
 from neuroweft.io.prepare.placing import placed
 from neuroweft.io.prepare.ready_cut import reshaped
 from neuroweft.io.prepare.steps import (
@@ -28,7 +28,7 @@ from neuroweft.io.prepare.steps import (
     points_per_phase,
     trial_lengths,
 )
-from neuroweft.io.prepare.trial_bounds import Cutter, Spans, onset_threshold
+from neuroweft.io.prepare.trial_bounds import Spans, onset_threshold, spans_of, time_zero
 from neuroweft.io.readers.limits import check_trials
 from neuroweft.io.readers.recording import Continuous, Epochs, Spikes
 from neuroweft.tasks import Task
@@ -37,56 +37,43 @@ SPIKE_BIN = 0.01
 _ENOUGH_SPIKES = 100
 
 
-def shape(part: Part, choices: Choices, durations: Array | None) -> Task[Shaped | None]:
+def bounds(part: Part, plan: Cut | None, choices: Choices) -> Task[Spans | None]:
+    """Where the trials lie; None for signals that come in trials."""
+    recording, found = part.recording, None
+    if plan is None:
+        if not isinstance(recording, Spikes):
+            return None
+        window, table = choices.pick("window"), recording.table.reset_index(drop=True)
+        edges = np.tile(window, (len(table), 1)) + time_zero(choices)
+        return Spans(edges, table, len(table), window[0])
+    if plan.way == "onsets" and isinstance(recording, Continuous):
+        found = yield from _onsets(recording, choices)
+    return with_vectors(spans_of(plan, found), part, choices)
+
+
+def shape(
+    part: Part, spans: Spans | None, choices: Choices, durations: Array | None = None
+) -> Task[Shaped | None]:
     """None if the part has no trials. ``durations`` limit what is measured of resampled phases."""
     recording = part.recording
-    if isinstance(recording, Continuous):
-        start = recording.clock is None and choices.pick("start_time")
-        rate = choices.rate(recording.rate or part.rate)
-        timed = replace(recording, rate=rate, start=start or recording.start)
-        return (yield from _from_continuous(timed, part, choices, durations))
-    if isinstance(recording, Spikes) and recording.owners is None:
-        return (yield from _from_continuous(recording, part, choices, durations))
-    labelled = with_added_labels(recording.table, part.added, choices.notes)
-    table = recording.table if labelled is None else labelled
     if isinstance(recording, Epochs):
-        shaped = yield from reshaped(replace(recording, table=table), part.rate, choices, durations)
-    else:
-        window = choices.pick("window")
-        spans = Spans(np.tile(window, (len(table), 1)), table, window[0])
-        shaped = yield from _counted(recording, spans, choices)
-    return shaped and replace(shaped, labelled=labelled is not None)
-
-
-def _from_continuous(
-    recording: Continuous | Spikes, part: Part, choices: Choices, durations: Array | None
-) -> Task[Shaped | None]:
-    timeline = Timeline(recording, choices, from_one=part.path.suffix.lower() == ".mat")
-    cutter = Cutter(timeline, [*part.added, *part.tables], choices)
-    found = None
-    if cutter.way == "onsets" and isinstance(recording, Continuous):
-        found = yield from _onsets(recording, choices)
-    spans = cutter.spans(found)
-    from_second = any(table is cutter.used for table in part.added)
-    labelled = None if from_second else with_added_labels(spans.table, part.added, choices.notes)
-    spans = cutter.usable(spans if labelled is None else replace(spans, table=labelled))
-    if not len(spans.edges):
+        return (yield from reshaped(recording, part.rate, choices, durations))
+    if spans is None or not len(spans.edges):
         return None
+    numbers = spans.table.index.to_numpy()
+    spans = replace(spans, table=spans.table.reset_index(drop=True))
     if isinstance(recording, Continuous):
         shaped = yield from _cut(recording, spans, choices, durations)
+    elif recording.owners is not None:
+        return replace((yield from _counted(recording, spans, choices)), offered=spans.offered)
     elif spans.phased:
         shaped = yield from _rates(_bounded(recording, spans), spans, choices, durations)
     else:
         shaped = yield from _counted(_bounded(recording, spans), spans, choices)
-    shaped = replace(shaped, resampled=spans.phased)
+    shaped = replace(shaped, resampled=spans.phased, phase_names=spans.names)
     epochs = yield from placed(shaped, recording, part.behaviour, choices.notes)
-    has_columns = from_second or labelled is not None
-    return replace(
-        shaped,
-        epochs=normalised(epochs, cyclic=spans.cyclic) if spans.phased else epochs,
-        labelled=has_columns,
-        timed_by_second=from_second,
-    )
+    epochs = normalised(epochs, cyclic=spans.cyclic) if spans.phased else epochs
+    return replace(shaped, epochs=epochs, numbers=numbers, offered=spans.offered)
 
 
 def _epochs(source: Continuous | Spikes, spans: Spans, values: Array, unit: str) -> Epochs:

@@ -26,11 +26,10 @@ _EEG_RATE = 100
 
 @dataclass(frozen=True, eq=False)
 class Shaped:
-    """One recording's trials. ``labelled`` says that they have the second file's columns,
-    and ``timed_by_second`` that it gave their events.
+    """One recording's trials. It ``offered`` so many before any was left out.
 
     Each lay between its row of ``edges``, in samples at ``rate`` or else in seconds, and starts
-    ``zero`` seconds after its event. ``numbers`` are their places in a file that came in trials.
+    ``zero`` seconds after its event. ``numbers`` are their places among those.
     ``count_width`` is the length of a bin of counts, in the unit of ``durations``.
     ``phase_names`` are the events that start the phases.
     """
@@ -40,8 +39,7 @@ class Shaped:
     zero: float = 0.0
     rate: float | None = None
     lookahead: float = 0.0
-    labelled: bool = False
-    timed_by_second: bool = False
+    offered: int = 0
     numbers: Array | None = None
     resampled: bool = False
     count_width: float | None = None

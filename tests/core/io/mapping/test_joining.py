@@ -39,8 +39,11 @@ def test_each_recording_has_its_own_file_of_events(tmp_path):
     trials = nw.load(tmp_path, table_file=tmp_path / "{name}_events.tsv", window=(0, 0.5))
     assert_array_equal(trials.data, TRIALS)
     assert list(trials.table["side"]) == LABELS
+    for second in "{name}_events.tsv", tmp_path / "a_events.tsv":
+        assert_array_equal(nw.load(tmp_path, table_file=second, window=(0, 0.5)).data, TRIALS)
+    shared = (tmp_path / "a_events.tsv").rename(tmp_path / "events.tsv")
     with pytest.raises(nw.InputError, match="cannot time several"):
-        nw.load(tmp_path, table_file=tmp_path / "a_events.tsv")
+        nw.load(tmp_path, table_file=shared)
 
 
 def test_pseudo_trials_carry_no_time(tmp_path):

@@ -111,7 +111,12 @@ def test_a_variable_or_sheet_for_each_condition(tmp_path):
 def test_trial_numbers_out_of_order_with_none_to_match(tmp_path):
     np.save(tmp_path / "a.npy", TRIALS)
     second = saved(pd.DataFrame({"trial": range(8, 0, -1), "side": LABELS}), tmp_path / "b.csv")
-    assert any("out of order" in n for n in nw.load(tmp_path / "a.npy", table_file=second).notes)
+    with pytest.raises(nw.InputError, match="join_by"):
+        nw.load(tmp_path / "a.npy", table_file=second)
+    for keys, sides in ((), LABELS), ("trial", LABELS[::-1]):
+        trials = nw.load(tmp_path / "a.npy", table_file=second, join_by=keys)
+        assert list(trials.table["side"]) == sides
+        assert trials.table["trial"][0] == (1 if keys else 8)
 
 
 def test_a_brainvision_file_that_is_cut_short(tmp_path):

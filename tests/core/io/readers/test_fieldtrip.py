@@ -108,3 +108,12 @@ def test_raw_spikes_are_in_ticks_of_the_header(load):
     assert_array_equal(
         load(structure, time_unit="samples", sampling_rate=40_000, **cut).data, trials.data
     )
+
+
+def test_time_after_a_short_trial_is_no_silence(load):
+    extents = np.tile([-0.2, 0.6], (5, 1))
+    extents[1, 1] = 0.3
+    structure, counts = spike_trials(extents, np.random.default_rng(2))
+    assert_array_equal(load(structure, bin_width=0.1).data, counts[:, :, :5])
+    counts[1, :, 5:] = np.nan
+    assert_array_equal(load(structure, bin_width=0.1, window=(-0.2, 0.6)).data, counts)

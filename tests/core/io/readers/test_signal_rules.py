@@ -337,7 +337,7 @@ def test_c3d_header_events_and_parameters_past_their_stated_blocks(tmp_path):
     struct.pack_into("<3H2f", content, 298, 12345, 2, 0, 4.0, 2.0)
     content[396:404], content[514] = b"LHS RTO ", 1
     path.write_bytes(content)
-    trials = nw.load(path, **WINDOW)
+    trials = nw.load(path, event_kinds=(), **WINDOW)
     assert_array_equal(trials.data, cut(2, 4))
     assert (list(trials.table["event"]), list(trials.channels)) == (["RTO", "LHS"], NAMES)
 
