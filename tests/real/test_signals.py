@@ -19,7 +19,7 @@ def cut(raw, samples, first, last):
 
 
 def test_imagery_agrees_with_mne(recordings):
-    trials = nw.load(recordings / "imagery", window=(0.5, 3.5))
+    trials = nw.load(recordings / "imagery", event_kinds=(), window=(0.5, 3.5))
     expected, labels = [], []
     for path in sorted((recordings / "imagery").glob("*.edf")):
         raw = mne.io.read_raw_edf(path, **QUIET)
@@ -113,6 +113,6 @@ def test_c3d_agrees_with_ezc3d(recordings, name):
 
 def test_c3d_header_events(recordings):
     path = recordings / "formats/c3d-variants/pc_int.c3d"
-    trials = nw.load(path, window=(0, 0.02))
+    trials = nw.load(path, event_kinds=(), window=(0, 0.02))
     assert trials.table["event"][0] == "RHS"
     assert_allclose(trials.data[0], ezc3d.c3d(str(path))["data"]["analogs"][0, :, 76:80])
