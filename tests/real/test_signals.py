@@ -96,7 +96,8 @@ def test_neuroexplorer_agrees_with_its_bytes(recordings):
         assert_allclose(train, body(entity, 1)[0] / ticks)
     signal, (starts, firsts) = contents.sources["continuous1"], body(3, 2)
     assert_allclose(signal.invalid, [[starts[0] / ticks + firsts[1] / 10, starts[1] / ticks]])
-    assert nw.load(path.parent, window=(0, 1)).data.shape[1] == 2
+    trials = nw.load(path.parent, window=(0, 1), event_kinds=["interval1"])
+    assert trials.data.shape == (2, 2, 100)
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,13 @@ def test_mne_events_beside_a_recording_count_from_the_amplifier_s_start(tmp_path
         assert list(trials.table["event"]) == CODES
 
 
+def test_mne_events_of_any_name_serve_as_the_second_file(tmp_path):
+    with_events(tmp_path, "a_raw.fif", "cleaned-eve.fif")
+    trials = nw.load(tmp_path / "a_raw.fif", table_file=tmp_path / "cleaned-eve.fif", **WINDOW)
+    assert_allclose(trials.data, TRIALS * 1e-6, atol=1e-11)
+    assert names(tmp_path) == ["a_raw.fif"]
+
+
 def test_a_study_sees_a_companion_change(tmp_path):
     keys = set()
     for codes in CODES, CODES, CODES[1:] + CODES[:1]:
