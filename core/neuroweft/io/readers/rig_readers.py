@@ -210,6 +210,8 @@ class Axon(Rig, rawio.AxonRawIO):
 
 
 class OpenEphysLegacy(Rig, rawio.OpenEphysRawIO):
+    _gap_mode: bool
+
     def _parse_header(self) -> None:
         super()._parse_header()
         if self._gap_mode:  # in which neo fills the pauses with zeros
