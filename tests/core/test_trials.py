@@ -152,3 +152,9 @@ def test_what_would_lose_its_order_or_names_is_refused():
     assert set(trials[side.sort_index() == "l"].table["side"]) == {"l"}
     with pytest.raises(nw.InputError, match="xarray"):
         nw.Trials(trials.to_xarray())
+
+
+def test_classes_that_are_numbers_in_text_go_by_their_values():
+    trials = nw.Trials(np.ones((5, 1, 1)), table={"angle": ["135", "45", None, "-7.5", "45"]})
+    codes, names = trials.classes("angle")
+    assert (codes.tolist(), names) == ([2, 1, -1, 0, 1], ("-7.5", "45", "135"))

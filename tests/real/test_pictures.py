@@ -19,7 +19,8 @@ def test_units_have_their_areas(recordings):
 
 def test_cells_have_their_places(recordings):
     path = recordings / "calcium/roi_data.mat"
-    assert_array_equal(anatomy.places(nw.load(path))[1], loadmat(path)["roi_centers"])
+    trials = nw.load(path, roles={"axis 1": "5 × 8 × 31"})
+    assert_array_equal(anatomy.places(trials)[1], loadmat(path)["roi_centers"])
 
 
 def test_odd_electrodes_lie_on_the_left_and_even_ones_on_the_right(recordings):
@@ -30,3 +31,12 @@ def test_odd_electrodes_lie_on_the_left_and_even_ones_on_the_right(recordings):
     ends = [name.rstrip(".")[-1] for name in names]
     sides = [0 if end == "z" else -1 if int(end) % 2 else 1 for end in ends]
     assert_array_equal(np.sign(head.places[:, 0].round(1)), sides)
+
+
+@pytest.mark.filterwarnings("ignore:Missing constructor")
+def test_toe_off_is_where_the_files_cycle_times_put_it(recordings):
+    path = recordings / "gait/RAW_DATA.RData"
+    (walk,) = rdata.read_rda(path)["RAW_DATA"].values()
+    down, off = walk["cycles"].to_numpy().T
+    _, (_, start) = nw.load(path, preset="emg").phases
+    assert start == pytest.approx(100 * np.mean((off - down)[:-1] / np.diff(down)), abs=0.2)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Kind = Literal["spikes", "emg", "eeg", "calcium", "other"]
 CYCLE = "% of cycle"
 """The ``time_unit`` of trials whose end joins their start."""
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 class Trials:
@@ -144,7 +146,11 @@ class Trials:
     def classes(self, name: str) -> tuple[Array, tuple[str, ...]]:
         """Each trial's class number (-1 where the label is missing), and the sorted class names."""
         codes, values = self.column(name).factorize(sort=True)
-        return codes, tuple(class_name(value) for value in values)
+        names = tuple(class_name(value) for value in values)
+        if values.dtype != "category" and all(map(_NUMBER.fullmatch, names)):  # "45" before "135"
+            order = np.argsort([float(name) for name in names], kind="stable")
+            codes, names = np.append(order.argsort(), -1)[codes], tuple(names[n] for n in order)
+        return codes, names
 
     def replace(self, **changes: Any) -> Trials:
         """The same trials with some arguments changed. Arrays are shared, not copied.
