@@ -120,8 +120,10 @@ def _by_rows(table: Table, timeline: Timeline) -> Events:
         return {}
     turned = pd.DataFrame(frame.to_numpy().T).rename(columns=lambda n: str(n + 1))
     events = _of_table(Table(f"{table.name} by rows".strip(), turned), timeline)
+    named_times = (e for e in _of_table(table, timeline).values() if e.odds >= Odds.NAMED)
+    upright = any(not e.only and (np.diff(e.times) >= 0).all() for e in named_times)
     return {
-        name: replace(event, odds=min(event.odds, Odds.POSSIBLE))
+        name: replace(event, odds=min(event.odds, Odds.POSSIBLE if upright else Odds.NAMED))
         for name, event in events.items()
         if not event.only and (np.diff(event.times) > 0).all()
     }

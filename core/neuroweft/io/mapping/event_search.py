@@ -23,11 +23,12 @@ from neuroweft.io.mapping.event_lists import (
 )
 from neuroweft.io.mapping.events import Event, Odds
 from neuroweft.io.mapping.keys import rows_of_recording
-from neuroweft.io.mapping.markers import is_switch, runs_of, stepwise_channels
+from neuroweft.io.mapping.markers import is_switch, runs_of, runs_of_ones, stepwise_channels
 from neuroweft.io.mapping.recordings import Part
 from neuroweft.io.mapping.second_file import second_path
 from neuroweft.io.mapping.thresholds import Trace, crossings, traces_in
 from neuroweft.io.mapping.timeline import Timeline
+from neuroweft.io.mapping.vectors import column_name
 from neuroweft.io.readers.contents import Contents, Table
 from neuroweft.io.readers.measures import SECONDS_IN
 from neuroweft.io.readers.recording import Continuous, distinct
@@ -47,7 +48,10 @@ def events_of(part: Part, timeline: Timeline, choices: Choices, cache: Cache) ->
     events |= _added(part, second, timeline)
     yield Progress(0.6, "Finding events")
     if isinstance(signal := timeline.recording, Continuous):
-        events |= yield from _marked(signal, events, choices)
+        marked = yield from _marked(signal, events, choices)
+        added = _has_marker_of(part, signal)
+        events = {n: e for n, e in events.items() if not _repeats_marker(e, signal)}
+        events |= {name: replace(event, second=added) for name, event in marked.items()}
     if _wants_threshold(events, second, choices):
         return (yield from crossings(_traces(own, second, timeline), timeline, choices)) | events
     if choices.settings.cut in ("between", "cycles") and (traces := _traces(own, second, timeline)):
@@ -100,26 +104,50 @@ def _has_onsets(table: Table) -> bool:
 
 def _marked(signal: Continuous, listed: Events, choices: Choices) -> Task[Events]:
     """The events of the marker, and of channels that could be markers."""
-    marker, events = signal.marker, {}
-    if marker is not None:
-        given = choices.settings.marker_column != "auto"
-        events = run_events(MARKER, runs_of(marker), None, Odds.STATED if given else Odds.NAMED)
-        if given or not is_switch(marker.iloc[:, 0]):
-            return events
-    elif _best(listed) >= Odds.NAMED or choices.settings.cut in ("whole", "pieces", "onsets"):
+    marker = signal.marker
+    if marker is None:
+        if _best(listed) >= Odds.NAMED or choices.settings.cut in ("whole", "pieces", "onsets"):
+            return {}
+        found = marked_in((yield from stepwise_channels(signal)), None, Odds.POSSIBLE)
+        switches = tuple(found[f"{ONES}/start"].kind_names()) if f"{ONES}/start" in found else ()
+        return {  # a channel is never taken unasked
+            name: replace(
+                event,
+                odds=Odds.POSSIBLE,
+                channels=switches if event.table.name == ONES else (event.table.name,),
+            )
+            for name, event in found.items()
+        }
+    given = choices.settings.marker_column != "auto"
+    events = run_events(MARKER, runs_of(marker), None, Odds.STATED if given else Odds.NAMED)
+    if given or not is_switch(marker.iloc[:, 0]):
         return events
-    channels = yield from stepwise_channels(signal)
-    if channels.empty:
-        return events
-    lines = channels if marker is None else pd.concat([channels, marker.iloc[:, :1]], axis=1)
-    switches = tuple(name for name in channels if is_switch(channels[name]))
-    found = {
-        name: replace(event, channels=switches if event.table.name == ONES else (event.table.name,))
-        for name, event in marked_in(lines, None, Odds.POSSIBLE).items()
-        if marker is None or event.table.name == ONES
+    channels, idle = (yield from stepwise_channels(signal)), ~(marker.iloc[:, 0] > 0).to_numpy()
+    others = {
+        name: column.to_numpy()
+        for name, column in (*marker.iloc[:, 1:].items(), *channels.items())
+        if is_switch(column) and (column[idle] > 0).any()
     }
-    odds = Odds.POSSIBLE if marker is None else Odds.NAMED  # a channel is never taken unasked
-    return {name: replace(event, odds=odds) for name, event in found.items()} | events
+    if not others:
+        return events
+    runs = runs_of_ones(marker.iloc[:, :1].assign(**others))
+    used = tuple(name for name in others if name in channels)
+    ones = run_events(ONES, runs, None, Odds.NAMED)
+    return {name: replace(event, channels=used) for name, event in ones.items()} | events
+
+
+def _has_marker_of(part: Part, signal: Continuous) -> bool:
+    """Whether the second file gave the signal its marker."""
+    return signal.marker is not None and any(
+        signal.marker.columns[0] in (name, column_name(table, name))
+        for table in part.added
+        if len(table.frame) == signal.length
+        for name in table.frame
+    )
+
+
+def _repeats_marker(event: Event, signal: Continuous) -> bool:
+    return event.runs and signal.marker is not None and event.table.name in signal.marker
 
 
 def _best(events: Events) -> Odds:

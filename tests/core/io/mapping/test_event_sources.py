@@ -169,3 +169,29 @@ def test_a_session_of_spikes_asks_for_events(tmp_path):
     with pytest.raises(nw.InputError, match="table_file"):
         nw.load(tmp_path)
     assert nw.load(tmp_path, cut="whole").data.sum() == 900
+
+
+def test_a_matrix_with_fewer_events_than_fields_is_asked(rig):
+    load = rig(events=np.c_[TIMES, CODES, np.full(12, 0.5)][[0, 9]])
+    with pytest.raises(nw.InputError, match="events"):
+        load(**WINDOW)
+    assert_array_equal(starts(load(events="events by rows/1", **WINDOW)), STARTS[[0, 9]])
+
+
+def test_a_marker_in_the_second_file(rig):
+    load = rig(second={"trigger": pd.Series(CODES, STARTS).reindex(range(LENGTH), fill_value=0)})
+    for trials in load(**WINDOW), load(marker_column="trigger", **WINDOW):
+        assert_array_equal(starts(trials), STARTS)
+        assert list(trials.table["trigger"]) == list(CODES)
+
+
+def test_columns_of_ones_beside_the_signals(tmp_path):
+    ones = pd.DataFrame({"salt": CODES == 3, "acid": CODES == 7}, STARTS) * 1
+    signals = pd.DataFrame({"time": np.arange(LENGTH) / RATE, "a": RAMPS[0], "b": RAMPS[1]})
+    signals.join(ones).fillna(0).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(nw.InputError, match="events"):
+        nw.load(tmp_path / "a.csv", **WINDOW)
+    trials = nw.load(tmp_path / "a.csv", events="columns of ones", **WINDOW)
+    assert_array_equal(starts(trials), STARTS)
+    assert list(trials.table["event"]) == ["salt" if code == 3 else "acid" for code in CODES]
+    assert list(trials.channels) == ["a", "b"]
