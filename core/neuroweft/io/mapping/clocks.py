@@ -13,7 +13,7 @@ from neuroweft.io.readers.headings import words as words
 from neuroweft.io.readers.limits import check_size
 from neuroweft.io.readers.measures import SECONDS_IN, known_unit
 from neuroweft.io.readers.recording import Continuous, Spikes
-from neuroweft.io.readers.sheet import TIME_OF_DAY, Sheet
+from neuroweft.io.readers.sheet import TIME_OF_DAY
 
 SECONDS = {"s": 1.0, "ms": 0.001}
 _UNIT_WORDS = {
@@ -37,13 +37,6 @@ def stated_unit(name: object, unit: str = "") -> str | None:
         if (found := known_unit(text).replace("µ", "u")) in _LENGTHS:
             return found
     return "s" if unit == TIME_OF_DAY else unit_in(unit) or unit_in(name)
-
-
-def column_seconds(sheet: Sheet, name: str) -> Array | None:
-    """A column of times in seconds, if the file settles its unit."""
-    times = sheet.frame[name].to_numpy(float)
-    unit, _ = _evident_unit(times, name, sheet.units.get(name, ""), sheet.rate)
-    return times * _LENGTHS[unit] if unit in _LENGTHS else None
 
 
 def half_days_to(times: Array, first: float, last: float) -> float:

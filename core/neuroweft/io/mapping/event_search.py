@@ -55,7 +55,7 @@ def events_of(part: Part, timeline: Timeline, choices: Choices, cache: Cache) ->
     if _wants_threshold(events, second, choices):
         return (yield from crossings(_traces(own, second, timeline), timeline, choices)) | events
     if choices.settings.cut in ("between", "cycles") and (traces := _traces(own, second, timeline)):
-        choices.show("threshold_signal", None, traces)
+        choices.show("threshold_signal", None, list(traces))
     chosen = {n: e for n, e in events.items() if e.runs and e.odds == Odds.STATED}
     return chosen | ranked(events)
 

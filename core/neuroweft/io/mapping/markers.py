@@ -108,10 +108,12 @@ def with_marker(
 
     ``beside`` holds the vectors that have a value for each sample.
     """
-    if signal.marker is not None or choices.settings.marker_column in ("auto", None):
+    name, options = choices.settings.marker_column, [*beside, *signal.channels]
+    if name is None or name == "auto":
         return signal, ()
-    options = [*beside, *signal.channels]
-    name = choices.pick("marker_column", options=options)
+    if signal.marker is not None and "marker_column" in choices.offers and name not in options:
+        return signal, ()  # a table has taken it from its own columns
+    choices.pick("marker_column", options=options)
     require("channel or vector", [name], options)
     if name in beside:
         return replace(signal, marker=beside[name].reset_index(drop=True).to_frame(name)), ()

@@ -54,7 +54,9 @@ def crossings(traces: Mapping[str, Trace], timeline: Timeline, choices: Choices)
     if not traces:
         raise InputError("There is no signal to set a threshold on. Choose a second file with one.")
     question = "On which signal is the threshold that starts a trial?"
-    name = choices.ask("threshold_signal", question, next(iter(traces)), traces)
+    name = choices.ask("threshold_signal", question, next(iter(traces)), list(traces))
+    if name is None:
+        raise InputError(f"{question} Choose one, or another way to cut.")
     require("signal", [name], traces)
     trace = traces[name]
     for item in [item for item in choices.spare if f"/{item}".endswith(f"/{name}")]:
@@ -68,8 +70,6 @@ def crossings(traces: Mapping[str, Trace], timeline: Timeline, choices: Choices)
     sign, low, high = 1 if rising else -1, values.min(), values.max()
     question = f"“{name}” runs from {low:.4g} to {high:.4g}. Which level starts a trial?"
     level = choices.ask("threshold", question, float(f"{(low + high) / 2:.3g}"))
-    if level is None:
-        raise InputError(question)
     starts, stops = past_level(sign * values, sign * level)
     runs = pd.DataFrame({"start": rows[starts], "stop": rows[stops - 1] + 1})
     events = run_events(THRESHOLD, runs, clock, Odds.STATED)

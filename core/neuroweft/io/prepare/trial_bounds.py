@@ -239,8 +239,6 @@ def _usable(spans: Spans, cut: Cut) -> Spans:
         notes.count(
             f"Trials that reach across {marked}, were left out ({{}} in all).", crossing.sum()
         )
-        if crossing.any() and crossing.sum() == kept.sum():
-            notes.add("That left no trial of some recording. A shorter window may keep some.")
         kept &= ~crossing
     elif crossing.any():
         notes.add(f"The recording was left whole, though it has {marked}.")

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import neuroweft as nw
-from neuroweft.io.mapping.clocks import column_seconds, half_days_to
+from neuroweft.io.mapping.clocks import half_days_to
 from neuroweft.io.readers.text import read_text
 from neuroweft.tasks import finish
 
@@ -73,7 +73,7 @@ def test_clocks_run_across_noon_and_midnight(load, form, start):
 
 def test_a_24_hour_clock_meets_a_12_hour_one(tmp_path):
     (tmp_path / "a.csv").write_text("time,x\n23/06/22 00:25:10.5,1\n23/06/22 00:25:12,2\n", "utf-8")
-    times = column_seconds(finish(read_text(tmp_path / "a.csv")).sources["table"], "time")
+    times = finish(read_text(tmp_path / "a.csv")).sources["table"].frame["time"].to_numpy()
     start = 12 * 3600 + 25 * 60
     assert list(times + half_days_to(times, start, start + 600) - start) == [10.5, 12]
     assert half_days_to(times, 1500, 2100) == half_days_to(times, 9000, 9600) == 0

@@ -189,9 +189,30 @@ def test_columns_of_ones_beside_the_signals(tmp_path):
     ones = pd.DataFrame({"salt": CODES == 3, "acid": CODES == 7}, STARTS) * 1
     signals = pd.DataFrame({"time": np.arange(LENGTH) / RATE, "a": RAMPS[0], "b": RAMPS[1]})
     signals.join(ones).fillna(0).to_csv(tmp_path / "a.csv", index=False)
-    with pytest.raises(nw.InputError, match="events"):
-        nw.load(tmp_path / "a.csv", **WINDOW)
-    trials = nw.load(tmp_path / "a.csv", events="columns of ones", **WINDOW)
+    given = {"roles": {"acid": "marker", "salt": "label"}, **WINDOW}
+    with pytest.raises(nw.InputError, match="columns of ones"):
+        nw.load(tmp_path / "a.csv", **given)
+    trials = nw.load(tmp_path / "a.csv", events="columns of ones", **given)
     assert_array_equal(starts(trials), STARTS)
     assert list(trials.table["event"]) == ["salt" if code == 3 else "acid" for code in CODES]
     assert list(trials.channels) == ["a", "b"]
+
+
+@pytest.mark.parametrize(("unit", "scale"), [("ms", 1000), ("min", 1 / 60)])
+def test_a_log_with_a_row_of_units(rig, tmp_path, unit, scale):
+    rig()
+    rows = "".join(f"{time * scale},{code}\n" for time, code in zip(TIMES, CODES, strict=True))
+    (tmp_path / "log.csv").write_text(f"time,code\n{unit},\n{rows}", "utf-8")
+    trials = nw.load(tmp_path / "rig.mat", table_file=tmp_path / "log.csv", **WINDOW)
+    assert_array_equal(starts(trials), STARTS)
+
+
+def test_a_file_in_each_recordings_folder(tmp_path):
+    for day, times in ("mon", TIMES[:4]), ("tue", TIMES[4:]):
+        (tmp_path / day).mkdir()
+        np.savez(tmp_path / day / "rec.npz", data=RAMPS, fs=RATE)
+        pd.DataFrame({"onset": times}).to_csv(tmp_path / day / "log.csv", index=False)
+    files = sorted(tmp_path.glob("*/rec.npz"))
+    assert_array_equal(
+        starts(nw.load(files, table_file=tmp_path / "tue/log.csv", **WINDOW)), STARTS
+    )
