@@ -7,6 +7,7 @@ import pandas as pd
 
 from neuroweft.io.choices import Choices
 from neuroweft.io.mapping.cache import Cache
+from neuroweft.io.mapping.clocks import unit_in, words
 from neuroweft.io.mapping.columns import is_numeric
 from neuroweft.io.mapping.event_lists import (
     IN_SECONDS,
@@ -21,7 +22,7 @@ from neuroweft.io.mapping.event_lists import (
     ranked,
     run_events,
 )
-from neuroweft.io.mapping.events import Event, Odds
+from neuroweft.io.mapping.events import MARKS, TIMES, Event, Odds
 from neuroweft.io.mapping.keys import rows_of_recording
 from neuroweft.io.mapping.markers import is_switch, runs_of, runs_of_ones, stepwise_channels
 from neuroweft.io.mapping.recordings import Part
@@ -92,14 +93,16 @@ def _added(part: Part, second: Contents, timeline: Timeline) -> Events:
     tables = []
     for table in second.tables:
         rows = rows_of_recording(table.frame, part.path, part.entry)
-        if rows is None or len(rows) > 1 or clock_of(table) or _has_onsets(table):
+        if rows is None or len(rows) > 1 or _has_onsets(table):
             tables.append(table if rows is None else replace(table, frame=rows))
     events = events_in([*tables, *cells_of_times(second.sources, second.tables)], timeline)
     return {name: replace(event, second=True) for name, event in events.items()}
 
 
 def _has_onsets(table: Table) -> bool:
-    return any(name.lower().startswith(("onset", "start")) for name in table.frame)
+    """Whether a column's name says nothing but a time, as that of "onset age" does not."""
+    said = ({word for word in words(name) if not unit_in(word)} for name in table.frame)
+    return any(each & TIMES and each <= TIMES | MARKS for each in said)
 
 
 def _marked(signal: Continuous, listed: Events, choices: Choices) -> Task[Events]:

@@ -111,6 +111,8 @@ def _settled(
     idle = [n for n in sheet if n not in keys and role_of(n) and sheet[n].nunique() > 1]
     if keys and not sheet.duplicated(keys).any():
         return keys
+    if len(sheet) == trials.names.nunique():
+        idle += [name for name in sheet if _identifies(sheet[name])]
     if idle and trials.names.nunique() > 1 and not keys:
         question = (
             f"“{idle[0]}” in {title} holds {listed(sheet[idle[0]].dropna().unique(), most=3)}, but"
@@ -150,6 +152,15 @@ def _shared_keys(trials: Unlabelled, sheet: pd.DataFrame) -> list[str]:
 
 def _is_bare(name: str) -> bool:
     return bool(words(name)) and {*words(name)} <= {"id", "name"}
+
+
+def _identifies(column: pd.Series) -> bool:
+    """Whether a column looks like the codes or numbers of recordings."""
+    if not column.is_unique:
+        return False
+    if is_numeric(column):
+        return {*words(column.name)} <= _FILLERS and not column.is_monotonic_increasing
+    return bool(column.astype(str).str.contains(r"\d").all())
 
 
 def _counts_trials(sheet: pd.DataFrame, name: str) -> bool:

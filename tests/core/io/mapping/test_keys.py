@@ -87,3 +87,27 @@ def test_files_take_the_unit_and_spelling_of_the_first(tmp_path):
     write("b.csv", "N", 1, ["Hit", "Miss"])
     with pytest.raises(nw.InputError, match="cannot be converted"):
         nw.load(tmp_path, window=(0, 0.2))
+
+
+@pytest.fixture
+def three_people(tmp_path, load):
+    for person in 1, 2, 3:
+        signal = np.arange(6000.0).reshape(2, -1) + person / 4
+        np.savez(tmp_path / f"data/P{person}.npz", data=signal, fs=100)
+    return load
+
+
+def test_an_age_at_onset_is_no_event(three_people):
+    trials = three_people({"subject": ["P3", "P1", "P2"], "onset age": [23, 11, 28]})
+    assert trials.data.shape == (3, 2, 3000)
+    assert list(trials.table["onset age"]) == [11, 28, 23]
+
+
+@pytest.mark.parametrize("codes", [{"code": ["Q3", "Q1", "Q2"]}, {"Nr": [3, 1, 2]}])
+def test_codes_that_name_no_recording_are_asked(three_people, codes):
+    sheet = codes | {"group": list("cab")}
+    with pytest.raises(nw.InputError, match="join_by"):
+        three_people(sheet)
+    assert list(three_people(sheet, join_by=()).table["group"]) == list("cab")
+    if "Nr" in codes:
+        assert list(three_people(sheet, join_by="Nr").table["group"]) == list("abc")
