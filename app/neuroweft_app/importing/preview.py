@@ -11,7 +11,7 @@ from neuroweft.io.choices import Choices, Offer
 from neuroweft.io.importing import Imported
 from neuroweft.io.mapping.cache import Cache
 from neuroweft.io.mapping.outline import Branch, outline
-from neuroweft.io.readers.formats import readable_in, recordings_in
+from neuroweft.io.readers.folders import readable_in, recordings_in
 from neuroweft.io.summary import columns_in_words
 from neuroweft.loading import import_task
 from neuroweft.tasks import Progress, Task, portion

@@ -30,7 +30,7 @@ from neuroweft.io.prepare.presets import fluorescence
 from neuroweft.io.prepare.shaping import bounds, shape
 from neuroweft.io.prepare.steps import Shaped, mean_phases
 from neuroweft.io.prepare.trial_bounds import Spans
-from neuroweft.io.readers.formats import left_out_notes, recordings_in
+from neuroweft.io.readers.folders import left_out_notes, recordings_in
 from neuroweft.io.readers.recording import Epochs, Spikes
 from neuroweft.io.settings import ImportSettings
 from neuroweft.tasks import Progress, Task, portion

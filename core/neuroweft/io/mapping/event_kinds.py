@@ -11,7 +11,7 @@ from neuroweft.io.choices import Choices, require
 from neuroweft.io.mapping.clocks import words
 from neuroweft.io.mapping.event_lists import CODES, kind_columns
 from neuroweft.io.mapping.events import STOPS, Event, spelling
-from neuroweft.io.readers.formats import natural
+from neuroweft.io.readers.folders import natural
 from neuroweft.wording import listed
 
 _STAGES = {"response", "resp", "rt", "button", "keypress", "lick", "licks", "reward", "feedback"}

@@ -117,5 +117,9 @@ def _described(source: Source | None) -> str:
 
 
 def _peek(values: np.ndarray, count: int) -> str:
-    words = (f"{v:.4g}" if isinstance(v, float | np.floating) else str(v)[:20] for v in values)
+    words = (_number(v) if isinstance(v, float | np.floating) else str(v)[:20] for v in values)
     return ", ".join(words) + ", …" * (count > _PEEK)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.2f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"

@@ -14,7 +14,7 @@ from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.mapping.names import name_parts
 from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Source
-from neuroweft.io.readers.formats import natural
+from neuroweft.io.readers.folders import natural
 from neuroweft.io.readers.tree import says_data
 from neuroweft.wording import listed
 

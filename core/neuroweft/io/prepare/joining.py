@@ -37,9 +37,9 @@ def join(parts: Sequence[Part], pieces: Sequence[Epochs], choices: Choices) -> T
     longest = max(pieces, key=lambda piece: piece.values.shape[2])
     for name, piece in zip(names, pieces, strict=True):
         if not _same_times(piece, longest):
-            raise InputError(
-                f"The times of {name} differ from those of {names[pieces.index(longest)]}. Give a"
-                " bin width and a window that suit both, or open them one at a time."
+            raise choices.apart(
+                f"The times of {name} differ from those of {names[pieces.index(longest)]}, unless"
+                " you give a bin width and a window that suit both."
             )
     if _way_to_combine(parts, pieces, choices) == "channels":
         joined = yield from _pseudo_trials(names, pieces, choices)
@@ -145,9 +145,8 @@ def _more_trials(names: Sequence[str], pieces: Sequence[Epochs], choices: Choice
             )
         new = [channel for channel in piece.channels if fold(channel) not in places]
         if places and len(new) == len(piece.channels):
-            raise InputError(
-                f"{name} shares no channel name with {names[0]}. Rename the channels, or let each"
-                " file add channels."
+            raise choices.apart(
+                f"{name} shares no channel name with {names[0]}, so it can only add channels."
             )
         places |= {fold(channel): len(channels) + n for n, channel in enumerate(new)}
         channels += new

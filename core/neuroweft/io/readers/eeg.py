@@ -19,8 +19,8 @@ from neuroweft.io.readers import gdf
 from neuroweft.io.readers.channel_types import channel_types, described, in_volts, or_eeg
 from neuroweft.io.readers.companions import mne_events_of
 from neuroweft.io.readers.contents import Contents, Table
+from neuroweft.io.readers.faults import damaged, guarded
 from neuroweft.io.readers.fif_tags import blocks_in
-from neuroweft.io.readers.formats import damaged, guarded
 from neuroweft.io.readers.limits import VALUES_PER_STEP, check_size, check_trials
 from neuroweft.io.readers.marks import coded_events, pulses, split_marks
 from neuroweft.io.readers.recording import ACQUIRED, Continuous, Epochs

@@ -13,7 +13,7 @@ import numpy as np
 from neuroweft.arrays import Array
 from neuroweft.io.readers.contents import Block, Contents
 from neuroweft.io.readers.decoding import text_of
-from neuroweft.io.readers.formats import damaged
+from neuroweft.io.readers.faults import damaged
 from neuroweft.io.readers.limits import (
     MOST_FILE_BYTES,
     MOST_VALUES,

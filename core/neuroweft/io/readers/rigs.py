@@ -12,7 +12,7 @@ import pandas as pd
 from neuroweft.arrays import Array
 from neuroweft.io.readers.channel_types import channel_types, shared_unit, spelled
 from neuroweft.io.readers.contents import Contents, Table
-from neuroweft.io.readers.formats import guarded
+from neuroweft.io.readers.faults import guarded
 from neuroweft.io.readers.limits import VALUES_PER_STEP, check_trials
 from neuroweft.io.readers.marks import coded_events, pulses
 from neuroweft.io.readers.pauses import Piece, joined, unbroken

@@ -12,7 +12,7 @@ import pandas as pd
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.readers.contents import Contents, Source
-from neuroweft.io.readers.formats import natural
+from neuroweft.io.readers.folders import natural
 from neuroweft.io.readers.numpy_files import mapped
 from neuroweft.io.readers.pickles import numbers_under
 from neuroweft.io.readers.recording import Continuous, Stretch

@@ -6,7 +6,6 @@ import re
 import warnings
 from bisect import bisect
 from itertools import accumulate
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,6 @@ from neuroweft.io.readers.sheet import Sheet
 from neuroweft.io.readers.watching import whole_size
 from neuroweft.tasks import Progress, Task
 
-Text = bytes | mmap
 CHUNK_CELLS = 1 << 20
 _SAMPLE_BYTES = 1 << 21
 _MANY_COLUMNS = 100
@@ -32,21 +30,14 @@ _SECTION_BREAK = re.compile(rb"\n[,;\t]*\r?\n(?=[A-Za-z])")
 
 
 def read_text(path: Path) -> Task[Contents]:
-    size = whole_size(path)
-    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
-        for start in range(0, size, _SAMPLE_BYTES):
-            if not content[start : start + _SAMPLE_BYTES].isascii():
-                return (yield from _contents(text_of(content[:]).encode()))
-            yield Progress(0.0)
-        return (yield from _contents(content))  # ASCII is parsed where it lies, without a copy
-
-
-def _contents(text: Text) -> Task[Contents]:
+    whole_size(path)
+    text = text_of(path.read_bytes()).encode()
+    yield Progress(0.0)
     if text.find(b"\0", 0, _SAMPLE_BYTES) >= 0:
         raise InputError("It holds NUL characters, which no text does. Save it as “CSV UTF-8”.")
     if text.find(b"Sub Frame", 0, 1 << 16) >= 0:
         sheets: dict[str, Source] = {}
-        for part in _SECTION_BREAK.split(text[:]):  # Vicon writes several tables in one file
+        for part in _SECTION_BREAK.split(text):  # Vicon writes several tables in one file
             if b"Sub Frame" in part:
                 lines, separator, rows = _sample(part)
                 title = re.findall(r"\w[\w ]*", "\n".join(lines))[0]
@@ -55,13 +46,13 @@ def _contents(text: Text) -> Task[Contents]:
     lines, separator, rows = _sample(text)
     yield Progress(0.0)
     if are_trains(rows):
-        every = text[:].splitlines()
+        every = text.splitlines()
         split = (_rows([line.decode()], separator)[0] for line in every)
         return (yield from trains_in(split, rows, len(every)))
     return contents_of({"table": (yield from _sheet(text, lines, separator, rows))})
 
 
-def _sample(text: Text) -> tuple[list[str], str, list[Row]]:
+def _sample(text: bytes) -> tuple[list[str], str, list[Row]]:
     """The first lines, what separates their cells, and those cells."""
     sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or len(text)]
     lines = re.split(r"\r\n|\r|\n", sample.decode(), maxsplit=SAMPLE_ROWS)[:SAMPLE_ROWS]
@@ -71,7 +62,7 @@ def _sample(text: Text) -> tuple[list[str], str, list[Row]]:
     return lines, separator, _rows(lines, separator)
 
 
-def _sheet(text: Text, lines: list[str], separator: str, rows: list[Row]) -> Task[Sheet]:
+def _sheet(text: bytes, lines: list[str], separator: str, rows: list[Row]) -> Task[Sheet]:
     head = find_head(rows)
     body = [row for row in rows[head.start :] if any(row)]
     width = max(map(len, [*body, head.names or []]))
@@ -101,9 +92,9 @@ def _sheet(text: Text, lines: list[str], separator: str, rows: list[Row]) -> Tas
     return tidy(frame, head)
 
 
-def parsed(text: Text, width: int, **options: Any) -> Task[pd.DataFrame]:
+def parsed(text: bytes, width: int, **options: Any) -> Task[pd.DataFrame]:
     """What ``pandas.read_csv`` gives, in columns numbered up to ``width``, with room to stop."""
-    file: Any = io.BytesIO(text) if isinstance(text, bytes) else text
+    file = io.BytesIO(text)
     cells = CHUNK_CELLS * min(3, 1 + width // _MANY_COLUMNS)  # each column costs a chunk set-up
     chunks = []
     for chunk in pd.read_csv(
@@ -161,7 +152,7 @@ def _separator(lines: list[str]) -> str:
     return ","
 
 
-def _check_ending(text: Text, separator: str, body: list[Row]) -> None:
+def _check_ending(text: bytes, separator: str, body: list[Row]) -> None:
     last = text[max(text.rfind(end, -_SAMPLE_BYTES) for end in (b"\n", b"\r")) + 1 :].decode()
     widths = {len(row) for row in body[:-1]}
     if last.strip() and len(widths) == 1 and len(_rows([last], separator)[0]) < min(widths):

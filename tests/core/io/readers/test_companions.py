@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import neuroweft as nw
 from neuroweft.io.readers import formats
-from neuroweft.io.readers.formats import left_out_notes, recordings_in
+from neuroweft.io.readers.folders import left_out_notes, recordings_in
 from neuroweft.project.fingerprint import fingerprint_task
 from neuroweft.tasks import finish
 from tests.format_samples import CHANNELS, LABELS, ONSETS, RATE, SIGNAL, TRIALS, WINDOW

@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import neuroweft as nw
-from neuroweft.io.readers.formats import read, recordings_in
+from neuroweft.io.readers.folders import recordings_in
+from neuroweft.io.readers.formats import read
 from neuroweft.tasks import finish
 from tests import signal_files as write
 

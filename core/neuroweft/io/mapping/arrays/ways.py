@@ -14,7 +14,7 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.mapping.names import name_parts, word_for
 from neuroweft.io.readers.contents import Block, Family
-from neuroweft.io.readers.formats import natural
+from neuroweft.io.readers.folders import natural
 from neuroweft.io.readers.limits import check_variable
 
 _SIZES = re.compile(r"\d+(\s*[×x*]\s*\d+)+")
