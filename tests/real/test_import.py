@@ -117,7 +117,9 @@ def test_gait_envelopes_match_the_published_ones(recordings):
 def test_gait_people_together_and_alone(recordings):
     path = recordings / "gait/SYNS.RData"
     people = rdata.read_rda(path)["SYNS"]
-    trials = nw.load(path)
+    with pytest.raises(nw.InputError, match="also holds .*Vr"):
+        nw.load(path)
+    trials = nw.load(path, variable="SYNS/*/V")
     assert list(trials.table["recording"]) == list(people)
     assert_array_equal(trials.data, [person["V"] for person in people.values()])
     name = list(people)[7]
@@ -205,12 +207,50 @@ def test_mne_epochs(recordings):
     assert [stored.event_id[name] for name in trials.table["event"]] == list(stored.events[:, 2])
 
 
-def test_areas_and_cell_positions_describe_the_channels(recordings):
+def test_areas(recordings):
     path = recordings / "areas/session3.rds"
-    areas = nw.load(path, axes=("channel", "time")).channel_table["brain_area"]
-    assert list(areas) == list(rdata.read_rds(path)["brain_area"])
+    stored, trials = rdata.read_rds(path), nw.load(path)
+    assert_array_equal(trials.data, stored["spks"])
+    assert list(trials.channel_table["brain_area"]) == list(stored["brain_area"])
+    assert_array_equal(trials.table["contrast_right"], stored["contrast_right"].ravel())
+    assert trials.bin_width == pytest.approx(0.01)
+
+
+def test_calcium(recordings):
     path = recordings / "calcium/roi_data.mat"
-    assert_array_equal(nw.load(path).channel_table, loadmat(path)["roi_centers"])
+    stored = loadmat(path, simplify_cells=True)
+    with pytest.raises(nw.InputError, match="5 × 8 × 31"):
+        nw.load(path)
+    trials = nw.load(path, roles={"axis 1": "5 × 8 × 31"})
+    assert_array_equal(trials.data, stored["roi_sums_all"].reshape(40, 31, 634).swapaxes(1, 2))
+    assert [*map(str, trials.table["angles"])] == list(stored["angles"]) * 5
+    assert_array_equal(trials.channel_table, stored["roi_centers"])
+    assert trials.kind == "calcium"
+
+
+def test_latents(recordings):
+    path = recordings / "latents/sample_dat.mat"
+    assert_array_equal(nw.load(path).data, np.stack(loadmat(path)["dat"][0]["spikes"]))
+
+
+def test_song(recordings):
+    path = recordings / "song/MackeviciusData.mat"
+    with pytest.raises(nw.InputError, match="“SONG” or “NEURAL”"):
+        nw.load(path)
+    trials = nw.load(path, variable="NEURAL", roles={"VIDEOfs": "sampling rate"})
+    assert_array_equal(trials.data[0], loadmat(path)["NEURAL"])
+    assert trials.bin_width == pytest.approx(1 / 30)
+
+
+def test_track(recordings):
+    path = recordings / "track/spikes.mat"
+    tetrodes = loadmat(path)["spikes"][0, 0][0, 0].flat
+    units = (unit for tetrode in tetrodes for unit in tetrode.flat if unit.size)
+    counts = [size for unit in units if (size := unit["time"][0, 0].size)]
+    roles = {"index 1": "channel", "index 2": "channel"}
+    trials = nw.load(path, roles=roles, cut="whole", bin_width=1.0)
+    assert (len(counts), sum(counts)) == (31, 28_829)
+    assert_array_equal(trials.data[0].sum(axis=1), counts)
 
 
 def test_nwb_units_have_their_electrodes_and_trials_their_times(recordings):

@@ -24,6 +24,7 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
         share = 0.9 * index / len(paths), 0.9 * (index + 1) / len(paths)
         contents = yield from portion(cached(path, cache), *share)
         choices.lead = choices.lead or path
+        choices.files_differ |= not contents.sources and len(paths) > 1
         found[path] = chosen_variables(path, contents, choices)
         yield Progress(share[1])
     # Guesses hold for all files, so they are made on one that has a marker if any does.

@@ -32,6 +32,7 @@ PRESETS: dict[str | None, dict[str, Any]] = {
     "eeg": {"high_pass": 0.1, "low_pass": 30.0},
     "calcium": {"neuropil": 0.7},
 }
+_IMAGING = {"calcium", "dff", "roi", "rois", "fluorescence", "gcamp"}
 _POOR = {
     "spikes": {"noise"},
     "calcium": {"not a cell"},
@@ -70,7 +71,7 @@ def choose_preset(recording: Recording, name: str, choices: Choices) -> Kind:
         if isinstance(recording, Continuous)
         else getattr(recording, "times", 1) is not None
     )
-    raw = seeming == "spikes" or (
+    raw = seeming in ("spikes", "calcium") or (
         isinstance(recording, Continuous) and (seeming != "emg" or (glimpse(recording) < 0).any())
     )
     suggested = (
@@ -101,6 +102,8 @@ def _seeming_kind(recording: Recording, name: str, choices: Choices) -> Kind:
         return "emg"
     if "eeg" in said or are_electrodes(recording.channels):
         return "eeg"
+    if said & _IMAGING and not holds_counts(recording):
+        return "calcium"
     values = glimpse(recording)
     sparse = "spike" in name.lower() or np.sum(values == 0) > len(values) / 1000
     return "spikes" if sparse and not recording.unit and holds_counts(recording) else "other"
