@@ -117,7 +117,7 @@ def test_stop_resume_and_closing_in_mid_read(visit, qtbot, tmp_path, monkeypatch
         ("sniff", {}, (45, 30, 50)),
         ("song", {"variable": "NEURAL"}, (1, 75, 666)),
         ("track", {"cut": "pieces"}, (1968, 31, 100)),
-        ("fingers", {"cut": "pieces"}, (623, 8, 54)),
+        ("fingers", {"cut": "pieces"}, (624, 8, 53)),
         ("formats/blackrock", {}, (1, 128, 300)),
         ("formats/c3d-variants", {}, (3, 12, 600)),
         ("formats/delsys", {}, (1, 2, 210)),
@@ -130,7 +130,7 @@ def test_stop_resume_and_closing_in_mid_read(visit, qtbot, tmp_path, monkeypatch
         ("formats/neuralynx", {}, (3, 2, 2000)),
         ("formats/nex", {}, (5, 2, 100)),
         ("formats/openbci", {}, (1, 8, 1500)),
-        ("formats/xdf", {}, None),
+        ("formats/xdf", {}, (175, 8, 84)),
     ],
 )
 def test_real_folders_open_by_clicks_alone(visit, recordings, path, clicks, shape):

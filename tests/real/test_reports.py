@@ -26,7 +26,7 @@ def test_a_gait_report_tells_the_preparation_and_shows_each_synergy(recordings):
 
 def test_fifteen_walkers_share_their_synergies(recordings, tmp_path, monkeypatch):
     monkeypatch.setattr("neuroweft.export.report.render_figures", lambda *_, **__: b"")
-    walkers = nw.load(recordings / "gait/SYNS.RData")
+    walkers = nw.load(recordings / "gait/SYNS.RData", variable="SYNS/*/V")
     files = [tmp_path / f"{number}.neuroweft" for number in range(len(walkers))]
     for number, path in enumerate(files):
         nw.save_project(nw.Project(walkers.take([number])), path)

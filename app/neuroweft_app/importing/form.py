@@ -22,7 +22,17 @@ from neuroweft_app.widgets import Fold, column, plain_label, tooltip
 _SECTIONS = {"variable": "Reading", "cut": "Trials", "preset": "Preparation"}
 _FIRST_SELECTION = "channels"
 _RARE = {
-    *("kind", "start_time", "labels", "notch", "high_pass", "rectify", "low_pass"),
+    *(
+        "kind",
+        "start_time",
+        "time_zero",
+        "kind_column",
+        "labels",
+        "notch",
+        "high_pass",
+        "rectify",
+        "low_pass",
+    ),
     *("baseline", "reject", "amplitude"),
 }
 """Folded away while they do nothing."""
@@ -68,7 +78,7 @@ def _editor(name: str, options: Mapping[Any, str], how: Shown) -> Editor:
         labels = {"auto": "Unknown", **{rate: str(rate) for rate in options}}
         return ChoiceEditor(FieldType(tuple(labels), "number"), replace(how, labels=labels))
     if kind.free == "list":
-        blank_list = "None" if name in ("labels", "match_by") else "All"
+        blank_list = how.labels.get(None, "None" if name in ("labels", "match_by") else "All")
         editor = SubsetEditor(FieldType((), "list"), replace(how, labels={None: blank_list}))
         editor.offer(list(options), {})
         return editor

@@ -50,8 +50,8 @@ class Choices:
         self.roles: dict[str, Offer] = {}
         self.entangled: set[str] = set()
         """The items whose guessed roles would change once those in doubt are answered."""
-        self.spare: dict[str, str] = {}
-        """The items that nothing has used so far, each with the variable that it is in."""
+        self.spare: dict[str, tuple[str, int]] = {}
+        """The items that nothing has used so far, each with its table's name and length."""
         self.notes = Notes()
         self.files_differ = False
         self.lead: Path | None = None

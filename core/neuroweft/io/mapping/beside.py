@@ -88,8 +88,9 @@ def _role(
     if guess in (TIME, CHANNEL, MARKER):
         taken.add(guess)
     if not given and guess == IGNORE:
-        choices.spare[path] = table.name
-    choices.role(path, guess, [*fitting, IGNORE], evidence=evidence)
+        choices.spare[path] = table.name, len(column)
+    of_events = [LABEL] * (LABEL not in lengths)  # which become trials later
+    choices.role(path, guess, [*fitting, *of_events, IGNORE], evidence=evidence)
     return given or guess
 
 
@@ -116,22 +117,6 @@ def channel_tables(recording: Recording, added: Sequence[Table]) -> list[Table]:
         return _guess(table, name, fitting)[0]
 
     return [replace(t, roles={name: role(t, name) for name in t.frame}) for t in added]
-
-
-def events_in_cells(sources: Mapping[str, Source], choices: Choices) -> list[Table]:
-    """A cell with a vector of times for each kind of event, as one table."""
-    tables = []
-    for path, source in sources.items():
-        if isinstance(source, Family) and choices.settings.roles.get(path) != IGNORE:
-            lists = len(source.nesting) == 1 and source.largest.size == max(source.largest.shape)
-            if lists and all(
-                (np.diff(leaf.ravel().astype(float)) > 0).all() for leaf in source.leaves
-            ):
-                kinds = (source.places[:, 0] + 1).repeat([leaf.size for leaf in source.leaves])
-                times = np.concatenate(source.leaves, axis=None, dtype=float)
-                frame = pd.DataFrame({"onset": times, "kind": kinds}).sort_values("onset")
-                tables.append(Table(path, frame.reset_index(drop=True), kinds="kind"))
-    return tables
 
 
 def still_wanted(tables: Sequence[Table], given: Mapping[str, str]) -> list[Table]:
@@ -229,10 +214,10 @@ def behaviour_of(
         )
         if role == BEHAVIOUR and fits:
             found[path if name in found else name] = _signals(source, shape[0] or None, recording)
-            for spare in [item for item, owner in choices.spare.items() if owner == path]:
+            for spare in [item for item, (owner, _) in choices.spare.items() if owner == path]:
                 del choices.spare[spare]
         elif path not in choices.settings.roles:
-            choices.spare[path] = path
+            choices.spare[path] = path, 0
     return found
 
 

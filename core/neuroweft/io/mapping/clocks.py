@@ -145,7 +145,8 @@ def clocked(signal: Continuous, clock: Array, notes: Notes) -> Continuous:
         step = usual
     gaps = np.flatnonzero(steps > 1.5 * step + 10 * jitter)
     step = float(clock[-1] - clock[0] - steps[gaps].sum()) / (len(steps) - len(gaps))
-    leeway = 1e-4 if jitter < usual / 200 else 5e-4
+    exact = np.percentile(np.abs(steps[:100_000] - usual), 99) < usual / 200
+    leeway = 1e-4 if exact else 5e-4
     rate: float = round(1 / step) if abs(round(1 / step) * step - 1) < leeway else 1 / step
     if signal.rate and abs(signal.rate * step - 1) < _DRIFT + 2 * jitter / np.ptp(clock):
         rate = signal.rate

@@ -15,6 +15,8 @@ from neuroweft.io.mapping.arrays.arranging import arrange, without_blank_units
 from neuroweft.io.mapping.arrays.clues import Clue, clues_to
 from neuroweft.io.mapping.arrays.ways import Layout, Way, layout_of
 from neuroweft.io.mapping.clocks import clocked, spikes_in_seconds
+from neuroweft.io.mapping.event_lists import cells_of_times
+from neuroweft.io.mapping.keys import rows_of_recording
 from neuroweft.io.mapping.sheets import from_sheet
 from neuroweft.io.mapping.surroundings import (
     Surroundings,
@@ -60,6 +62,7 @@ class File:
     members: Members
     added: Sequence[Table]
     choices: Choices
+    n_files: int
 
     @property
     def holds_arrays(self) -> bool:
@@ -109,8 +112,18 @@ class File:
         )
         return "/".join(worded)
 
+    def _beside_axes(self) -> list[Table]:
+        """A sheet with a row for each recording says nothing about the axes of one."""
+        counts = {self.n_files, len(self.members)} - {1}
+        return [
+            table
+            for table in self.added
+            if len(table.frame) not in counts
+            and rows_of_recording(table.frame, self.path, "") is None
+        ]
+
     def _clues(self, layout: Layout, found: Surroundings) -> list[Clue]:
-        tables = with_roles([*self.added, *found.tables], self.choices.settings.roles)
+        tables = with_roles([*self._beside_axes(), *found.tables], self.choices.settings.roles)
         return clues_to(layout, tables, found.scalars)
 
     def _arranged(self, layout: Layout, found: Surroundings, entry: str) -> Task[Part]:
@@ -128,7 +141,7 @@ class File:
         choices, bare = self.choices, self.holds_arrays
         found = found.with_roles(choices.settings.roles)
         tables = beside.roles_beside(recording, found.tables, choices, bare=bare)
-        added = beside.channel_tables(recording, self.added) if bare else []
+        added = beside.channel_tables(recording, self._beside_axes()) if bare else []
         recording = beside.described(recording, [*added, *tables], choices)
         if isinstance(recording, Spikes):
             leaf = name.rpartition("/")[2]  # a variable called "s" names no unit
@@ -148,7 +161,9 @@ class File:
                 choices.pick("events", path_of(table, column))
         tables = beside.still_wanted(tables, choices.settings.roles)
         if LABEL not in beside.lengths_of(recording):
-            tables += beside.events_in_cells(found.sources, choices)
+            given = choices.settings.roles
+            wanted = {n: each for n, each in found.sources.items() if given.get(n) != IGNORE}
+            tables += cells_of_times(wanted, found.tables)
         return Part(
             self.path,
             name,

@@ -91,6 +91,7 @@ def stepwise_channels(signal: Continuous) -> Task[pd.DataFrame]:
     still = (np.diff(glance) != 0).mean(axis=1) <= 0.25
     whole = (glance % 1 == 0).all(axis=1)
     switched = ((glance == 0) | (glance == glance.max(axis=1, keepdims=True))).all(axis=1)
+    switched &= (np.diff(glance) > 0).sum(axis=1) > 1  # one blip may be a quiet cell's
     coded = still & (whole | switched)
     counts = whole.all() and glance.min() >= 0 and (glance == 0).any(axis=1).mean() > 0.5
     if counts or coded.all() or not 0 < coded.sum() <= 16:

@@ -35,7 +35,7 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
     for path in dict.fromkeys([lead, *paths]):
         try:
             added = yield from portion(added_tables(path, choices, cache), 0.9, 0.9)
-            file = File(path, cache[path], found[path], added, choices)
+            file = File(path, cache[path], found[path], added, choices, len(paths))
             parts[path] = yield from portion(file.parts(), 0.9, 1, "Arranging")
         except InputError as error:
             if path is lead:

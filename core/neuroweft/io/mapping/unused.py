@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from neuroweft.io.choices import Choices
-from neuroweft.io.roles import EVENTS
+from neuroweft.io.roles import EVENTS, LABEL
 from neuroweft.wording import listed
 
 
@@ -22,9 +22,10 @@ def note_unused(choices: Choices) -> None:
     for item, table in choices.spare.items():
         if table not in tables:
             numbered = item.rpartition("/")[2].isdigit()  # a column of a matrix
-            unused[table if numbered else item] = None
-        elif any(_names(item, name) for name in used):
-            choices.roles[item] = replace(choices.roles[item], value=EVENTS)
+            unused[table[0] if numbered else item] = None
+        else:
+            role = EVENTS if any(_names(item, name) for name in used) else LABEL
+            choices.roles[item] = replace(choices.roles[item], value=role)
     if unused:
         choices.notes.add(f"The file also holds {listed(unused, most=6)}, not used here.")
 

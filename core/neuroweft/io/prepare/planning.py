@@ -45,7 +45,13 @@ def planned(
         timeline = Timeline(recording, choices, from_one=part.path.suffix.lower() == ".mat")
         share = index / len(parts), (index + 1) / len(parts)
         events = yield from portion(events_of(part, timeline, choices, cache), *share)
-        cuts[part] = choose_cut(timeline, events, choices, folder=part.path.is_dir())
+        try:
+            cuts[part] = choose_cut(timeline, events, choices, folder=part.path.is_dir())
+        except InputError as error:
+            if part.path == parts[0].path or choices.is_open("cut"):
+                raise
+            names = f"{part.path.name} differs from {parts[0].path.name}"
+            raise choices.apart(f"{names}. {error}") from error
     if cuts:
         cuts = dict(zip(cuts, agreed(list(cuts.values()), choices), strict=True))
     plans = [cuts.get(part) for part in parts]

@@ -182,3 +182,17 @@ def test_files_whose_axes_differ_are_not_read_alike(tmp_path):
         np.savez(tmp_path / name, x=NOISE.transpose(order), y=[0, 1] * 4, t=np.arange(12) / 100)
     with pytest.raises(nw.InputError, match=r"b\.npz differs"):
         nw.load(tmp_path)
+
+
+@pytest.mark.parametrize("key", ["file", "code"])
+def test_a_sheet_of_people_is_no_clue_to_the_axes(tmp_path, key):
+    signals, names = RNG.normal(size=(3, 3, 900)), ["p1", "p2", "p3"]
+    (tmp_path / "data").mkdir()
+    for name, signal in zip(names, signals, strict=True):
+        np.savez(tmp_path / "data" / name, x=signal, fs=100)
+    sheet = {key: names if key == "file" else ["x", "y", "z"], "group": ["a", "b", "a"]}
+    pd.DataFrame(sheet).to_csv(tmp_path / "people.csv", index=False)
+    order = {} if key == "file" else {"join_by": ()}
+    trials = nw.load(tmp_path / "data", table_file=tmp_path / "people.csv", **order)
+    assert_array_equal(trials.data, signals)
+    assert list(trials.table["group"]) == ["a", "b", "a"]
