@@ -19,7 +19,7 @@ def cut(raw, samples, first, last):
 
 
 def test_imagery_agrees_with_mne(recordings):
-    trials = nw.load(recordings / "imagery", window=(0.5, 3.5))
+    trials = nw.load(recordings / "imagery", event_kinds=(), window=(0.5, 3.5))
     expected, labels = [], []
     for path in sorted((recordings / "imagery").glob("*.edf")):
         raw = mne.io.read_raw_edf(path, **QUIET)
@@ -96,7 +96,8 @@ def test_neuroexplorer_agrees_with_its_bytes(recordings):
         assert_allclose(train, body(entity, 1)[0] / ticks)
     signal, (starts, firsts) = contents.sources["continuous1"], body(3, 2)
     assert_allclose(signal.invalid, [[starts[0] / ticks + firsts[1] / 10, starts[1] / ticks]])
-    assert nw.load(path.parent, window=(0, 1)).data.shape[1] == 2
+    trials = nw.load(path.parent, window=(0, 1), event_kinds=["interval1"])
+    assert trials.data.shape == (2, 2, 100)
 
 
 @pytest.mark.parametrize(
@@ -113,6 +114,6 @@ def test_c3d_agrees_with_ezc3d(recordings, name):
 
 def test_c3d_header_events(recordings):
     path = recordings / "formats/c3d-variants/pc_int.c3d"
-    trials = nw.load(path, window=(0, 0.02))
+    trials = nw.load(path, event_kinds=(), window=(0, 0.02))
     assert trials.table["event"][0] == "RHS"
     assert_allclose(trials.data[0], ezc3d.c3d(str(path))["data"]["analogs"][0, :, 76:80])
