@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 from neuroweft_app.widgets import ActionButton, column, empty, plain_label, row
 
 _FORMATS = (
-    "MATLAB, NumPy, NWB, HDF5, phy, suite2p, EEGLAB, FIF, EDF, BrainVision, C3D, RData, CSV, Excel"
+    "MATLAB, NumPy, R, HDF5, CSV, Excel, NWB, phy, suite2p, EEG formats, XDF, C3D and rigs’ files"
 )
 _CENTRE = Qt.AlignmentFlag.AlignHCenter
 
