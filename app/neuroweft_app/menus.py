@@ -39,10 +39,10 @@ def build_menus(window: "MainWindow") -> None:
     _fill(bar.addMenu("&Edit"), [undo, redo])
 
     analysing = window.analysing
-    _fill(
-        bar.addMenu("&Analysis"),
-        [analysing.run, window.stop, analysing.study, None, *window.run_actions.all],
-    )
+    analysis = bar.addMenu("&Analysis")
+    _fill(analysis, [analysing.run, analysing.add, window.stop, analysing.resume, None])
+    _fill(analysis, [window.aligning.another, window.aligning.run_all, analysing.study, None])
+    _fill(analysis, window.run_actions.all)
 
     view = bar.addMenu("&View")
     tabs = window.results.tabs

@@ -2,7 +2,7 @@
 
 import html
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QFrame,
@@ -62,6 +62,20 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(content)
     return area
+
+
+class Snug(QWidget):
+    """A column that is just as high as its wrapped texts need, which a dock would not heed."""
+
+    def __init__(self, *widgets: QWidget) -> None:
+        super().__init__()
+        self._column = column(*widgets, parent=self)
+        self._column.setSpacing(0)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            self.setFixedHeight(self._column.totalHeightForWidth(self.width()))
+        return super().event(event)
 
 
 class ActionButton(QPushButton):

@@ -4,9 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
 from neuroweft_app.actions import Actions
+from neuroweft_app.actions.aligning import AlignmentActions
 from neuroweft_app.actions.analysing import AnalysisActions
 from neuroweft_app.actions.exporting import ExportActions
 from neuroweft_app.actions.help import HelpActions
@@ -16,6 +17,7 @@ from neuroweft_app.actions.runs import RunActions
 from neuroweft_app.actions.view import ViewActions
 from neuroweft_app.job import Job
 from neuroweft_app.menus import build_menus
+from neuroweft_app.panels.alignment import AlignmentRow
 from neuroweft_app.panels.banner import Banner
 from neuroweft_app.panels.data import DataPanel
 from neuroweft_app.panels.parameters import ParametersPanel
@@ -24,7 +26,7 @@ from neuroweft_app.panels.runs import ProgressRow, RunsPanel
 from neuroweft_app.panels.welcome import WelcomePanel
 from neuroweft_app.session import Session
 from neuroweft_app.warm_up import warm_up_and_freeze
-from neuroweft_app.widgets import ActionButton, column, plain_label
+from neuroweft_app.widgets import ActionButton, Snug, column, plain_label
 from neuroweft_app.worker import Worker
 
 _Area = Qt.DockWidgetArea
@@ -46,16 +48,17 @@ class MainWindow(QMainWindow):
         self.view = ViewActions(self, session)
         self.help = HelpActions(self, session)
         self.analysing = AnalysisActions(self, session)
-        self.projects = ProjectActions(self, session, self.analysing.job)
-        self.opening = OpeningActions(self, session, self.projects, self.analysing.job)
+        self.projects = ProjectActions(self, session, self.analysing.queue)
+        self.opening = OpeningActions(self, session, self.projects)
+        self.aligning = AlignmentActions(self, self.opening, self.analysing, self.projects)
         self.stop = self.analysing.action("&Stop", self._stop, "Esc", "Stop what is running (Esc)")
         self._add_panels()
         self.exporting = ExportActions(self, session, self.results)
         self.run_actions = RunActions(self, self.runs, self.analysing, self.opening)
         self.runs.add_actions([], {"Export report…": self.exporting.report})
         self.projects.writes.append(self.exporting.job)
-        self.jobs = [self.analysing.job, self.opening.job, self.projects.reading]
-        self.jobs += self.projects.writes
+        self.jobs = [self.analysing.job, self.analysing.comparing, self.aligning.job]
+        self.jobs += [self.opening.job, self.projects.reading, *self.projects.writes]
         self._connect()
         build_menus(self)
         self.setAcceptDrops(True)
@@ -96,7 +99,7 @@ class MainWindow(QMainWindow):
         self.banner = Banner()
         ways_in = [opening.files, opening.folder, self.projects.open]
         self.welcome = WelcomePanel(ways_in, [*opening.examples, self.help.manual])
-        self.results = ResultsPanel(session, analysing.job)
+        self.results = ResultsPanel(session, analysing.queue.watch)
         self._centre = QStackedWidget()
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.results)
@@ -105,12 +108,12 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
 
         self.data = DataPanel(session, opening.files, opening.again)
-        self.data.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        self.parameters = ParametersPanel(session, analysing.run, self.stop)
-        self.runs = RunsPanel(session, analysing.job)
+        self.alignment = AlignmentRow(self.aligning)
+        self.parameters = ParametersPanel(session, analysing.run, analysing.add, self.stop)
+        self.runs = RunsPanel(session, analysing.queue, analysing.resume)
         self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
         for title, panel, area in (
-            ("Data", self.data, _Area.LeftDockWidgetArea),
+            ("Data", Snug(self.data, self.alignment), _Area.LeftDockWidgetArea),
             ("Parameters", self.parameters, _Area.LeftDockWidgetArea),
             ("Runs", self.runs, _Area.BottomDockWidgetArea),
         ):
@@ -131,23 +134,24 @@ class MainWindow(QMainWindow):
             group.failed.connect(self.show_error)
             group.noted.connect(self._note)
         for job in self.findChildren(Job):
-            job.failed.connect(self.show_error)
+            if job is not self.analysing.job:  # whose failures the queue names
+                job.failed.connect(self.show_error)
+        self.analysing.submitted.connect(self.banner.hide)
+        self.projects.left.connect(self.analysing.comparing.stop)
         for job in self.jobs:
-            job.began.connect(self.banner.hide)
             job.began.connect(self._show_activity)
             job.ended.connect(self._show_activity)
         for job in self.jobs[1:]:
+            job.began.connect(self.banner.hide)
             self.statusBar().addPermanentWidget(progress := ProgressRow(job))
             stop = self.analysing.action("Stop", partial(self._stop_job, job))
             progress.add(ActionButton(stop))
             progress.hide()
 
     def _ask(self, analysis: str) -> None:
-        if self.analysing.job.busy:
-            self._note("Another analysis is running. Wait for it, or press Stop.")
-        elif self.parameters.commit():
+        if self.parameters.commit():
             self.parameters.choose(analysis)
-            self.analysing.run.trigger()
+            self.analysing.run_or_add()
 
     def _stop(self) -> None:
         """One job at a time and writes last, so that stopping a run does not cost a save."""
@@ -155,7 +159,7 @@ class MainWindow(QMainWindow):
             self._stop_job(job)
 
     def _stop_job(self, job: Job) -> None:
-        job.stop()
+        (self.analysing.queue if job is self.analysing.job else job).stop()
         self._note(f"Stopped “{job.title}”")
 
     def _note(self, text: str) -> None:

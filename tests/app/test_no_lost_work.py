@@ -173,10 +173,9 @@ def test_leaving_in_mid_run_asks(user, path, slowly):
     assert len(names(path)) == 2
 
 
-def test_other_trials_wait_for_a_run(user, path, slowly):
+def test_other_trials_do_not_end_a_run(user, path, slowly):
     slowly("neuroweft_app.actions.analysing", "analysis_task")
     user.click("Run", user.window.parameters)
-    user.presses = ["Wait for It"]
     user.example("Simulated EMG")
     assert (len(user.session.runs), user.session.trials.kind) == (2, "emg")
 

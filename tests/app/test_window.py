@@ -57,9 +57,9 @@ def test_a_second_import_in_mid_run_leaves_no_stale_plot(user, tmp_path):
     user.enter("Permutations", "10000")
     user.click("Run", user.window.parameters)
     wait_until(lambda: user.window.results.pages["Overview"].page is not None)
-    user.example("Simulated EMG")
+    user.menu("Simulated EMG")
+    wait_until(lambda: user.session.trials.kind == "emg" and user.window.results.grid.figures)
     pause(200)
-    assert not user.session.runs
     assert all(page.page is None for page in user.window.results.pages.values())
     assert user.window.results.grid.figures[0].tiles[0].name == "Pectoralis"
 

@@ -163,6 +163,16 @@ class User:
         self.import_dialog(*paths)
         self.confirm_import()
 
+    def align_to_another(self, event):
+        self.enter("Aligned to", "Another event", self.window.alignment)
+        self.settle()
+        box = self.window.opening.dialog.form.rows["events"].editor.box
+        box.hidePopup()
+        box.setCurrentIndex(index := box.findText(event, Qt.MatchFlag.MatchContains))
+        box.activated.emit(index)
+        self.settle()
+        self.confirm_import()
+
     def example(self, name="Simulated spikes"):
         self.menu(name)
         self.settle()
@@ -177,7 +187,7 @@ class User:
     def choose_runs(self, *runs):
         view = self.window.runs.list
         for number, run in enumerate(runs):
-            item = view.topLevelItem(self.session.runs[::-1].index(run))
+            item = self.window.runs.item(run)
             view.scrollToItem(item)
             keys = Qt.KeyboardModifier.ControlModifier if number else Qt.KeyboardModifier.NoModifier
             place = view.visualItemRect(item).center()

@@ -1,72 +1,108 @@
 """Making runs: analyses, comparisons of runs, and studies."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from neuroweft.analyses.registry import analysis_task
 from neuroweft.data.trials import Trials
+from neuroweft.errors import InputError
 from neuroweft.findings import Result
-from neuroweft.project.saving import Origin, Run, record_run
+from neuroweft.project.saving import Origin, Run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
+from neuroweft.wording import joined
 from neuroweft_app.actions import Actions
-from neuroweft_app.dialogs.waiting import end_run
 from neuroweft_app.job import Job
-from neuroweft_app.offered import offered_analysis
+from neuroweft_app.run_names import numbered, run_title
+from neuroweft_app.run_queue import Order, RunQueue
 from neuroweft_app.session import Session
 
 if TYPE_CHECKING:
     from neuroweft.io.importing import Imported
 
+_Work = Callable[[], Task[Result]]
+
 
 class AnalysisActions(Actions):
+    submitted = Signal()
+
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window, session)
-        self.job = Job(self)
+        self.queue = RunQueue(session, self)
+        self.job, self.comparing = self.queue.job, Job(self)
         self.commit_settings: Callable[[], bool] = lambda: True
-        self.run = self.action("&Run", self._run, "Ctrl+R", "Run the analysis (Ctrl+R)")
+        self.run = self.action("&Run", self.run_or_add, "Ctrl+R", "Run the analysis (Ctrl+R)")
+        self.add = self.action(
+            "A&dd to the Queue",
+            partial(self._submit, self.queue.add),
+            "Ctrl+Shift+R",
+            "Run these settings in their turn, while you keep working (Ctrl+Shift+R)",
+        )
+        self.resume = self.action(
+            "Res&ume the Queue", self.queue.resume, tip="Go on with the runs that are waiting"
+        )
         self.study = self.action(
             "Run on &Many Files…",
             self._ask_for_study,
             tip="Import and analyse each file with the current settings, and summarise them all",
         )
-        session.trials_changed.connect(self.job.stop)
-        for signal in (session.trials_changed, self.job.began, self.job.ended):
-            signal.connect(self._enable)
+        session.trials_changed.connect(self._enable)
+        self.queue.changed.connect(self._enable)
+        self.queue.failed.connect(self.failed)
+        self.queue.finished.connect(lambda _, run: self.noted.emit(f"Finished “{run.name}”"))
         self._enable()
 
-    def compare(self, runs: list[Run]) -> None:
-        self._start(_comparison_task(runs), "Comparison", runs[-1].recipe, None, "comparison")
+    def run_or_add(self) -> None:
+        self._submit(self.queue.run)
+
+    def analysis_order(self, trials: Trials, recipe: Recipe) -> Order:
+        earlier = [each.recipe for each in self._made() if each.origin == "analysis"]
+        work = partial(analysis_task, trials, recipe)
+        return self._order(work, run_title(recipe, earlier), recipe, trials, "analysis")
+
+    def compare(self, runs: Sequence[Run]) -> None:
+        self._show_now(partial(_comparison_task, runs), "Comparison", runs)
+
+    def set_side_by_side(self, runs: Sequence[Run]) -> None:
+        self._show_now(partial(_side_by_side_task, runs), "Side by side", runs)
 
     def apply(self, run: Run, imported: "Imported") -> None:
         from neuroweft.study.transfer import transfer_task
 
-        task, recipe = (
-            transfer_task(run, imported.trials),
-            run.recipe.changed(data=imported.settings),
-        )
-        self._start(task, f"{run.name}, applied", recipe, imported.trials, "transfer")
+        work = partial(transfer_task, run, imported.trials)
+        recipe, title = run.recipe.changed(data=imported.settings), f"{run.name}, applied"
+        self.queue.run(self._order(work, title, recipe, imported.trials, "transfer"))
 
-    def _run(self) -> None:
-        trials = self.session.trials
-        if trials is not None and not self.job.busy and self.commit_settings():
-            recipe = self.session.recipe
-            title = offered_analysis(recipe.analysis).title
-            self._start(analysis_task(trials, recipe), title, recipe, trials, "analysis")
+    def _submit(self, to: Callable[[Order], None]) -> None:
+        if (trials := self.session.trials) is not None and self.commit_settings():
+            try:
+                order = self.analysis_order(trials, self.session.recipe)
+            except InputError as error:
+                self.failed.emit(str(error))
+            else:
+                self.submitted.emit()
+                to(order)
+
+    def _show_now(self, work: _Work, title: str, runs: Sequence[Run]) -> None:
+        """What is made of finished runs is quick, and need not wait for the queue."""
+        numbers = [run.name.partition(". ")[0] for run in runs]
+        title += f": {joined(numbers)}" * all(map(str.isdecimal, numbers))
+        order = self._order(work, title, runs[-1].recipe, None, "comparison")
+        self.comparing.start(order.task(), order.name, self.session.add_run)
 
     def _ask_for_study(self) -> None:
         from neuroweft.study.batch import batch_task
         from neuroweft_app.dialogs.study import StudyDialog
 
         def start(dialog: StudyDialog, recipe: Recipe) -> None:
-            task = batch_task(recipe, dialog.files, dialog.folder, overwrite=dialog.overwrite)
-            recipe = recipe.changed(data=recipe.data.changed(files=tuple(map(str, dialog.files))))
-            self._start(task, "Study", recipe, None, "study")
+            files, folder = dialog.files, dialog.folder
+            work = partial(batch_task, recipe, files, folder, overwrite=dialog.overwrite)
+            recipe = recipe.changed(data=recipe.data.changed(files=tuple(map(str, files))))
+            self.queue.run(self._order(work, "Study", recipe, None, "study"))
 
         if self.commit_settings():
             dialog = StudyDialog(self.window)
@@ -74,27 +110,31 @@ class AnalysisActions(Actions):
             dialog.accepted.connect(partial(start, dialog, self.session.recipe))
             dialog.open()
 
-    def _start(
-        self, task: Task[Result], title: str, recipe: Recipe, trials: Trials | None, origin: Origin
-    ) -> None:
-        if not end_run(self.window, self.job):
-            return
-        numbers = [re.match(r"\d{1,9}", run.name) for run in self.session.runs]
-        number = 1 + max([len(numbers), *(int(found[0]) for found in numbers if found)])
-        name = f"{number}. {title}"
+    def _made(self) -> list[Run | Order]:
+        return [*self.session.runs, *self.queue.orders]
 
-        def recorded() -> Task[Run]:
-            result = yield from task
-            return record_run(name, recipe, result.findings(), trials, origin)
-
-        self.job.start(recorded(), name, self.session.add_run)
+    def _order(
+        self, work: _Work, title: str, recipe: Recipe, trials: Trials | None, origin: Origin
+    ) -> Order:
+        names = [each.name for each in self._made()] + [self.comparing.title] * self.comparing.busy
+        return Order(numbered(title, names), recipe, trials, origin, work)
 
     def _enable(self) -> None:
-        for action in (self.run, self.study):
-            action.setEnabled(self.session.trials is not None and not self.job.busy)
+        ready, idle = self.session.trials is not None, self.queue.current is None
+        self.run.setEnabled(ready and idle)
+        self.resume.setEnabled(idle and bool(self.queue.waiting))
+        for action in (self.add, self.study):
+            action.setEnabled(ready)
 
 
-def _comparison_task(runs: list[Run]) -> Task[Result]:
+def _side_by_side_task(runs: Sequence[Run]) -> Task[Result]:
+    yield Progress(0.0, "Arranging")
+    from neuroweft.study.alignments import SideBySide
+
+    return SideBySide(tuple(runs))
+
+
+def _comparison_task(runs: Sequence[Run]) -> Task[Result]:
     yield Progress(0.0, "Comparing")
     from neuroweft.study.compare import compare_runs
 

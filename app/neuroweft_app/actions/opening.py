@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from neuroweft.analyses.registry import find_analysis
@@ -17,8 +17,8 @@ from neuroweft.simulate import Example, simulate
 from neuroweft.tasks import Task
 from neuroweft_app.actions import Actions
 from neuroweft_app.actions.projects import ProjectActions
+from neuroweft_app.carrying import Carried, carried_task
 from neuroweft_app.dialogs import ask
-from neuroweft_app.dialogs.waiting import end_run
 from neuroweft_app.job import Job
 from neuroweft_app.session import Session
 from neuroweft_app.starting_recipe import starting_recipe
@@ -35,11 +35,11 @@ _EXAMPLES: dict[Example, str] = {
 
 
 class OpeningActions(Actions):
-    def __init__(
-        self, window: QWidget, session: Session, projects: ProjectActions, running: Job
-    ) -> None:
+    dialog_opened = Signal(object)
+
+    def __init__(self, window: QWidget, session: Session, projects: ProjectActions) -> None:
         super().__init__(window, session)
-        self._projects, self._running = projects, running
+        self._projects = projects
         self.job = Job(self)
         self.dialog: ImportDialog | None = None
         self.files = self.action(
@@ -56,7 +56,7 @@ class OpeningActions(Actions):
         )
         self.again = self.action(
             "&Change Import…",
-            lambda: self._import(session.recipe.data.files, session.recipe.data),
+            self.change_import,
             tip="Import the same files with another window, bin width or preparation",
         )
         self.recipe = self.action(
@@ -68,6 +68,7 @@ class OpeningActions(Actions):
             self.action(text, partial(self.open_example, kind)) for kind, text in _EXAMPLES.items()
         ]
         session.project_changed.connect(self._enable)
+        projects.left.connect(self.job.stop)
         self._enable()
 
     def open_paths(self, paths: Sequence[str]) -> None:
@@ -76,9 +77,15 @@ class OpeningActions(Actions):
             self._projects.open_file(Path(paths[0]))
         elif suffix == ".toml":
             task = _recipe_task(Path(paths[0]), self.session.project)
-            self.job.start(task, "Opening the recipe", lambda found: self._take(*found))
+            self.job.start(
+                task, "Opening the recipe", lambda found: self.session.set_trials(*found)
+            )
         elif paths:
             self._import(paths, None)
+
+    def change_import(self, **changes: object) -> None:
+        data = self.session.recipe.data
+        self._import(data.files, data.changed(**changes))
 
     def open_example(self, kind: Example) -> None:
         self.job.start(_example_task(kind), "Simulating", self._take_example)
@@ -98,6 +105,7 @@ class OpeningActions(Actions):
             dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             dialog.finished.connect(partial(self._close_dialog, then))
             dialog.open()
+            self.dialog_opened.emit(dialog)
 
         if self.dialog is None:
             self.job.start(warm_up(), "Opening", show)
@@ -111,24 +119,35 @@ class OpeningActions(Actions):
         self.ask_for_trials(paths, settings, self._take_import)
 
     def _take_import(self, imported: "Imported") -> None:
-        recipe, trials = self.session.recipe, imported.trials
-        same_files = imported.settings.files == recipe.data.files
-        columns = [*trials.table, *(new.name for new in recipe.selection.derived)]
-        if not (same_files and recipe.decoding.label in columns):
-            recipe = starting_recipe(trials)
-        self._take(trials, recipe.changed(data=imported.settings))
+        """The same files keep the settings that still apply. Other files start afresh."""
+        trials, data = imported.trials, imported.settings
+        if self.session.trials is not None and data.files == self.session.recipe.data.files:
+            self.carry_on(partial(carried_task, trials=trials, data=data))
+        else:
+            self.session.set_trials(trials, starting_recipe(trials).changed(data=data))
+
+    def carry_on(self, work: Callable[[Project], Task[Carried]]) -> None:
+        """Go on with the trials and the settings that ``work`` makes of the open ones."""
+        before = self.session.project
+
+        def take(carried: Carried) -> None:
+            if self.session.recipe.data.files != before.recipe.data.files:
+                return
+            if self.session.recipe is not before.recipe:  # edited meanwhile
+                self.carry_on(work)
+                return
+            self.session.set_trials(carried.trials, carried.recipe)
+            if carried.dropped:
+                self.failed.emit(carried.notice)
+
+        self.job.start(work(before), "Keeping the settings", take)
 
     def _take_example(self, trials: Trials) -> None:
         session, recipe = self.session, starting_recipe(trials)
         if session.trials is None and not session.runs:
             session.open(Project(trials, recipe))  # nothing here is worth a question on closing
         else:
-            self._take(trials, recipe)
-
-    def _take(self, trials: Trials, recipe: Recipe) -> None:
-        """Other trials would stop a run."""
-        if trials is self.session.trials or end_run(self.window, self._running):
-            self.session.set_trials(trials, recipe)
+            session.set_trials(trials, recipe)
 
     def _enable(self) -> None:
         self.again.setEnabled(bool(self.session.recipe.data.files))

@@ -20,9 +20,10 @@ from neuroweft.tasks import Task
 from neuroweft_app.actions import Actions
 from neuroweft_app.autosave import Abandoned, Autosave
 from neuroweft_app.dialogs import ask
-from neuroweft_app.dialogs.waiting import end_run, wait_for
+from neuroweft_app.dialogs.waiting import end_runs, wait_for
 from neuroweft_app.job import Job
 from neuroweft_app.preferences import recent_files, remember_file
+from neuroweft_app.run_queue import Order, RunQueue
 from neuroweft_app.session import Session
 from neuroweft_app.warm_up import warm_up
 
@@ -31,13 +32,15 @@ _Key = QKeySequence.StandardKey
 
 class ProjectActions(Actions):
     recent_changed = Signal()
+    left = Signal()
+    """Another project is about to take the place of the open one."""
 
-    def __init__(self, window: QWidget, session: Session, running: Job) -> None:
+    def __init__(self, window: QWidget, session: Session, queue: RunQueue) -> None:
         super().__init__(window, session)
         self.saving, self.reading = Job(self), Job(self)
         self.writes = [self.saving]
         """The jobs that must reach their end before the project is left."""
-        self._running = running
+        self._queue = queue
         self._revision: Revision = ()
         self.autosave = Autosave(session, self)
         self.recent: list[QAction] = []
@@ -56,7 +59,7 @@ class ProjectActions(Actions):
 
     def may_leave(self) -> bool:
         """Whether the open work is finished and saved, or the user has let it go."""
-        if not (self._wait_for_writes() and end_run(self.window, self._running)):
+        if not (self._wait_for_writes() and end_runs(self.window, self._queue)):
             return False
         answer = ask.about_unsaved_work(self.window) if self.session.modified else "discard"
         if answer == "save":
@@ -77,7 +80,12 @@ class ProjectActions(Actions):
 
     def _new(self) -> None:
         if self.may_leave():
+            self._drop_runs()
             self.session.open(Project())
+
+    def _drop_runs(self) -> None:
+        self._queue.remove(self._queue.orders)
+        self.left.emit()
 
     def _recover(self, abandoned: Abandoned) -> None:
         def take(project: Project, _: Revision) -> None:
@@ -88,15 +96,16 @@ class ProjectActions(Actions):
         self._open(abandoned.path, take)
 
     def _open(self, path: Path, take: Callable[[Project, Revision], None]) -> None:
-        def opened(left: Project, found: tuple[Project, Revision]) -> None:
-            worked_on = self.session.project is not left or self._running.busy
+        def opened(left: Project, orders: list[Order], found: tuple[Project, Revision]) -> None:
+            worked_on = self.session.project is not left or self._queue.orders != orders
             if not worked_on:
+                self._drop_runs()
                 take(*found)
             elif self.may_leave():  # which may have saved this very file
                 read()
 
         def read() -> None:
-            then = partial(opened, self.session.project)
+            then = partial(opened, self.session.project, self._queue.orders)
             self.reading.start(_open_task(path), f"Opening {path.name}", then)
 
         if self.may_leave():

@@ -37,24 +37,35 @@ class RunActions(Actions):
             lambda: analysing.compare(panel.chosen()),
             tip="Ctrl-click two or more runs to see them side by side, and test the difference",
         )
+        self.side_by_side = self.action(
+            "Show Runs Side &by Side",
+            lambda: analysing.set_side_by_side(panel.chosen()),
+            tip="The same figure of each run, each on a time axis that is named for its event",
+        )
         self.apply = self.action(
             "&Apply Run to Another Recording…",
             self._apply,
             tip="Use this run’s modules and decoder on new trials",
         )
-        self.delete = self.action("&Delete Run", self._delete, QKeySequence.StandardKey.Delete)
+        self.delete = self.action(
+            "&Delete Run",
+            self._delete,
+            QKeySequence.StandardKey.Delete,
+            "Delete the highlighted runs, or take them out of the queue",
+        )
         self.delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.all = [
             self.rename,
             self.name_modules,
             self.restore,
             self.compare,
+            self.side_by_side,
             self.apply,
             self.delete,
         ]
-        panel.add_actions(self.all, {"Restore": self.restore, "Compare": self.compare})
-        for signal in (panel.choice_changed, analysing.job.began, analysing.job.ended):
-            signal.connect(self._enable)
+        buttons = {"Remove": self.delete, "Restore": self.restore, "Compare": self.compare}
+        panel.add_actions(self.all, buttons)
+        panel.choice_changed.connect(self._enable)
         self._enable()
 
     def _name_modules(self) -> None:
@@ -71,18 +82,23 @@ class RunActions(Actions):
             self._opening.ask_for_trials(paths, settings, partial(self._analysing.apply, run))
 
     def _delete(self) -> None:
-        runs = self._panel.chosen()
+        runs, orders = self._panel.chosen(), self._panel.chosen_orders()
+        if not runs:
+            self._analysing.queue.remove(orders)
+            return
         which = f"“{runs[0].name}”" if len(runs) == 1 else f"{len(runs)} runs"
         if ask.confirm(self.window, f"Delete {which}?"):
+            self._analysing.queue.remove(orders)
             self.session.delete_runs(runs)
 
     def _enable(self) -> None:
-        chosen, idle = self._panel.chosen(), not self._analysing.job.busy
+        chosen, live = self._panel.chosen(), self._analysing.queue.watch.busy
         analyses = bool(chosen) and all(run.origin == "analysis" for run in chosen)
         self.rename.setEnabled(len(chosen) == 1)
         shown = self.session.selected
-        self.name_modules.setEnabled(idle and bool(shown and listed_modules(shown.findings)))
-        self.delete.setEnabled(bool(chosen))
+        self.name_modules.setEnabled(not live and bool(shown and listed_modules(shown.findings)))
+        self.delete.setEnabled(bool(chosen or self._panel.chosen_orders()))
         for action in (self.restore, self.apply):
-            action.setEnabled(analyses and idle and len(chosen) == 1)
-        self.compare.setEnabled(analyses and idle and len(chosen) > 1)
+            action.setEnabled(analyses and len(chosen) == 1)
+        for action in (self.compare, self.side_by_side):
+            action.setEnabled(analyses and len(chosen) > 1)

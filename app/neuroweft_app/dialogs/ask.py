@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from neuroweft.wording import counted
 from neuroweft_app.preferences import preferences
 
 _Button = QMessageBox.StandardButton
@@ -53,12 +54,17 @@ def about_unsaved_work(parent: QWidget) -> Literal["save", "discard"] | None:
     return _ask(parent, question, {_Button.Save: ("save", ""), _Button.Discard: ("discard", "")})
 
 
-def about_running(parent: QWidget, title: str) -> Literal["wait", "stop"] | None:
-    return _ask(
-        parent,
-        f"“{title}” is still running. If you stop it, it gives no result.",
-        {_Button.Save: ("wait", "&Wait for It"), _Button.Discard: ("stop", "&Stop It")},
-    )
+def about_running(
+    parent: QWidget, title: str | None, waiting: int
+) -> Literal["wait", "stop"] | None:
+    question = f"“{title}” is still running. If you stop it, it gives no result."
+    wait, stop = "&Wait for It", "&Stop It"
+    if waiting:
+        question = f"“{title}” is still running. " * bool(title)
+        question += f"The queue holds {counted(waiting, 'more run' if title else 'run')}. "
+        question += "A project keeps only runs that have finished."
+        wait, stop = "&Finish All", "&Drop Them"
+    return _ask(parent, question, {_Button.Save: ("wait", wait), _Button.Discard: ("stop", stop)})
 
 
 def about_changed_file(parent: QWidget, path: Path) -> Literal["both", "rename", "replace"] | None:

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QProgressBar, QWidget
 
 from neuroweft_app.dialogs import ask
 from neuroweft_app.job import Job
+from neuroweft_app.run_queue import RunQueue
 from neuroweft_app.widgets import column, plain_label
 
 
@@ -18,14 +19,19 @@ def wait_for(parent: QWidget, job: Job) -> bool:
     return patient
 
 
-def end_run(parent: QWidget, job: Job) -> bool:
-    """Whether no run is under way, once the user has chosen to stop it or to wait for it."""
-    if not job.busy:
+def end_runs(parent: QWidget, queue: RunQueue) -> bool:
+    """Whether no run is under way, once the user has chosen to stop them or to wait for them.
+
+    Runs that were waiting stay in the queue, since the user may yet decide not to leave.
+    """
+    if queue.current is None and not queue.waiting:
         return True
-    answer = ask.about_running(parent, job.title)
+    answer = ask.about_running(parent, queue.current and queue.current.name, len(queue.waiting))
     if answer == "stop":
-        job.stop()
-    return answer is not None and wait_for(parent, job)
+        queue.stop()
+    elif answer == "wait":
+        queue.resume()
+    return answer is not None and wait_for(parent, queue.job)
 
 
 class _WaitingDialog(QDialog):

@@ -34,6 +34,12 @@ class Editor(QWidget):
     def offer(self, choices: Sequence[str] | None, reasons: Mapping[Any, str]) -> None:
         """Replace the free choices, and disable those values that have a reason."""
 
+    def unfold(self) -> None:
+        """Take the focus, and show the choices if there are any."""
+        self.setFocus()
+        if isinstance(box := self.focusProxy(), QComboBox):
+            box.showPopup()
+
     def word(self, value: Any) -> str:
         plain = ("yes" if value else "no") if isinstance(value, bool) else str(value)
         return self.shown.labels.get(value, plain.replace("_", " ").capitalize())

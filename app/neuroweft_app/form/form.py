@@ -10,6 +10,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.settings import Settings, Shown, shown
 from neuroweft_app.field_types import field_type
 from neuroweft_app.form.editors import Editor, editor_for
+from neuroweft_app.stale import choices_in
 from neuroweft_app.widgets import Fold, column, plain_label, tooltip
 
 S = TypeVar("S", bound=Settings)
@@ -82,13 +83,7 @@ class SettingsForm(QWidget, Generic[S]):
         ruled_out = self._kind.model_construct(**self._values).ruled_out(trials)
         values = self.values()
         for name, editor in self.editors.items():
-            source = editor.shown.choices
-            named = label if source == "classes" else values.get(source.removeprefix("values:"))
-            choices: Sequence[str] = ()
-            if source in ("columns", "channels"):
-                choices = list(trials.table) if source == "columns" else trials.channels
-            elif named in trials.table:
-                choices = trials.classes(str(named))[1]
+            choices = choices_in(trials, editor.shown.choices, label, values)
             self.offer(name, choices, ruled_out.get(name))
 
     def show_only(self, names: Collection[str] | None) -> None:

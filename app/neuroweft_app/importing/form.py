@@ -185,7 +185,7 @@ class ImportForm(QWidget):
         if (
             offer.doubt
             or not (selecting or name in _RARE or name == "mvc_files")
-            or (acts and not selecting and not self.fold.button.isChecked())
+            or (acts and not self.fold.button.isChecked())
         ):
             self._unfolded.add(name)
         return name not in self._unfolded

@@ -5,26 +5,27 @@ from typing import Any
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from neuroweft.analyses.registry import ANALYSES, Analysis
+from neuroweft.analyses.registry import Analysis
 from neuroweft.errors import InputError
 from neuroweft.models.settings import ModelSettings
 from neuroweft.recipe import Recipe
 from neuroweft.settings import Settings
+from neuroweft.stats.parts import ForEach, groupings
 from neuroweft.stats.settings import DecodingSettings
 from neuroweft_app.form import SettingsForm
-from neuroweft_app.form.editors import SteadyComboBox
 from neuroweft_app.offered import offered_analysis
+from neuroweft_app.panels.analysis_chooser import AnalysisChooser
 from neuroweft_app.panels.design_check import DesignCheck
 from neuroweft_app.session import Session
+from neuroweft_app.stale import without_orphans, without_stale
 from neuroweft_app.widgets import ActionButton, Fold, column, plain_label, row, scrolling
 
 
 class ParametersPanel(QWidget):
-    def __init__(self, session: Session, run: QAction, stop: QAction) -> None:
+    def __init__(self, session: Session, run: QAction, add: QAction, stop: QAction) -> None:
         super().__init__()
         self._session = session
-        self.analysis_box = SteadyComboBox()
-        self.analysis_box.setAccessibleName("Analysis")
+        self.analysis_box = AnalysisChooser()
         self.analysis_box.activated.connect(self._choose_analysis)
         self._question = plain_label(role="hint")
         self.problem = plain_label(role="error")
@@ -32,6 +33,8 @@ class ParametersPanel(QWidget):
         self.fold = Fold()
         self.forms: dict[str, SettingsForm[Any]] = {}
         self._option_forms: dict[str, SettingsForm[Any]] = {}
+        self._earlier_options: dict[str, Settings] = {}
+        self._files: tuple[str, ...] = ()
         self._form_layout = column()
         content = QWidget()
         inside = column(self.analysis_box, self._question, parent=content, margin=8)
@@ -43,20 +46,32 @@ class ParametersPanel(QWidget):
         self.run_button = ActionButton(run, role="main")
         self.stop_button = ActionButton(stop)
         foot = column(self.problem, margin=8)
-        foot.addLayout(row(self.run_button, self.stop_button))
+        foot.addLayout(row(self.run_button, ActionButton(add, "Add"), self.stop_button))
         column(scrolling(content), parent=self).addLayout(foot)
         self.setEnabled(False)
+        session.trials_changed.connect(self._forget_options)
         session.inputs_changed.connect(self._show)
         session.obstacles_changed.connect(self._show_obstacles)
 
     def commit(self) -> bool:
         """Put what is entered into the recipe, or say what is wrong with it."""
-        recipe = self._session.recipe
+        recipe, trials = self._session.recipe, self._session.analysed
+        if trials is None:
+            return False
         try:
+            decoding = without_orphans(self.forms["decoding"].values(), recipe.decoding)
+            options = without_orphans(
+                self.forms["options"].values(),
+                _options_of(offered_analysis(recipe.analysis), recipe),
+                relabelled=decoding.label != recipe.decoding.label,
+            )
+            parts = self.forms["for_each"].values()
+            acting = ForEach(column=parts["column"]).applicable(trials)
             recipe = recipe.changed(
-                decoding=self.forms["decoding"].settings(),
+                decoding=decoding,
+                for_each={name: parts[name] for name in acting},
                 model=self.forms["model"].settings(),
-                options=self.forms["options"].settings().to_plain(),
+                options=options.to_plain(),
                 random_state=self.forms["recipe"].values()["random_state"],
             )
         except InputError as error:
@@ -68,14 +83,23 @@ class ParametersPanel(QWidget):
         return True
 
     def choose(self, name: str) -> None:
-        """Switch to another analysis, with the options that it last had."""
-        if name == self._session.recipe.analysis:
+        """Switch to another analysis, with those of its last options that fit the trials."""
+        recipe, trials = self._session.recipe, self._session.analysed
+        if name == recipe.analysis or trials is None:
             return
-        try:
-            options = self._options_form(name).settings().to_plain()
-        except InputError:
-            options = {}
-        self._session.edit_recipe(self._session.recipe.changed(analysis=name, options=options))
+        left = _options_of(offered_analysis(recipe.analysis), recipe)
+        self._earlier_options[recipe.analysis] = left
+        options = {}
+        if (earlier := self._earlier_options.get(name)) is not None:
+            options = without_stale(earlier, trials, recipe.decoding.label)[0].to_plain()
+        self._session.edit_recipe(recipe.changed(analysis=name, options=options))
+
+    def _forget_options(self) -> None:
+        """They belong to one recording, however it is imported."""
+        files = self._session.recipe.data.files
+        if not files or files != self._files:
+            self._earlier_options.clear()
+        self._files = files
 
     def _choose_analysis(self) -> None:
         self.choose(self.analysis_box.currentData())
@@ -94,15 +118,19 @@ class ParametersPanel(QWidget):
         for form in self._option_forms.values():
             form.show_only(())
         self.forms["options"] = self._options_form(recipe.analysis)
+        each = recipe.for_each.applicable(trials)
+        if recipe.for_each.column is None and not groupings(trials):
+            each = ()
         for section, settings in {
             "decoding": recipe.decoding,
+            "for_each": recipe.for_each,
             "model": recipe.model,
             "options": _options_of(analysis, recipe),
             "recipe": recipe,
         }.items():
             form = self.forms[section]
             form.set_settings(settings)
-            form.show_only(_fields_used(analysis, section))
+            form.show_only(each if section == "for_each" else _fields_used(analysis, section))
             form.offer_from(trials, recipe.decoding.label)
         self._show_problem("")
 
@@ -110,16 +138,14 @@ class ParametersPanel(QWidget):
         """Not at the start, since the analyses' modules are slow to import."""
         if self.forms:
             return
-        kinds = {"decoding": DecodingSettings, "model": ModelSettings, "recipe": Recipe}
+        kinds = {
+            "decoding": DecodingSettings,
+            "for_each": ForEach,
+            "model": ModelSettings,
+            "recipe": Recipe,
+        }
         self.forms = {section: self._add_form(kind) for section, kind in kinds.items()}
-        by_tab: dict[str, list[str]] = {}
-        for name in ANALYSES:
-            by_tab.setdefault(offered_analysis(name).tab, []).append(name)
-        for names in by_tab.values():
-            if self.analysis_box.count():
-                self.analysis_box.insertSeparator(self.analysis_box.count())
-            for name in names:
-                self.analysis_box.addItem(offered_analysis(name).title, name)
+        self.analysis_box.fill()
 
     def _add_form(self, kind: type[Any]) -> SettingsForm[Any]:
         form = SettingsForm(kind, fold=self.fold)
@@ -135,8 +161,7 @@ class ParametersPanel(QWidget):
 
     def _show_obstacles(self) -> None:
         obstacles = self._session.obstacles
-        for name, reason in obstacles.items():
-            self.analysis_box.disable_item(self.analysis_box.findData(name), reason)
+        self.analysis_box.set_obstacles(obstacles)
         if reason := obstacles[self._session.recipe.analysis]:
             self._show_problem(reason)
 

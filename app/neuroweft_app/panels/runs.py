@@ -1,15 +1,18 @@
-"""The runs so far, newest first, below the one in progress."""
+"""The runs so far, newest first, below those that are waiting and the one in progress."""
 
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QProgressBar, QTreeWidget, QTreeWidgetItem, QWidget
 
 from neuroweft.project.saving import Run
 from neuroweft_app.job import Job
+from neuroweft_app.run_queue import Order, RunQueue
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import ActionButton, column, plain_label, row, tooltip
+
+_TITLE_LETTERS = 26
 
 
 class ProgressRow(QWidget):
@@ -21,7 +24,7 @@ class ProgressRow(QWidget):
         self.title.setMinimumWidth(1)
         self.status.setMinimumWidth(1)
         self.bar = QProgressBar(maximum=1000, textVisible=False)
-        self.bar.setFixedSize(200, 12)
+        self.bar.setFixedSize(120, 12)
         self._row = row(self.title, self.bar, self.status)
         self._row.setContentsMargins(16, 0, 4, 0)
         self.setLayout(self._row)
@@ -34,7 +37,9 @@ class ProgressRow(QWidget):
         self._row.addWidget(widget)
 
     def _begin(self, title: str) -> None:
-        self.title.setText(title)
+        metrics = self.title.fontMetrics()
+        room = _TITLE_LETTERS * metrics.averageCharWidth()
+        self.title.setText(metrics.elidedText(title, Qt.TextElideMode.ElideRight, room))
         self._advance(0.0, "")
         self.show()
 
@@ -46,11 +51,15 @@ class ProgressRow(QWidget):
 class RunsPanel(QWidget):
     choice_changed = Signal()
 
-    def __init__(self, session: Session, analysis_job: Job) -> None:
+    def __init__(self, session: Session, queue: RunQueue, resume: QAction) -> None:
         super().__init__()
-        self._session = session
-        self._items: dict[Run, QTreeWidgetItem] = {}
-        self.progress = ProgressRow(analysis_job)
+        self._session, self._queue = session, queue
+        self._items: dict[Run | Order, QTreeWidgetItem] = {}
+        self.progress = ProgressRow(queue.job)
+        self.resume = ActionButton(resume, "Resume")
+        self.resume.hide()
+        resume.enabledChanged.connect(self.resume.setVisible)
+        self._waiting = plain_label(role="hint", wrap=False)
         self.list = QTreeWidget()
         self.list.setRootIsDecorated(False)
         self.list.setHeaderHidden(True)
@@ -60,9 +69,11 @@ class RunsPanel(QWidget):
         self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.list.setMinimumHeight(40)
-        self.list.setColumnWidth(0, 260)
         self.list.setColumnWidth(1, 160)
-        self._head = row(plain_label("Runs", role="heading"), self.progress, None)
+        self._head = row(plain_label("Runs", role="heading"), self.progress)
+        for widget in (self._waiting, self.resume):
+            self._head.addWidget(widget)
+        self._head.addStretch()
         self._head.setContentsMargins(4, 0, 6, 2)
         self.title_bar = QWidget()
         self.title_bar.setLayout(self._head)
@@ -72,7 +83,9 @@ class RunsPanel(QWidget):
         # Queued, since renaming rebuilds the list, and with it the item that is being edited.
         self.list.itemChanged.connect(self._take_names, Qt.ConnectionType.QueuedConnection)
         session.runs_changed.connect(self._fill)
-        session.selection_changed.connect(self._highlight)
+        queue.changed.connect(self._fill)
+        for signal in (session.selection_changed, queue.watch.began, queue.watch.ended):
+            signal.connect(self._highlight)
 
     def add_actions(self, actions: Sequence[QAction], buttons: dict[str, QAction]) -> None:
         self.list.addActions(actions)
@@ -81,42 +94,91 @@ class RunsPanel(QWidget):
 
     def chosen(self) -> list[Run]:
         """The highlighted runs, oldest first."""
-        return [run for run, item in reversed(self._items.items()) if item.isSelected()]
+        return [each for each in self._highlighted() if isinstance(each, Run)]
+
+    def chosen_orders(self) -> list[Order]:
+        return [each for each in self._highlighted() if isinstance(each, Order)]
+
+    def item(self, entry: Run | Order) -> QTreeWidgetItem:
+        return self._items[entry]
 
     def rename(self) -> None:
-        if items := self.list.selectedItems():
-            self.list.editItem(items[0], 0)
+        if runs := self.chosen():
+            self.list.editItem(self._items[runs[0]], 0)
 
     def sizeHint(self) -> QSize:
-        return QSize(600, 3 * self.fontMetrics().lineSpacing() + 6)
+        return QSize(600, 4 * self.fontMetrics().lineSpacing() + 6)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_names()
+
+    def _highlighted(self) -> list[Run | Order]:
+        return [entry for entry, item in reversed(self._items.items()) if item.isSelected()]
 
     def _fill(self) -> None:
-        self._items = {}
+        """Rows that stay are left alone: one may be highlighted or being renamed as a run ends."""
+        queue = self._queue
+        entries: list[Run | Order] = [*self._session.runs, *queue.orders]
+        entries.reverse()
+        kept = [entry for entry in entries if entry in self._items]
+        in_order = kept == [entry for entry in self._items if entry in entries]
         with QSignalBlocker(self.list):
-            self.list.clear()
-            for run in reversed(self._session.runs):
-                texts = [run.name, run.trials.name if run.trials else "", run.findings.sentence]
-                item = self._items[run] = QTreeWidgetItem(self.list, texts)
-                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                for index, text in enumerate(texts):
-                    item.setToolTip(index, tooltip(text))
-        self._highlight()
+            for entry in [each for each in self._items if each not in kept or not in_order]:
+                self.list.takeTopLevelItem(self.list.indexOfTopLevelItem(self._items.pop(entry)))
+            for place, entry in enumerate(entries):
+                if entry not in self._items:
+                    self._items[entry] = QTreeWidgetItem()
+                    self.list.insertTopLevelItem(place, self._items[entry])
+                self._describe(entry, self._items[entry])
+        self._items = {entry: self._items[entry] for entry in entries}
+        self._waiting.setText(f"{len(queue.waiting)} waiting" * bool(queue.waiting))
+        self._fit_names()
+        if self._highlighted():
+            self.choice_changed.emit()
+        else:
+            self._highlight()
+
+    def _describe(self, entry: Run | Order, item: QTreeWidgetItem) -> None:
+        if isinstance(entry, Run):
+            outcome = entry.findings.sentence
+            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+        elif entry.failure:
+            outcome = f"No result. {entry.failure}"
+        else:
+            outcome = "Running. Click to watch." if entry is self._queue.current else "Waiting"
+        font = self.list.font()
+        font.setItalic(isinstance(entry, Order))
+        for index, text in enumerate(
+            [entry.name, entry.trials.name if entry.trials else "", outcome]
+        ):
+            item.setText(index, text)
+            item.setToolTip(index, tooltip(text))
+            item.setFont(index, font)
+
+    def _fit_names(self) -> None:
+        needed = self.list.sizeHintForColumn(0) + 12
+        self.list.setColumnWidth(0, max(200, min(needed, self.width() // 2)))
 
     def _highlight(self) -> None:
-        if self._session.selected not in self.chosen():
+        shown = self._queue.current if self._queue.watch.busy else self._session.selected
+        if shown not in self._highlighted():
             with QSignalBlocker(self.list):
                 self.list.clearSelection()
-                if self._session.selected in self._items:
-                    self.list.setCurrentItem(self._items[self._session.selected])
+                if shown is not None and shown in self._items:
+                    self.list.setCurrentItem(self._items[shown])
         self.choice_changed.emit()
 
     def _select(self) -> None:
-        if (chosen := self.chosen()) and self._session.selected not in chosen:
-            self._session.select(chosen[-1])
+        if chosen := self.chosen():
+            if self._session.selected not in chosen:
+                self._session.select(chosen[-1])
+            self._queue.watch.look_away()
+        elif self.chosen_orders() == [self._queue.current]:
+            self._queue.watch.look()
         self.choice_changed.emit()
 
     def _take_names(self) -> None:
         for run, item in self._items.items():
-            if item.text(0) != run.name:
+            if isinstance(run, Run) and item.text(0) != run.name:
                 self._session.rename_run(run, item.text(0).strip() or run.name)
                 return

@@ -58,6 +58,7 @@ class Choices:
         self.variables: Sequence[str] = ()
         """The file on which guesses are made, and the names of its data."""
         self._guesses: dict[str, Any] = {}
+        self._resting: dict[str, str] = {}
 
     def is_open(self, name: str) -> bool:
         return getattr(self.settings, name) == "auto" and name not in self._guesses
@@ -85,6 +86,18 @@ class Choices:
         value = self._guesses.get(name, getattr(self.settings, name))
         self.show(name, value, options, doubt, evidence=evidence)
         return value
+
+    def rest_absent(self, name: str, present: Iterable[str]) -> None:
+        """In a preview, what a setting names in vain rests and is marked, and stops nothing.
+
+        It was chosen for another file, variable or cut, and may apply again after the next click.
+        """
+        given, default = getattr(self.settings, name), ImportSettings.model_fields[name].default
+        named, known = given if isinstance(given, tuple) else (given,), {*present, default, None}
+        if self.suggesting and (absent := [each for each in named if each not in known]):
+            kept = tuple(each for each in named if each in known)
+            self.settings = self.settings.changed(**{name: kept or default})
+            self._resting[name] = f"Not found here, and so not used: {listed(absent, most=4)}."
 
     def ask(self, name: str, question: str, suggestion: Any, options: Iterable[Any] = ()) -> Any:
         """A choice that the file leaves open, and on which no guess is safe."""
@@ -129,7 +142,7 @@ class Choices:
     ) -> None:
         """Offer a choice without fixing it, as for what each file says of itself."""
         named = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, "")
-        self.offers[name] = Offer(value, named, doubt, evidence=evidence)
+        self.offers[name] = Offer(value, named, self._resting.get(name, doubt), evidence=evidence)
 
     def amplitude(self, name: str, guess: float | None, unit: Unit) -> float | None:
         value: float | None = self.pick(name, guess)

@@ -24,6 +24,8 @@ def with_chosen_kinds(events: Sequence[Event], choices: Choices, *, ask: bool) -
     events = [_with_kind_column(event, choices) for event in events]
     found = {spelling(kind): kind for event in events[::-1] for kind in event.kind_names()}
     kinds = sorted(found.values(), key=natural)
+    given = () if choices.settings.event_kinds == "auto" else choices.settings.event_kinds
+    choices.rest_absent("event_kinds", (kind for kind in given if spelling(kind) in found))
     if not kinds or (not 1 < len(kinds) <= _MOST_LISTED and choices.is_open("event_kinds")):
         return events
     doubts = (_doubt(event) for event in events if ask and choices.is_open("event_kinds"))

@@ -131,6 +131,7 @@ def scaling_wanted(epochs: Epochs, choices: Choices) -> str | None:
 
 def scale_to_peaks(epochs: Epochs, clean: Array, choices: Choices) -> Task[tuple[Epochs, Array]]:
     """The scaled trials, and what each (trial, channel) was divided by."""
+    choices.rest_absent("scale_within", epochs.table)
     table, given = epochs.table, choices.settings.scale_within
     within = sitting_column(table) if given == "auto" else given  # other files have other columns
     if table.shape[1]:
@@ -170,18 +171,20 @@ def selected(table: pd.DataFrame, choices: Choices) -> Array:
     if ranges:
         choices.notes.add(f"Only trials {ranges} of {len(table):,} were used.")
     labels = [name for name in table if table[name].nunique() <= _MOST_CLASSES]
+    choices.rest_absent("keep_column", table)
     name = (
         choices.pick("keep_column", options=labels)
         if table.shape[1]
         else choices.settings.keep_column
     )
     if name is None:
-        if choices.settings.keep_values:
+        if choices.settings.keep_values and not choices.suggesting:
             raise InputError("Say which column the classes to keep are in: set “keep_column”.")
         return kept
     require("column", [name], table)
-    classes = map(class_name, table[name].factorize(sort=True)[1])
-    if wanted := choices.pick("keep_values", options=list(classes)):
+    classes = list(map(class_name, table[name].factorize(sort=True)[1]))
+    choices.rest_absent("keep_values", classes)
+    if wanted := choices.pick("keep_values", options=classes):
         kept &= among(table[name], wanted)
         choices.notes.add(f"Only trials {Keep(column=name, values=wanted).in_words()} were used.")
     return kept

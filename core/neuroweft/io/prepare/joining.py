@@ -213,6 +213,7 @@ def _pseudo_trials(
     tables = [uniform_table(piece.table) for piece in pieces]
     shared = [name for name in tables[0] if all(name in table for table in tables)]
     labels = [name for name in shared if 1 < tables[0][name].nunique() <= len(tables[0]) / 2]
+    choices.rest_absent("match_by", shared)
     keys = list(choices.pick("match_by", tuple(labels), shared))
     require("label in every file named", keys, shared)
     if not keys:

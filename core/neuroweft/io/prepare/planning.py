@@ -112,6 +112,7 @@ def _narrowed(parts: Sequence[Part], choices: Choices) -> list[Part]:
     """Each part with its own labels and only the chosen channels."""
     offered = dict.fromkeys(name for part in parts for name in part.recording.channels)
     if len(offered) > 1 or choices.settings.channels:
+        choices.rest_absent("channels", offered)
         wanted = choices.pick("channels", options=offered)
         require("channel", wanted, offered)
         if 0 < len(wanted) < len(offered):
