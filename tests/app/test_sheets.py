@@ -104,7 +104,7 @@ def test_channels_are_renamed_and_given_columns_from_a_spreadsheet(user, session
     channels.choose("Column", "depth")
     channels.choose("Keep", "A range")
     channels.choose("At most", "300")
-    channels.click("Keep these")
+    QTest.keyClick(channels.dialog, Qt.Key.Key_Return)
     assert session.analysed.channels == ["first", "u2"]
     assert list(session.analysed.channel_table["layer"]) == ["II", "IV"]
 
@@ -169,7 +169,11 @@ def test_no_label_is_made_from_the_data(user, session):
     trials.select(0, 5, "cue")
     trials.type("quiet")
     QTest.keyClick(trials.table, Qt.Key.Key_Delete)
-    assert "very data" in trials.problem and session.analysed is TRIALS
+    assert "very data" in trials.problem
+    trials.panel.search.setText("dog")
+    trials.select(0, 1, "cue")
+    trials.click("Reject")
+    assert "all classes alike" in trials.problem and session.analysed is TRIALS
 
 
 @pytest.mark.slow

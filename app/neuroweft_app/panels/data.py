@@ -26,4 +26,7 @@ class DataPanel(QWidget):
         trials = self._session.analysed
         self.name.setText("No trials" if trials is None else trials.name or "Trials")
         self.name.setToolTip(tooltip("\n".join(self._session.recipe.data.files[:20])))
-        self.size_text.setText("" if trials is None else size_in_words(trials))
+        text, whole = "" if trials is None else size_in_words(trials), self._session.trials
+        if trials is not None and whole is not None and trials.data.shape != whole.data.shape:
+            text += f", out of {len(whole):,} × {len(whole.channels):,}"
+        self.size_text.setText(text)

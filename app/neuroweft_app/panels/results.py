@@ -3,23 +3,27 @@
 from functools import partial
 from typing import get_args
 
+import numpy as np
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QPushButton, QTabWidget, QWidget
 
 from neuroweft.export.methods import all_notes
 from neuroweft.export.module_names import channels_by_module, listed_modules
 from neuroweft.figures.channel_order import in_order
-from neuroweft.figures.spec import Figure
+from neuroweft.figures.spec import Figure, Subject
 from neuroweft.findings import Findings, Tab
+from neuroweft.io.selection.applying import Shaped, shape
 from neuroweft.io.selection.settings import Side
 from neuroweft.project.saving import Run
 from neuroweft_app.job import Job
+from neuroweft_app.panels.link import Link
 from neuroweft_app.panels.page import ResultPage
 from neuroweft_app.panels.sheets.panel import SheetPanel
 from neuroweft_app.panels.summary import Summary
 from neuroweft_app.panels.trials_view import TrialsView
 from neuroweft_app.plots.grid import FigureGrid
 from neuroweft_app.plots.indicator import ErrorIndicator
+from neuroweft_app.plots.marks import Marks
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import column, row
 
@@ -32,6 +36,9 @@ class ResultsPanel(QWidget):
         super().__init__()
         self._session, self._job = session, analysis_job
         self._following = True
+        self._data_link: Link | None = None
+        self._run_link: Link | None = None
+        self._shaped: tuple[Run | None, Shaped | None] = None, None
         self.summary = Summary()
         self.tabs = QTabWidget(documentMode=True)
         self.trials_view = TrialsView()
@@ -47,6 +54,9 @@ class ResultsPanel(QWidget):
             page.currentChanged.connect(self._show_switch)
             page.grid.menu_requested.connect(self.menu_requested)
             page.grid.module_clicked.connect(self._show_module)
+            page.grid.subject_clicked.connect(self._pick_in_run)
+        self.trials_view.grid.subject_clicked.connect(self._pick_in_data)
+        self.trials_view.chosen.connect(self._pick_in_data)
         self.trials_view.grid.menu_requested.connect(self.menu_requested)
         self.switch, self.name_modules = QPushButton(), QPushButton("Name modules…")
         for link in (self.switch, self.name_modules):
@@ -70,6 +80,7 @@ class ResultsPanel(QWidget):
         session.trials_changed.connect(self._show_selection)
         session.selection_changed.connect(self._show_selection)
         session.inputs_changed.connect(self._show_trials)
+        session.picked_changed.connect(self._show_picked)
         analysis_job.began.connect(self._begin)
         analysis_job.drew.connect(self._show_live)
         analysis_job.ended.connect(self._end)
@@ -89,6 +100,7 @@ class ResultsPanel(QWidget):
     def _begin(self) -> None:
         self._following = True
         self._clear()
+        self._show_trials()
         self._show_live(Findings())
 
     def _show_live(self, findings: Findings) -> None:
@@ -126,7 +138,34 @@ class ResultsPanel(QWidget):
         earlier = run is not None and run.trials not in (None, session.trials)
         source = run if run is not None and earlier and not self._job.busy else session.project
         trials = source.analysed if isinstance(source, Run) else session.analysed
-        self.trials_view.show_trials(trials, source.recipe.decoding.label)
+        shaped = self._shaped_for(source) if isinstance(source, Run) else session.shaped
+        numbers = np.flatnonzero(shaped.trials if shaped else []) + 1
+        self.trials_view.show_trials(trials, source.recipe.decoding.label, numbers)
+        self._data_link = Link(session, shaped) if shaped and source is not run else None
+        self._run_link = None
+        if run is not None and not (earlier or self._job.busy) and (own := self._shaped_for(run)):
+            self._run_link = Link(session, own)
+        self._show_picked()
+
+    def _shaped_for(self, run: Run) -> Shaped | None:
+        if self._shaped[0] is not run:
+            digest = self._session.digest if run.trials is self._session.trials else None
+            self._shaped = run, run.trials and shape(run.trials, run.recipe.selection, digest)
+        return self._shaped[1]
+
+    def _show_picked(self) -> None:
+        self.trials_view.follow(self._data_link.marks() if self._data_link else Marks())
+        marks = self._run_link.marks() if self._run_link else Marks()
+        for page in self.pages.values():
+            page.grid.set_marks(marks)
+
+    def _pick_in_data(self, subject: Subject, adding: bool = False) -> None:
+        if self._data_link is not None:
+            self._data_link.pick(subject, adding)
+
+    def _pick_in_run(self, subject: Subject, adding: bool) -> None:
+        if self._run_link is not None:
+            self._run_link.pick(subject, adding)
 
     def _clear(self) -> None:
         for page in self.pages.values():

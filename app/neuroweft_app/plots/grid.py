@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from neuroweft.figures.arrangement import Cell, cells, footnote, is_overview
 from neuroweft.figures.spec import Figure
+from neuroweft_app.plots.marks import Marks
 from neuroweft_app.plots.view import FigureView
 from neuroweft_app.widgets import plain_label
 
@@ -20,6 +21,7 @@ _LOWEST_ROW = 23
 class FigureGrid(QScrollArea):
     frame_clicked = Signal(int)
     module_clicked = Signal(str)
+    subject_clicked = Signal(object, bool)
     menu_requested = Signal(object, QPoint)
 
     def __init__(self) -> None:
@@ -29,6 +31,7 @@ class FigureGrid(QScrollArea):
         self._given: tuple[Figure, ...] = ()
         self._sorting: Callable[[Figure], Figure] = lambda figure: figure
         self.views: list[FigureView] = []
+        self.marks = Marks()
         self._turn = 0
         self._cells: list[Cell] = []
         self._page = QWidget()
@@ -52,6 +55,12 @@ class FigureGrid(QScrollArea):
         self._sorting, self.figures = sorting, ()
         self.set_figures(self._given)
 
+    def set_marks(self, marks: Marks) -> None:
+        self.marks = marks
+        if self.isVisible():
+            for view in self.views[: len(self.figures)]:
+                view.set_marks(marks)
+
     def clear(self) -> None:
         """Hide every figure at once, where old and new ones must not be seen together."""
         self.set_figures(())
@@ -62,6 +71,7 @@ class FigureGrid(QScrollArea):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self.set_marks(self.marks)
         self._timer.start(0)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -93,12 +103,14 @@ class FigureGrid(QScrollArea):
             view = FigureView()
             view.setParent(self._page)
             view.module_clicked.connect(self.module_clicked)
+            view.subject_clicked.connect(self.subject_clicked)
             view.frame_clicked.connect(self.frame_clicked)
             view.menu_requested.connect(self.menu_requested)
             view.hide()
             self.views.append(view)
             self._place()
         else:
+            self.views[index].set_marks(self.marks)
             self.views[index].draw(self.figures[index], self._cells[index])
             self.views[index].show()
             self._align()

@@ -17,6 +17,8 @@ class Reading:
     text: str
     frame: int | None = None
     module: str | None = None
+    subject: Subject | None = None
+    """The trial, channel or class of the point or the tile."""
 
 
 def read_flat(flat: Flat, x: float, y: float, pixel: tuple[float, float]) -> Reading | None:
@@ -30,8 +32,13 @@ def read_flat(flat: Flat, x: float, y: float, pixel: tuple[float, float]) -> Rea
                 own = replace(flat.true, layers=tile.layers)
                 found = read(own, x, (y - placed.zero) / scale, (pixel[0], pixel[1] / scale))
             text = "\n".join(filter(None, [tile.name, found.text if found else ""]))
-            return Reading(text, module=_module(tile.subject))
+            subject = (found and found.subject) or _pickable(tile.subject)
+            return Reading(text, module=_module(tile.subject), subject=subject)
     return None
+
+
+def _pickable(subject: Subject | None) -> Subject | None:
+    return subject if subject and subject.kind != "module" else None
 
 
 def _module(subject: Subject | None) -> str | None:
@@ -57,9 +64,10 @@ def read(figure: Figure, x: float, y: float, pixel: tuple[float, float]) -> Read
 def _point(figure: Figure, layer: Line | Points | Bars, index: int) -> Reading:
     lines = [layer.name, _value(figure.x, layer.x[index]), _value(figure.y, layer.y[index])]
     frame = layer.frames[index] if isinstance(layer, Points) and layer.frames else None
+    subject = _pickable(layer.subject)
     if isinstance(layer, Points) and layer.trials is not None:
-        lines.insert(1, f"Trial {layer.trials[index]}")
-    return Reading("\n".join(filter(None, lines)), frame, _module(layer.subject))
+        subject = Subject("trial", str(layer.trials[index]))
+    return Reading("\n".join(filter(None, lines)), frame, _module(layer.subject), subject)
 
 
 def _cell(figure: Figure, image: Image, x: float, y: float) -> Reading | None:

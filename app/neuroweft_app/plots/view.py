@@ -1,6 +1,7 @@
 """One figure on screen: title, legend, plot and colour bar."""
 
 import html
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,22 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QToolTip, QWidget
 from neuroweft.figures.arrangement import Cell
 from neuroweft.figures.flat import Flat, flattened
 from neuroweft.figures.layout import colour_limits, legend_layers, runs_downwards
-from neuroweft.figures.spec import Axis, Band, Bars, Figure, Image, Line, Points, Rule, Span
+from neuroweft.figures.spec import (
+    Axis,
+    Band,
+    Bars,
+    Figure,
+    Image,
+    Line,
+    Points,
+    Rule,
+    Span,
+    Subject,
+)
 from neuroweft.figures.tile_grid import is_grid
 from neuroweft_app.plots.axis import NamedAxis
 from neuroweft_app.plots.items import ItemMaker, colour_map, position, text_height
+from neuroweft_app.plots.marks import Marks, highlights, subject_on_axes
 from neuroweft_app.plots.readout import Reading, read_flat
 from neuroweft_app.widgets import column, plain_label, tooltip
 
@@ -28,6 +41,8 @@ class FigureView(QWidget):
 
     frame_clicked = Signal(int)
     module_clicked = Signal(str)
+    subject_clicked = Signal(object, bool)
+    """A trial, channel or class, and whether Ctrl was held."""
     menu_requested = Signal(object, QPoint)
 
     def __init__(self) -> None:
@@ -63,6 +78,8 @@ class FigureView(QWidget):
         grid.addItem(self._x, 1, 1)
         self._colour_bar: _ColourBar | None = None
         self._items: list[Any] = []
+        self._marks = Marks()
+        self.highlights: list[Any] = []
         self.canvas.scene().sigMouseMoved.connect(self._hover)
         self.canvas.scene().sigMouseClicked.connect(self._click)
 
@@ -105,6 +122,20 @@ class FigureView(QWidget):
         self.box.setAspectLocked(figure.x.hidden)
         self.box.invertY(runs_downwards(figure))
         self.show_all()
+        self._highlight()
+
+    def set_marks(self, marks: Marks) -> None:
+        changed, self._marks = marks != self._marks, marks
+        if changed:
+            self._highlight()
+
+    def _highlight(self) -> None:
+        for item in self.highlights:
+            self.box.removeItem(item)
+        self.highlights = highlights(self._flat, self._marks) if self._flat else []
+        for item in self.highlights:
+            item.setZValue(len(self._items))
+            self.box.addItem(item, ignoreBounds=True)
 
     def shows(self, figure: Figure) -> bool:
         """Tiles are laid out for a size, and so are drawn again at another."""
@@ -168,17 +199,35 @@ class FigureView(QWidget):
         self.canvas.setCursor(shapes.PointingHandCursor if clickable else shapes.ArrowCursor)
         where = self.canvas.mapToGlobal(self.canvas.mapFromScene(place))
         text = reading.text + "\nClick to see it" * clickable if reading else ""
+        if reading and reading.subject and reading.subject.kind == "trial":
+            text = f"{self._marks.name_of(reading.subject)}\n{text}"
         QToolTip.showText(where, tooltip(text).replace("pre-wrap", "pre"), self.canvas)
 
     def _opens(self, reading: Reading) -> bool:
         """A module in the Overview leads to its own figures."""
         return reading.module is not None and self.figure is not None and bool(self.figure.place)
 
+    def _subject(self, place: QPointF, reading: Reading | None) -> Subject | None:
+        if reading is not None and reading.subject is not None:
+            return reading.subject
+        flat = self._flat
+        if flat is None or is_grid(flat.true) or not self.box.sceneBoundingRect().contains(place):
+            return None
+        point = self.box.mapSceneToView(place)
+        figure = replace(flat.true, y=Axis("")) if flat.tiles else flat.true
+        return subject_on_axes(figure, point.x(), point.y())
+
     def _click(self, event: Any) -> None:
         reading = self._reading(event.scenePos())
         if event.double():
             self.show_all()
-        elif reading is not None and reading.frame is not None:
+            return
+        if event.button() == Qt.MouseButton.LeftButton and (
+            subject := self._subject(event.scenePos(), reading)
+        ):
+            adding = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+            self.subject_clicked.emit(subject, adding)
+        if reading is not None and reading.frame is not None:
             self.frame_clicked.emit(reading.frame)
         elif reading and event.button() == Qt.MouseButton.LeftButton and self._opens(reading):
             self.module_clicked.emit(reading.module)

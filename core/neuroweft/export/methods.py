@@ -3,6 +3,7 @@
 from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import channel_noun
 from neuroweft.findings import Findings
+from neuroweft.io.selection.applying import losses_in_words
 from neuroweft.project.saving import Run
 from neuroweft.wording import counted
 
@@ -10,7 +11,11 @@ from neuroweft.wording import counted
 def methods_paragraph(run: Run) -> str:
     seed = f", with random seed {run.recipe.random_state}" if run.settings else ""
     software = f"The analysis was run in Neuroweft {run.versions['Neuroweft']}{seed}."
-    return f"{account(run.analysed, run.findings)} {software}".strip()
+    trials, label = run.analysed, run.recipe.decoding.label
+    if run.trials is not None and trials is not None and label is not None:
+        losses = losses_in_words(run.trials, run.recipe.selection, trials, label)
+        trials = trials.replace(notes=(*trials.notes, losses)) if losses else trials
+    return f"{account(trials, run.findings)} {software}".strip()
 
 
 def account(trials: Trials | None, findings: Findings) -> str:

@@ -168,3 +168,10 @@ def test_every_step_is_saved_and_named_and_hand_work_stays_with_its_recording(tm
     assert nw.apply_run(run, trials[:20]).findings().sentence
     with pytest.raises(nw.InputError, match="one recording only"):
         nw.run_study(recipe, [tmp_path / "a.npy", tmp_path / "b.npy"], tmp_path / "study")
+
+
+def test_the_methods_say_what_each_class_lost():
+    selection = {"rejected_trials": "1, 5", "trials": [{"column": "right", "high": 0.9}]}
+    recipe = nw.Recipe(selection=selection, decoding={"label": "cue"})
+    run = nw.record_run("a", recipe, nw.Findings(), TRIALS)
+    assert "0 of 1 “car”, 1 of 1 “cat” and 0 of 2 “dog”" in methods_paragraph(run)

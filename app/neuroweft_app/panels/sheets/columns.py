@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -12,6 +11,7 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.data.trials import class_name
+from neuroweft.io.selection.rules import plain_columns
 from neuroweft.io.selection.settings import Side
 from neuroweft_app.session import Session
 
@@ -109,22 +109,20 @@ def _in_counting_order(name: str) -> str:
 
 
 def columns_of(session: Session, side: Side) -> list[Column]:
-    """Without columns of lists, such as lick times, which no rule can use."""
     if (shaped := session.shaped) is None:
         return []
     import pandas as pd
 
     own = pd.Series(shaped.names if side == "channel" else np.arange(len(shaped.trials)) + 1)
     made = {new.name: new.in_words() for new in session.recipe.selection.derived if side == "trial"}
-    columns = [Column(side.title(), own, "own")]
+    table, columns = shaped.table_of(side), [Column(side.title(), own, "own")]
     columns += [
-        Column(str(name), series, meaning=made.get(str(name), ""))
-        for name, series in shaped.table_of(side).items()
-        if series.dtype != object or all(isinstance(cell, Hashable) for cell in series)
+        Column(name, table[name], meaning=made.get(name, "")) for name in plain_columns(table)
     ]
     if session.digest is not None:
         computed = session.digest.columns(side, shaped.channels if side == "trial" else None)
-        columns += [
+        place = len(columns) if side == "trial" else 1  # labels matter most, and else the data
+        columns[place:place] = [
             Column(name, pd.Series(each.values), "computed", each.unit, f"{each.meaning}.")
             for name, each in computed.items()
         ]

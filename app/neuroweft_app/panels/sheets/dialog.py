@@ -34,7 +34,7 @@ class StepDialog(QDialog):
         self.outcome.setAlignment(Qt.AlignmentFlag.AlignTop)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.ok = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.ok.setDefault(True)
+        buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         buttons.accepted.connect(self._take)
         buttons.rejected.connect(self.reject)
         changes.session.trials_changed.connect(self.reject)
@@ -42,6 +42,7 @@ class StepDialog(QDialog):
         layout.addLayout(self.form, 1)
         layout.addWidget(self.outcome)
         layout.addWidget(buttons)
+        self.ok.setDefault(True)
 
     def selection(self) -> Selection:
         raise NotImplementedError

@@ -100,7 +100,7 @@ class SheetModel(QAbstractTableModel):
             return tooltip(
                 "Computed from the data. " * (column.kind == "computed") + column.meaning
             )
-        return column.title if role == _Role.DisplayRole else None
+        return f"{column.name}\n{column.unit}".strip() if role == _Role.DisplayRole else None
 
     def flags(self, index: _Index) -> Qt.ItemFlag:
         if not index.isValid():

@@ -129,6 +129,12 @@ class SheetPanel(QWidget):
         self.problem.setVisible(bool(self.problem.text()))
 
     def _on_picked(self, act: Callable[[Sequence[int]], None]) -> None:
+        by = self.sheet.sorted_by
+        if self.side == "trial" and by and by.kind == "computed" and self.search.text().strip():
+            raise InputError(
+                f"Choosing by “{by.name}” among some of the trials only would make them differ from "
+                "the others. Clear the search, or use a filter, which treats all classes alike."
+            )
         act(self.picked)
 
     def _tick(self, index: int, used: bool) -> None:

@@ -15,6 +15,8 @@ from neuroweft.figures.layers import outline, signed_image
 from neuroweft.figures.layout import thinned
 from neuroweft.figures.palette import ACCENT, INK, colours
 from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Subject, Tile
+from neuroweft.io.selection.computed import rate_unit
+from neuroweft.io.selection.rules import class_names
 from neuroweft.tasks import Progress, Task
 from neuroweft.wording import duration
 
@@ -25,16 +27,22 @@ _MOST_IN_BIN = 2.0
 _SMOOTHING = 0.02
 _SAMPLE, _GLANCE = 50, 20_000
 _MOST_BANDS = 8
+BY_ACTIVITY = ""
+"""An order of trials, where any other is the name of a column."""
 
 
 @dataclass(frozen=True)
 class Averages:
-    """Each class's mean and its standard error, both (class, channel, time)."""
+    """Each class's mean and its standard error, both (class, channel, time).
+
+    pooled : (trial, time), the average over channels
+    """
 
     label: str | None
     names: tuple[str, ...]
     means: Array
     errors: Array
+    pooled: Array
 
     def subject(self, index: int) -> Subject | None:
         return Subject("class", self.names[index], self.label) if self.label else None
@@ -45,6 +53,7 @@ def class_averages(trials: Trials, label: str | None) -> Task[Averages]:
     classes = Classes.of(trials, label)
     label, names = classes.column, classes.names or ("All trials",)
     means, errors = np.empty((2, len(names), *trials.data.shape[1:]))
+    pooled = np.full((len(trials), len(trials.times)), np.nan, np.float32)
     for code, rows in enumerate(classes.rows):
         count, total, squares = np.zeros((3, *trials.data.shape[1:]))
         for part in slices(len(rows), MOST_VALUES / trials.data[0].size):
@@ -54,11 +63,13 @@ def class_averages(trials: Trials, label: str | None) -> Task[Averages]:
             count += present.sum(axis=0)
             total += block.sum(axis=0)
             squares += np.einsum("nct,nct->ct", block, block)
+            with np.errstate(invalid="ignore"):
+                pooled[rows[part]] = block.sum(axis=1) / present.sum(axis=1)
             yield Progress((code + part.start / len(rows)) / len(names), "Averaging")
         with np.errstate(invalid="ignore", divide="ignore"):
             means[code] = total / count
             errors[code] = np.sqrt(np.maximum(squares / count - means[code] ** 2, 0) / (count - 1))
-    return Averages(label, names, means, errors)
+    return Averages(label, names, means, errors, pooled)
 
 
 def first_trial(trials: Trials) -> int:
@@ -104,24 +115,30 @@ def activity_figure(
     return Figure(title, time_axis(trials), channel_axis(trials), (image,), id, subject)
 
 
-def trial_figure(trials: Trials, index: int, label: str | None = None) -> Figure:
-    title = f"Trial {index + 1}"
+def trial_figure(
+    trials: Trials, index: int, label: str | None = None, number: int | None = None
+) -> Figure:
+    """``number`` is the one that it was imported with."""
+    title = f"Trial {number or index + 1}"
     if label is not None:
-        codes, names = trials.classes(label)
-        title += f" ({label}: {names[codes[index]] if codes[index] >= 0 else 'missing'})"
+        title += (
+            f" ({label}: {class_names(trials.column(label)[index : index + 1])[0] or 'missing'})"
+        )
     values, subject = trials.data[index], Subject("trial", str(index + 1))
     if spikes := _spikes(trials, values, np.arange(len(values)), max(1, len(values) / 100), INK):
         x, y = _span(trials), channel_axis(trials)
         return Figure(title, x, y, (spikes,), "trial", subject, caption=_binned(trials))
     if trials.kind in ("emg", "eeg", "calcium"):
         return replace(_traces(trials, values, title), id="trial", subject=subject)
-    return activity_figure(trials, values, title, _unit(trials), id="trial", subject=subject)
+    return activity_figure(trials, values, title, shown_unit(trials), id="trial", subject=subject)
 
 
 def class_figure(trials: Trials, averages: Averages, index: int) -> Figure:
     which = f"{averages.label}: {averages.names[index]}" if averages.label else "all trials"
     title, subject, means = f"Average ({which})", averages.subject(index), averages.means[index]
-    figure = activity_figure(trials, means, title, _unit(trials), id="average", subject=subject)
+    figure = activity_figure(
+        trials, means, title, shown_unit(trials), id="average", subject=subject
+    )
     if trials.kind != "calcium":
         return figure
     # By all classes' mean, so that rows keep their places and one class's noise makes no sequence.
@@ -130,19 +147,31 @@ def class_figure(trials: Trials, averages: Averages, index: int) -> Figure:
     return in_order(figure, [trials.channels[row] for row in order], "peak time")
 
 
-def channel_figure(trials: Trials, label: str | None, channel: int | None) -> Figure:
-    """Every trial of one channel or of the channels' mean, by class: a raster, or an image."""
-    classes, unit, count = Classes.of(trials, label), _unit(trials), len(trials)
+def channel_figure(
+    trials: Trials, label: str | None, channel: int | None, order: str | None = None
+) -> Figure:
+    """Every trial of one channel or of the channels' mean, by class: a raster, or an image.
+
+    Within each class, trials are sorted by the column ``order``, or `BY_ACTIVITY`.
+    """
+    unit, count, numbers = shown_unit(trials), len(trials), np.arange(len(trials)) + 1
     if channel is None:
         rows = np.array(thinned(len(trials), max(_SAMPLE, MOST_VALUES // trials.data[0].size)))
-        trials, name = trials.take(rows), "the channels’ average"
-        classes = Classes.of(trials, label)
+        trials, numbers = trials.take(rows), numbers[rows]
         values = mean_and_spread(trials.data.swapaxes(0, 1))[0]
     else:
-        values, name = trials.data[:, channel], _channel_name(trials, channel)
+        values = trials.data[:, channel]
+    classes, title = Classes.of(trials, label), f"Trials of {channel_name(trials, channel)}"
+    if order is not None:
+        keys = mean_and_spread(values.T)[0] if order == BY_ACTIVITY else _ranks(trials, order)
+        rows, title = np.argsort(keys, kind="stable"), f"{title}, sorted by {order or 'activity'}"
+        values, numbers = values[rows], numbers[rows]
+        classes = replace(classes, codes=classes.codes[rows])
     figure = classes.image(
-        f"Trials of {name}", trials, values * unit.factor, unit.label("Activity"), id="channel"
+        title, trials, values * unit.factor, unit.label("Activity"), id="channel"
     )
+    if not classes.names and (order is not None or len(trials) < count):
+        figure = replace(figure, y=Axis("Trials, in order"))
     if channel is None:
         return replace(figure, caption=SAMPLED) if len(trials) < count else figure
     figure = replace(figure, subject=Subject("channel", trials.channels[channel]))
@@ -155,7 +184,7 @@ def channel_figure(trials: Trials, label: str | None, channel: int | None) -> Fi
         pitch = 1 / len(rows) if classes.names else 1.0
         y = code - 0.5 + (np.arange(len(rows)) + 0.5) * pitch if classes.names else rows + 1.0
         pitch *= max(1, len(trials) / 150)
-        layers.append(_spikes(trials, values[rows], y, pitch, colour))
+        layers.append(_spikes(trials, values[rows], y, pitch, colour, numbers[rows]))
     limits = None if classes.names else (0.5, len(trials) + 0.5)
     y_axis = replace(figure.y, limits=limits)
     return replace(
@@ -167,22 +196,29 @@ def channel_figure(trials: Trials, label: str | None, channel: int | None) -> Fi
     )
 
 
+def _ranks(trials: Trials, column: str) -> Array:
+    codes = trials.column(column).factorize(sort=True)[0]
+    return np.where(codes < 0, len(codes), codes)
+
+
 def time_course_figure(trials: Trials, averages: Averages, channel: int | None = None) -> Figure:
-    """Each class's time course, in one channel with its standard error or averaged over all."""
+    """Each class's time course with its standard error, in one channel or in their average."""
     if channel is None:
-        present = ~np.isnan(averages.means)
-        with np.errstate(invalid="ignore"):
-            courses = np.nansum(averages.means, axis=1) / present.sum(axis=1)
-        title = "Average over channels"
+        rows = Classes.of(trials, averages.label).rows
+        pooled = [averages.pooled[own] for own in rows]
+        courses, spreads = np.stack([mean_and_spread(each) for each in pooled], axis=1)
+        counts = np.array([np.isfinite(each).sum(axis=0) for each in pooled])
+        errors = spreads / np.sqrt(np.where(counts > 1, counts, np.nan))
     else:
-        courses, title = averages.means[:, channel], _channel_name(trials, channel)
-        title = f"Average{' ± SEM' * (len(courses) <= _MOST_BANDS)} of {title}"
+        courses, errors = averages.means[:, channel], averages.errors[:, channel]
+    name = "all channels" if channel is None else channel_name(trials, channel)
+    title = f"Average{' ± SEM' * (len(courses) <= _MOST_BANDS)} of {name}"
     layers: list[Layer] = []
-    unit, width = _unit(trials), _smoothing(trials)
+    unit, width = shown_unit(trials), _smoothing(trials)
     courses = _smoothed(courses * unit.factor, width)
     for index, colour in enumerate(colours(len(courses))):
-        if channel is not None and len(courses) <= _MOST_BANDS:
-            error = _smoothed(averages.errors[index, channel] * unit.factor, width)
+        if len(courses) <= _MOST_BANDS:
+            error = _smoothed(errors[index] * unit.factor, width)
             layers.append(
                 Band(trials.times, courses[index] - error, courses[index] + error, "", colour)
             )
@@ -200,7 +236,7 @@ def time_course_figure(trials: Trials, averages: Averages, channel: int | None =
     return Figure(
         title,
         _span(trials),
-        Axis(unit.label("Rate" if unit.name == "spikes/s" else "Activity")),
+        activity_axis(trials),
         tuple(layers),
         "time_course",
         subject,
@@ -210,7 +246,7 @@ def time_course_figure(trials: Trials, averages: Averages, channel: int | None =
 
 def _traces(trials: Trials, values: Array, title: str) -> Figure:
     """Of many channels an even sample; of many cells, which are mostly quiet, the most active."""
-    unit, caption = _unit(trials), ""
+    unit, caption = shown_unit(trials), ""
     rows = np.array(
         thinned(len(values), _SAMPLED_TRACES if len(values) > _MOST_TRACES else len(values))
     )
@@ -239,7 +275,9 @@ def _is_sparse(trials: Trials, counts: Array) -> bool:
     return bool(few and (counts == counts.round()).all())
 
 
-def _spikes(trials: Trials, counts: Array, y: Array, pitch: float, colour: str) -> Points | None:
+def _spikes(
+    trials: Trials, counts: Array, y: Array, pitch: float, colour: str, numbers: Array | None = None
+) -> Points | None:
     """A tick for each spike of (row, time). Only its bin is known, so ticks are spread over it."""
     if not _is_sparse(trials, counts):
         return None
@@ -248,7 +286,8 @@ def _spikes(trials: Trials, counts: Array, y: Array, pitch: float, colour: str) 
     ranks = np.arange(each.sum()) - np.repeat(each.cumsum() - each, each)
     within = (ranks + np.random.default_rng(0).random(len(ranks))) / np.repeat(each, each) - 0.5
     x = np.repeat(trials.times[bins], each) + within * trials.bin_width
-    return Points(x, np.repeat(y[rows], each), colour=colour, ticks=0.8 * pitch)
+    of = None if numbers is None else np.repeat(numbers[rows], each)
+    return Points(x, np.repeat(y[rows], each), colour=colour, trials=of, ticks=0.8 * pitch)
 
 
 def _binned(trials: Trials) -> str:
@@ -260,7 +299,9 @@ def _span(trials: Trials) -> Axis:
     return replace(time_axis(trials), limits=(float(start), float(end)))
 
 
-def _channel_name(trials: Trials, channel: int) -> str:
+def channel_name(trials: Trials, channel: int | None) -> str:
+    if channel is None:
+        return "the channels’ average"
     name = trials.channels[channel]
     return f"{channel_noun(trials)} {name}" if name.isdigit() else name
 
@@ -285,7 +326,9 @@ def _smoothed(courses: Array, width: float) -> Array:
     return np.asarray(total / np.where(known, weight, np.nan))
 
 
-def _unit(trials: Trials) -> Unit:
-    if (trials.unit, trials.time_unit) == ("spikes per bin", "s") and len(trials.times) > 1:
-        return Unit("spikes/s", 1 / trials.bin_width)
-    return customary_unit(trials.kind, trials.unit)
+def shown_unit(trials: Trials) -> Unit:
+    return rate_unit(trials) or customary_unit(trials.kind, trials.unit)
+
+
+def activity_axis(trials: Trials) -> Axis:
+    return Axis(shown_unit(trials).label("Rate" if rate_unit(trials) else "Activity"))

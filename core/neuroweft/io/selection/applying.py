@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,15 @@ from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.io.choices import require
 from neuroweft.io.selection.computed import Digest, digest_task
-from neuroweft.io.selection.rules import by_number, kept_by
+from neuroweft.io.selection.rules import by_number, class_names, kept_by
 from neuroweft.io.selection.settings import Selection, Side
 from neuroweft.tasks import finish
+from neuroweft.wording import joined
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_MOST_CLASSES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +74,22 @@ def shape(trials: Trials, selection: Selection, digest: Digest | None = None) ->
     rows = _meeting(selection, "trial", rows, table, digest, channels)
     names = [selection.renamed_channels.get(name, name) for name in trials.channels]
     return Shaped(table, channel_table, checked_channels(names, len(names)), rows, channels)
+
+
+def losses_in_words(trials: Trials, selection: Selection, analysed: Trials, label: str) -> str:
+    """What each class lost to steps that looked at the data, since unequal losses can bias it."""
+    blind = selection.changed(
+        rejected_trials="", trials=[rule for rule in selection.trials if not rule.computed]
+    )
+    if blind == selection or label not in analysed.table:
+        return ""
+    shaped = shape(trials, blind.changed(channels=()))
+    before = Counter(class_names(shaped.table[label])[shaped.trials])
+    after = Counter(class_names(analysed.table[label]))
+    if not 1 < len(names := sorted(filter(None, before))) <= _MOST_CLASSES:
+        return ""
+    parts = [f"{before[name] - after[name]:,} of {before[name]:,} “{name}”" for name in names]
+    return f"By class of “{label}”, the trials left out by hand or for their data were {joined(parts)}."
 
 
 def _tables(trials: Trials, selection: Selection) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -12,7 +12,7 @@ from neuroweft.arrays import Array
 from neuroweft.chunks import TICK, row_blocks
 from neuroweft.data.trials import Trials
 from neuroweft.data.units import Unit, customary_unit
-from neuroweft.io.selection.settings import Side
+from neuroweft.io.selection.settings import RATE, Side
 from neuroweft.tasks import Task
 
 
@@ -45,7 +45,7 @@ class Digest:
                 span, which = np.fmax.reduce(spans, axis), "in the channel where that is most"
             else:
                 span, which = np.nansum(spans, axis) / (counts > 0).sum(axis), "in the mean trial"
-        level, rate = ("firing rate", rate) if rate else ("mean", unit)
+        level, rate = (RATE, rate) if rate else ("mean", unit)
         over = "the channels that are used" if axis else "all imported trials"
         missing = 1 - present / (counts.shape[axis] * len(trials.times))
         return {

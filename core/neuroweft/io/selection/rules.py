@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,6 +36,15 @@ def among(column: pd.Series, wanted: Sequence[str]) -> Array:
     require(f"class of “{column.name}” named", wanted, classes)
     chosen = set(wanted)
     return np.array([*(name in chosen for name in classes), False])[codes]
+
+
+def plain_columns(table: pd.DataFrame) -> list[str]:
+    """All but those of lists, such as lick times, which cannot be sorted or grouped by."""
+    return [
+        str(name)
+        for name, column in table.items()
+        if column.dtype != object or all(isinstance(cell, Hashable) for cell in column)
+    ]
 
 
 def class_names(column: pd.Series) -> Array:

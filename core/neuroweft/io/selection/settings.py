@@ -19,6 +19,7 @@ def _as_classes(value: Any) -> tuple[str, ...]:
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_classes)]
 Side = Literal["trial", "channel"]
+RATE = "firing rate"
 
 
 class Keep(Settings):
@@ -46,7 +47,8 @@ class Keep(Settings):
     def in_words(self) -> str:
         ends = {"at least": self.low, "at most": self.high}
         limits = joined([f"{word} {end:.12g}" for word, end in ends.items() if end is not None])
-        return f"whose “{self.column}” is {limits or f'among {listed(self.values, most=30)}'}"
+        limits += " spikes/s" * (self.computed and self.column == RATE)
+        return f"whose “{self.column}” is {limits or listed(self.values, 'or', most=30)}"
 
 
 class Derived(Settings):
@@ -186,12 +188,13 @@ class Selection(Settings):
             without = {"derived": _but(self.derived, new), "trial_edits": edits}
             steps.append(Step("trial", new.in_words(), without))
         names, rejected = (listed(x, most=30) for x in (self.channel_names, self.rejected_channels))
+        numbers = _brief(self.rejected_trials)
         sentences = {
             "trial_numbers": f"Only trials {_brief(self.trial_numbers)} were used.",
-            "rejected_trials": f"Trials rejected by hand: {_brief(self.rejected_trials)}.",
+            "rejected_trials": _rejected("Trial", numbers, several=not numbers.isdecimal()),
             "channel_numbers": f"Only channels {_brief(self.channel_numbers)} were used.",
             "channel_names": f"Only channels {names} were used.",
-            "rejected_channels": f"Channels rejected by hand: {rejected}.",
+            "rejected_channels": _rejected("Channel", rejected, len(self.rejected_channels) > 1),
             "renamed_channels": f"Channels were renamed: {_renamings(self.renamed_channels)}.",
         }
         for side in get_args(Side):
@@ -236,6 +239,10 @@ def _but(items: Iterable[object], left_out: object) -> list[object]:
 def _brief(ranges: str) -> str:
     *first, rest = ranges.split(",", 60)
     return f"{','.join(first)} and others" if len(first) == 60 and rest else ranges
+
+
+def _rejected(noun: str, which: str, several: bool) -> str:
+    return f"{noun}{'s' * several} {which} {'were' if several else 'was'} rejected by hand."
 
 
 def _renamings(names: Mapping[str, str]) -> str:
