@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import neuroweft as nw
 from neuroweft.export.methods import methods_paragraph
+from neuroweft.findings import Findings
 from neuroweft.io.selection import editing
 from neuroweft.io.selection.applying import select, shape
 from neuroweft.io.selection.computed import digest_task
@@ -173,5 +174,5 @@ def test_every_step_is_saved_and_named_and_hand_work_stays_with_its_recording(tm
 def test_the_methods_say_what_each_class_lost():
     selection = {"rejected_trials": "1, 5", "trials": [{"column": "right", "high": 0.9}]}
     recipe = nw.Recipe(selection=selection, decoding={"label": "cue"})
-    run = nw.record_run("a", recipe, nw.Findings(), TRIALS)
+    run = nw.record_run("a", recipe, Findings(), TRIALS)
     assert "0 of 1 “car”, 1 of 1 “cat” and 0 of 2 “dog”" in methods_paragraph(run)

@@ -132,7 +132,7 @@ class SheetPanel(QWidget):
         by = self.sheet.sorted_by
         if self.side == "trial" and by and by.kind == "computed" and self.search.text().strip():
             raise InputError(
-                f"Choosing by “{by.name}” among some of the trials only would make them differ from "
+                f"Choosing by “{by.name}” among some trials only would make them differ from "
                 "the others. Clear the search, or use a filter, which treats all classes alike."
             )
         act(self.picked)

@@ -89,7 +89,7 @@ def losses_in_words(trials: Trials, selection: Selection, analysed: Trials, labe
     if not 1 < len(names := sorted(filter(None, before))) <= _MOST_CLASSES:
         return ""
     parts = [f"{before[name] - after[name]:,} of {before[name]:,} “{name}”" for name in names]
-    return f"By class of “{label}”, the trials left out by hand or for their data were {joined(parts)}."
+    return f"Trials left out by hand or for their data, by “{label}”: {joined(parts)}."
 
 
 def _tables(trials: Trials, selection: Selection) -> tuple[pd.DataFrame, pd.DataFrame]:
