@@ -108,7 +108,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
 
         self.data = DataPanel(session, opening.files, opening.again)
-        self.alignment = AlignmentRow(self.aligning)
+        self.alignment = AlignmentRow(session, self.aligning.another, self.aligning.run_all)
         self.parameters = ParametersPanel(session, analysing.run, analysing.add, self.stop)
         self.runs = RunsPanel(session, analysing.queue, analysing.resume)
         self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
@@ -127,6 +127,10 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         self.analysing.commit_settings = self.parameters.commit
+        self.alignment.chosen.connect(self.aligning.switch)
+        self.aligning.changed.connect(
+            lambda: self.alignment.show_alignments(self.aligning.alignments)
+        )
         self.results.asked.connect(self._ask)
         self.results.name_modules.clicked.connect(self.run_actions.name_modules.trigger)
         self.session.project_changed.connect(self._show_project)

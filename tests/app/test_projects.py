@@ -90,7 +90,7 @@ def test_runs_are_named_compared_and_deleted(user, run):
     user.choose_runs(second)
     user.answer = Button.Yes
     user.menu("Delete Run")
-    assert [each.name for each in user.session.runs] == ["<b>x</b> =1+1", "3. Comparison"]
+    assert [each.name for each in user.session.runs] == ["<b>x</b> =1+1", "3. Comparison: 1 and 2"]
 
 
 def test_a_run_is_applied_to_another_recording(user, run, tmp_path):

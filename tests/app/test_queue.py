@@ -80,6 +80,14 @@ def test_the_watched_result_is_not_replaced_by_the_next(user, queue, gate):
     assert user.window.runs.chosen() == [user.session.runs[1]]
 
 
+def test_a_result_does_not_take_the_user_out_of_a_table(user, queue, gate):
+    user.tab("Trials")
+    gate.set()
+    user.settle()
+    assert user.window.results.sheets["trial"].isVisible()
+    assert user.session.selected is user.session.runs[1]
+
+
 def test_stop_holds_the_rest_until_resume(user, queue, gate):
     user.click("Stop", user.window.parameters)
     gate.set()

@@ -26,7 +26,8 @@ def end_runs(parent: QWidget, queue: RunQueue) -> bool:
     """
     if queue.current is None and not queue.waiting:
         return True
-    answer = ask.about_running(parent, queue.current and queue.current.name, len(queue.waiting))
+    title = queue.current.name if queue.current else None
+    answer = ask.about_running(parent, title, len(queue.waiting))
     if answer == "stop":
         queue.stop()
     elif answer == "wait":

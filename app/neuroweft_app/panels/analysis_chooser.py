@@ -142,8 +142,8 @@ class _Popup(QFrame):
             assert heading is not None
             text = f"{row.text(0)} {row.text(1)} {heading.text(0)} {name}".casefold()
             row.setHidden(not all(word in text for word in words))
-            heading.setHidden(all(heading.child(n).isHidden() for n in range(heading.childCount())))
             found += [row] * (not row.isHidden())
+            heading.setHidden(not any(each.parent() is heading for each in found))
         self.nothing.setVisible(not found)
         found.sort(key=lambda row: not all(word in row.text(0).casefold() for word in words))
         self.list.setCurrentIndex(self.list.rootIndex())

@@ -112,7 +112,11 @@ class ResultsPanel(QWidget):
         self._show_pages(findings, turn=self._following)
 
     def _end(self) -> None:
+        """Someone who has gone to work on the trials meanwhile is left there."""
+        view = self.tabs.currentWidget()
         self._show_selection(turn=self._following)
+        if not (self._following or isinstance(view, ResultPage)):
+            self.tabs.setCurrentWidget(view)
 
     def _show_selection(self, *, turn: bool = False) -> None:
         self._show_trials()
