@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
 import neuroweft as nw
@@ -118,6 +119,63 @@ def test_rhythms_of_any_phase_get_spatial_modules_alone():
     assert least_cosine(fit.model.spatial_modules_, maps) > 0.95
     restored = restore_model(fit.recipe.model, fit.findings().arrays)
     np.testing.assert_allclose(restored.transform(trials), fit.coefficients, atol=1e-4)
+
+
+def drifting(seed, label):
+    """Independent neurons, each of whose rates wanders over the session."""
+    rng = np.random.default_rng(seed)
+    rates = np.exp(rng.normal(0, 0.12, (80, 16, 1)).cumsum(axis=0) + rng.normal(0, 1, (16, 1)))
+    table = {"cue": rng.permutation(80) % 2} if label else None
+    return nw.Trials(rng.poisson(rates, (80, 16, 24)), table=table, kind="spikes")
+
+
+@pytest.mark.parametrize("label", [True, False])
+@pytest.mark.parametrize("seed", range(3))
+def test_neurons_that_only_drift_have_no_reliable_module(seed, label):
+    assert find(drifting(seed, label)).reliability is None
+
+
+def test_conditions_in_blocks_are_not_taken_for_drift():
+    rng, block = np.random.default_rng(0), np.arange(120) // 30
+    weights = np.kron(np.eye(4), np.ones(5))
+    data = rng.poisson(0.3 + 2 * weights[block][..., None], (120, 20, 12))
+    fit = find(nw.Trials(data, table={"stimulus": block}, kind="spikes"))
+    assert least_cosine(fit.model.spatial_modules_, weights / 5**0.5) > 0.9
+
+
+@pytest.mark.parametrize("kind", ["spikes", "emg", "calcium"])
+def test_trials_with_artefacts_are_left_out_of_the_fit_alone(kind):
+    made = simulate(kind)
+    data = made.trials.data.astype(float)
+    for row, start in (3, 2), (17, 9), (40, 14):
+        data[row, :, start : start + 2] += 20 * data[0].max()
+    fit = find(made.trials.replace(data=data))
+    assert fit.findings().arrays["trials_not_fitted"].tolist() == [4, 18, 41]
+    assert least_cosine(fit.model.spatial_modules_, made.spatial_modules) > 0.95
+    assert len(fit.coefficients) == len(data)
+    as_recorded = find(made.trials.replace(data=data), balance=False, n_spatial=1, n_temporal=1)
+    assert "trials_not_fitted" not in as_recorded.findings().arrays
+
+
+def test_a_rare_strong_response_is_no_artefact():
+    data = np.random.default_rng(0).poisson(0.5, (100, 12, 16))
+    data[::13, :4, 5:9] += 10
+    fit = find(nw.Trials(data, kind="spikes"))
+    assert "trials_not_fitted" not in fit.findings().arrays
+    assert fit.model.spatial_modules_[0, :4].min() > 0.45
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_smooth_ongoing_activity_gets_no_temporal_modules(seed):
+    noise = np.random.default_rng(seed).normal(size=(120, 16, 24))
+    data = gaussian_filter(noise, (0, 2, 3), mode=("wrap", "reflect", "wrap"))
+    assert "temporal" not in find(nw.Trials(data, kind="eeg")).model.modules_
+
+
+def test_waves_at_fixed_times_are_kept_though_they_average_to_nothing():
+    trials, _ = potentials(locked=True)
+    fit = find(trials.replace(data=trials.data - trials.data.mean(axis=0)))
+    assert fit.model.sizes_ == {"n_spatial": 3, "n_temporal": 2}
 
 
 def test_halves_are_of_groups_so_one_persons_pattern_is_not_reliable():

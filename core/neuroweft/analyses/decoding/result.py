@@ -27,7 +27,7 @@ from neuroweft.stats.significance import p_value
 from neuroweft.tasks import finish
 from neuroweft.wording import capitalised, p_words
 
-_SHOWN = "The modules shown come from a fit to all trials."
+_SHOWN = "The modules shown come from one fit, with no trials held out."
 
 
 @dataclass(frozen=True)

@@ -132,9 +132,20 @@ def suited_task(
     return model, Balance(baselines, divisors, smoothing, sentence)
 
 
+def sketched(data: Array, rows: Array) -> Array:
+    """The rows that a sketch keeps."""
+    size = data.shape[1] * len(_wide_bins(data))
+    most = np.clip(_MOST_VALUES // size, _FEWEST_TRIALS, _MOST_TRIALS)
+    return np.asarray(rows[spaced(len(rows), most)])
+
+
+def _wide_bins(data: Array) -> Array:
+    return np.arange(0, data.shape[2], -(-data.shape[2] // _MOST_BINS))
+
+
 def sketch_task(data: Array, rows: Array) -> Task[Array]:
     """Some of these rows, in wider bins, with means in their gaps."""
-    starts = np.arange(0, data.shape[2], -(-data.shape[2] // _MOST_BINS))
+    starts = _wide_bins(data)
 
     def binned(block: Array) -> Array:
         if len(starts) == block.shape[2]:
@@ -146,8 +157,7 @@ def sketch_task(data: Array, rows: Array) -> Task[Array]:
         )
         return sums / np.where(counts > 0, counts, np.nan)
 
-    most = np.clip(_MOST_VALUES // (data.shape[1] * len(starts)), _FEWEST_TRIALS, _MOST_TRIALS)
-    values = yield from by_rows(binned, data, rows[spaced(len(rows), most)])
+    values = yield from by_rows(binned, data, sketched(data, rows))
     if (missing := np.isnan(values)).any():
         sums, counts = np.nansum(values, axis=0), (~missing).sum(axis=0)
         level = sums.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)

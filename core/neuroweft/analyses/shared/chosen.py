@@ -7,6 +7,7 @@ import numpy as np
 from neuroweft.analyses.shared.balance import Balance
 from neuroweft.analyses.shared.describe import describe_model
 from neuroweft.analyses.shared.module_numbers import RELIABLE
+from neuroweft.analyses.shared.nuisance import WILD_POWER
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
 from neuroweft.findings import Caveat, Findings
@@ -14,9 +15,19 @@ from neuroweft.models.base import Model
 from neuroweft.models.structure import Factors
 from neuroweft.models.support import LEAST_GAIN, Support
 from neuroweft.tasks import Task
+from neuroweft.wording import joined
 
 SPLITS = 4
+_MOST_NAMED = 10
 _NONE = "No module is reliable."
+_NOTHING_SHARED = (
+    "No pattern predicted held-out trials better than each channel’s mean did, so the modules "
+    "shown may be noise, or the trials too few."
+)
+_TIMELESS = (
+    "No time course was both locked to the event and found again in halves of the trials, as with "
+    "ongoing rhythms, so only spatial modules are shown."
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +39,9 @@ class Chosen:
     support : what held-out trials bear out; ``None`` if there is nothing to halve
     automatic : whether any number of modules was left open
     halved : what was dealt into halves, in words
+    drifts : whether ``support`` was judged without the channels' slow changes over trials
     timeless : whether spatial modules stand in for a model whose temporal ones all failed
+    wild : the rows of trials that were left out of the fit, as artefacts
     """
 
     model: Model
@@ -38,7 +51,9 @@ class Chosen:
     support: Support | None
     automatic: bool
     halved: str
+    drifts: bool = False
     timeless: bool = False
+    wild: tuple[int, ...] = ()
 
     @property
     def reliability(self) -> dict[str, Array] | None:
@@ -59,13 +74,15 @@ class Chosen:
         found = describe_model(self.model, self.trials, label, coefficients, reliability)
         least = min(map(np.min, reliability.values())) if reliability else None
         arrays = {f"{kind}_reliability": each for kind, each in (self.figures or {}).items()}
+        if self.wild:
+            arrays["trials_not_fitted"] = np.array(self.wild) + 1
         found = replace(
             found,
             notes=(*filter(None, [self._note(least)]), *found.notes),
             summary={**found.summary, "reliability": least and float(least)},
             arrays={**found.arrays, **arrays},
             methods=" ".join(filter(None, [found.methods, *self._methods()])),
-            caveats=(*found.caveats, *self._caveats()),
+            caveats=(*found.caveats, *self._left_out(), *self._caveats()),
         )
         return self.balance.noted_in(found)
 
@@ -80,6 +97,16 @@ class Chosen:
     def _methods(self) -> list[str]:
         varimax = getattr(self.model, "signed", None) == "everything" and len(self.model.sizes) > 1
         sentences = ["Signed modules were rotated by varimax."] * varimax
+        sentences += [each.text for each in self._left_out()]
+        if self.timeless:
+            sentences.append(_TIMELESS)
+        if self.drifts:
+            sentences.append(
+                "To judge how many patterns the channels share, their slow drift over trials "
+                "(about the means of any conditions) was removed; the fit itself kept it."
+            )
+        if self.support and not self.support.shared:
+            sentences.append(_NOTHING_SHARED)
         if self.figures is None:
             return sentences
         sentences.append(
@@ -96,18 +123,26 @@ class Chosen:
             )
         return sentences
 
+    def _left_out(self) -> list[Caveat]:
+        if not self.wild:
+            return []
+        numbers = [str(row + 1) for row in self.wild]
+        if len(numbers) > _MOST_NAMED:
+            numbers[_MOST_NAMED:] = [f"{len(numbers) - _MOST_NAMED:,} more"]
+        which = f"Trials {joined(numbers)} were" if numbers[1:] else f"Trial {numbers[0]} was"
+        text = (
+            f"{which} left out of the fit of the modules for a likely artefact: over "
+            f"{WILD_POWER} times the squared distance from the mean trial that nine in ten trials "
+            "stay under. No trial was removed from the coefficients or from any decoding."
+        )
+        return [Caveat("precaution", "artefacts", text)]
+
     def _caveats(self) -> list[Caveat]:
         if self.timeless:
-            text = (
-                "No time course came out again, as with rhythms that are not locked to the event, "
-                "so only spatial modules are shown."
-            )
-            return [Caveat("limit", "reliability", text), *replace(self, timeless=False)._caveats()]
+            others = replace(self, timeless=False)._caveats()
+            return [Caveat("limit", "reliability", _TIMELESS), *others]
         if self.support and not self.support.shared:
-            text = (
-                "No pattern predicted held-out trials better than each channel’s mean did, so the "
-                "modules shown may be noise, or the trials too few."
-            )
+            text = _NOTHING_SHARED + " The channels drift slowly over trials." * self.drifts
             return [Caveat("limit", "reliability", text, _NONE)]
         if self.figures is None:
             text = f"There are too few {self.halved} to tell whether the modules come out again."

@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import ceil
+from operator import is_not
 from typing import Self, TypeAlias
 
 import numpy as np
 
-from neuroweft.analyses.shared.balance import sketch_task, suited_task
+from neuroweft.analyses.shared.balance import sketch_task, sketched, suited_task
 from neuroweft.analyses.shared.chosen import SPLITS, Chosen
 from neuroweft.analyses.shared.module_numbers import RELIABLE
+from neuroweft.analyses.shared.nuisance import conditions, is_locked, slow_drift, wild_trials_task
 from neuroweft.analyses.shared.related import Related, related_by
 from neuroweft.arrays import Array
 from neuroweft.chunks import taken
@@ -39,7 +41,9 @@ _MESSAGE = "Finding the modules that come out again"
 
 @dataclass(frozen=True)
 class Chooser:
-    """Small ``classes`` are dealt evenly to the halves. The modules know nothing of them."""
+    """Small ``classes`` are dealt evenly to the halves, and no class's response counts as drift or
+    as ongoing activity. The fits know nothing of them.
+    """
 
     trials: Trials
     model: Model
@@ -69,6 +73,13 @@ class Chooser:
         return self._choose(rows, True, None)
 
     def _choose(self, rows: Array, quick: bool, describe: _Describe | None) -> Task[Chosen]:
+        wild = rows[:0]
+        if self.balances:
+            wild = yield from portion(wild_trials_task(self.trials.data, rows), 0, 0, _MESSAGE)
+        chosen = yield from self._fit(rows[~np.isin(rows, wild)], quick, describe)
+        return replace(chosen, wild=tuple(wild.tolist()))
+
+    def _fit(self, rows: Array, quick: bool, describe: _Describe | None) -> Task[Chosen]:
         shape = (len(rows), *self.trials.data.shape[1:])
         sizes = self.model.checked_sizes(shape)
         suiting = suited_task(self.trials, self.model, rows, self.balances)
@@ -76,9 +87,10 @@ class Chooser:
         trials = yield from portion(balance.applied_to(self.trials), 0, 0, _MESSAGE)
         open_ = [name for name, size in model.sizes.items() if size is None]
         halves = self._halves(rows)[: 1 if quick else None]
-        support = None
+        support, drifts = None, False
         if halves:
-            support = yield from portion(_support(trials.data, *halves[0]), 0, 0.1, _MESSAGE)
+            supporting = self._support(trials.data, halves[0])
+            support, drifts = yield from portion(supporting, 0, 0.1, _MESSAGE)
             sizes |= _supported(model, support, open_, shape)
         if not (support and support.shared and _has_room(model, sizes, halves, shape)):
             halves = []
@@ -91,11 +103,29 @@ class Chooser:
             sizes[excess] -= 1
             start += (1 - start) / 4
         swings = is_left_open(self.model) and fitted.get_params()["signed"] == "everything"
-        if swings and figures and figures["temporal"].max() < RELIABLE:
-            spatial = replace(self, model=PCA(random_state=model.random_state))
-            chosen = yield from portion(spatial._choose(rows, quick, describe), start, 1)
-            return replace(chosen, timeless=True)
-        return Chosen(fitted, balance, trials, figures, support, bool(open_), self.related.words)
+        if swings and figures:
+            sketch = yield from portion(sketch_task(trials.data, rows), start, start, _MESSAGE)
+            locked = is_locked(sketch, self.classes[sketched(trials.data, rows)])
+            if not locked or figures["temporal"].max() < RELIABLE:
+                spatial = replace(self, model=PCA(random_state=model.random_state))
+                chosen = yield from portion(spatial._fit(rows, quick, describe), start, 1)
+                return replace(chosen, timeless=True)
+        halved = self.related.words
+        return Chosen(fitted, balance, trials, figures, support, bool(open_), halved, drifts)
+
+    def _support(self, data: Array, halves: tuple[Array, Array]) -> Task[tuple[Support, bool]]:
+        """Also whether it was judged without slow drift. Halves of whole groups share none."""
+        known, recorded, steady = conditions(self.trials, self.classes), [], []
+        for rows in map(np.sort, halves):
+            sketch = yield from sketch_task(data, rows)
+            drift = None if self.related.column else slow_drift(sketch, known[sketched(data, rows)])
+            recorded.append(sketch)
+            steady.append(sketch if drift is None else sketch - drift)
+        drifts = any(map(is_not, steady, recorded))
+        support = yield from _support(steady)
+        if drifts and support.shared and not known.any():  # the trials may be sorted by condition
+            return (yield from _support(recorded)), False
+        return support, drifts
 
     def _halves(self, rows: Array) -> list[tuple[Array, Array]]:
         most = max(_FEWEST_TRIALS, _MOST_VALUES // self.trials.data[0].size)
@@ -170,12 +200,11 @@ class _Fitter:
         return fitted
 
 
-def _support(data: Array, first: Array, second: Array) -> Task[Support]:
-    sketches = (yield from sketch_task(data, first)), (yield from sketch_task(data, second))
+def _support(sketches: list[Array]) -> Task[Support]:
     # Or the noise of the busiest channels would take up the leading axes.
     spread = np.concatenate(sketches).std(axis=(0, 2))[:, None]
     size = np.maximum(spread, max(np.median(spread), 1e-3 * np.abs(sketches[0]).max()) or 1.0)
-    return (yield from support_task(*((each / size).astype(np.float32) for each in sketches)))
+    return support_task(*((each / size).astype(np.float32) for each in sketches))
 
 
 def _supported(
