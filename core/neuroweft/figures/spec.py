@@ -177,8 +177,8 @@ class Figure:
 
     id : how code finds it; unique within a result, and the same whatever the data and the wording
     tiles : small plots that share the figure, in place of ``layers``
-    tiling : as "rows" that each have a scale, "traces" on one scale, or a grid of "maps" or of
-        "polar" plots, whose x is in degrees
+    tiling : as "rows" that each have a scale unless y has limits, "traces" on one scale, or a grid
+        of "maps" or of "polar" plots, whose x is in degrees
     caption : small print below the title
     place : in an Overview, the "main" part or the column at its "side"
     """

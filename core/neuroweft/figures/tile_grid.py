@@ -75,7 +75,8 @@ def _sized(layer: Layer, tile: tuple[Layer, ...], size: float) -> Layer:
     points = [each for each in tile if isinstance(each, Points)]
     most = max(np.abs(each.weights).max(initial=0) for each in points if each.weights is not None)
     count = max(len(each.x) for each in points) or 1
-    largest, power = size * min(0.2, 1.5 / count**0.5), 1 if count > _MANY_POINTS else 0.5
+    spacings, power = (1.5, 1) if count > _MANY_POINTS else (0.8, 0.5)
+    largest = size * min(0.2, spacings / count**0.5)
     return replace(layer, size=largest * (np.abs(layer.weights) / (most or 1)) ** power)
 
 

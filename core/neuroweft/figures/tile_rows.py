@@ -11,16 +11,19 @@ from neuroweft.figures.spec import Axis, Figure, Layer, Line, Texts, Tile
 from neuroweft.figures.tiles import Placed, Range, extent, merged, moved
 
 _FILL = 0.82
-_LETTERS_PER_LINE = 12
+_LETTERS_PER_LINE, _MOST_LINES = 12, 3
+_MOST_OVERHANG = 2
+"""Rows that are added for a trace which reaches past the top or the bottom."""
 
 
 def stacked(figure: Figure, width: float, height: float) -> tuple[Figure, tuple[Placed, ...]]:
     count, shared = len(figure.tiles), figure.tiling == "traces"
     left, right = _x_range(figure)
-    ranges = [extent(tile.layers, "y") for tile in figure.tiles]
+    ranges = extents = [figure.y.limits or extent(tile.layers, "y") for tile in figure.tiles]
     if shared:  # one artefact may run into its neighbours, but must not flatten them
         span = float(np.quantile([high - low for low, high in ranges], 0.75)) / 1.25
-        ranges = [((low + high - span) / 2, (low + high + span) / 2) for low, high in ranges]
+        middles = (_middle(tile, span) for tile in figure.tiles)
+        ranges = [(middle - span / 2, middle + span / 2) for middle in middles]
     else:
         ranges = [(min(low, 0), max(high, 0)) for low, high in ranges]
     layers: list[Layer] = []
@@ -35,6 +38,11 @@ def stacked(figure: Figure, width: float, height: float) -> tuple[Figure, tuple[
         if high > low and (row == 0 or not shared):
             length = _round_below(high - low)
             bars.append((row - _FILL / 2, length * scale, f"{length:g}"))
+    reach = [
+        at.zero + (at.scale or 0) * np.array(own) for at, own in zip(placed, extents, strict=True)
+    ]
+    bottom = np.clip(np.min(reach) - 0.05, -0.5 - _MOST_OVERHANG, -0.5)
+    top = np.clip(np.max(reach) + 0.05, count - 0.5, count - 0.5 + _MOST_OVERHANG)
     room = 1 + 0.62 * max((len(text) for *_, text in bars), default=2)
     names = tuple(
         _name(tile, height / count) * (not figure.y.hidden) for tile in figure.tiles[::-1]
@@ -51,9 +59,18 @@ def stacked(figure: Figure, width: float, height: float) -> tuple[Figure, tuple[
         x=replace(
             figure.x, limits=(left, right + room * unit), ticks=_ticks(figure.x, left, right, width)
         ),
-        y=Axis(figure.y.label, names, (-0.5, count - 0.5), hidden=True),
+        y=Axis(figure.y.label, names, (float(bottom), float(top)), hidden=True),
         layers=(*merged(layers), *figure.layers),
     ), tuple(placed)
+
+
+def _middle(tile: Tile, span: float) -> float:
+    """Of a trace's range; but one that is taller than its row must still rest beside its name."""
+    low, high = extent(tile.layers, "y")
+    if high - low <= span:
+        return (low + high) / 2
+    rest = np.nanmedian(np.concatenate([each.y for each in tile.layers if isinstance(each, Line)]))
+    return float(np.clip((low + high) / 2, rest - span / 2, rest + span / 2))
 
 
 def _x_range(figure: Figure) -> Range:
@@ -81,7 +98,7 @@ def _round_below(value: float) -> float:
 
 
 def _name(tile: Tile, height: float) -> str:
-    room = max(1, int(height / 1.25))
+    room = int(np.clip(height / 1.25, 1, _MOST_LINES))
     lines = [*wrap(tile.name, _LETTERS_PER_LINE), *filter(None, [tile.note])]
     if len(lines) > room:
         lines = wrap(tile.name, _LETTERS_PER_LINE + 3)

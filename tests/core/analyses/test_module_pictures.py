@@ -13,7 +13,7 @@ from neuroweft.analyses.shared.scalp import scalp
 from neuroweft.export.figures import render_figures
 from neuroweft.export.sheets import figure_numbers
 from neuroweft.figures.flat import flattened
-from neuroweft.figures.spec import Image, Rule
+from neuroweft.figures.spec import Image, Line, Points, Rule
 from neuroweft.simulate import simulate
 
 CAP = ["Fp1.", "FP2", "EEG F3-Ref", "F4", "Fc5.", "C3..", "Cz", "C4", "T3", "T8", "P3", "P4", "Oz"]
@@ -209,3 +209,46 @@ def test_a_code_that_reverses_shows_below_chance():
     (image,) = matrix.findings().figures["matrix"].layers
     assert image.limits[0] <= image.values[0, 1] < 15
     assert np.mean(image.limits) == pytest.approx(50)
+
+
+def test_each_cell_map_has_a_frame_that_holds_its_discs():
+    trials = simulate("calcium", shape=(20, 60, 12)).trials
+    x, y = np.random.default_rng(0).uniform(0, 512, (2, 60))
+    trials = trials.replace(channel_table={"x": x, "y": y})
+    figure = described(trials, nw.SpaceByTime(1, 2, n_starts=1)).figures["spatial_modules"]
+    layers = flattened(figure, 30, 20).figure.layers
+    (frame,) = (each for each in layers if isinstance(each, Line))
+    discs = [each for each in layers if isinstance(each, Points)]
+    assert discs
+    for each in discs:
+        for centres, sides in (each.x, frame.x), (each.y, frame.y):
+            assert (centres - each.size / 2 >= np.nanmin(sides)).all()
+            assert (centres + each.size / 2 <= np.nanmax(sides)).all()
+
+
+def test_a_modules_pairings_are_drawn_on_one_scale():
+    trials = simulate(shape=(40, 12, 12)).trials
+    found = described(trials, nw.SpaceByTime(2, 3, n_starts=1), "direction")
+    frames = next(page.frames for page in found.pages if page.frames)
+    figure = next(each for each in frames.figures[0] if each.tiles and each.x.names)
+    assert len(tiles := flattened(figure, 30, 20).tiles) == 3
+    assert len({tile.scale for tile in tiles}) == 1
+
+
+def test_areas_and_classes_side_by_side_differ_in_colour():
+    trials = simulate(shape=(42, 12, 12)).trials.replace(
+        table={"cue": np.arange(42) % 3}, channel_table={"area": ["V1", "M1", "CA3"] * 4}
+    )
+    figures = described(trials, nw.SpaceByTime(2, 2, n_starts=1), "cue").figures
+    areas, classes = (
+        {layer.colour for layer in figures[id].all_layers}
+        for id in ("spatial_modules", "coefficients")
+    )
+    assert len(areas) == len(classes) == 3 and not areas & classes
+
+
+def test_trials_of_one_bin_are_shown_by_class_and_not_over_time():
+    data = np.random.default_rng(0).poisson(3, (30, 8, 1))
+    trials = nw.Trials(data, table={"cue": ["a", "b"] * 15})
+    found = described(trials, nw.SpaceByTime(2, 1, n_starts=1), "cue")
+    assert found.figures["coefficients"].x.names == ("a", "b")

@@ -157,6 +157,14 @@ def test_trials_with_artefacts_are_left_out_of_the_fit_alone(kind):
     assert "trials_not_fitted" not in as_recorded.findings().arrays
 
 
+def test_an_artefact_is_in_no_resample_of_the_intervals():
+    trials = simulate("emg", shape=(40, 12, 16), n_spatial=2, n_temporal=2).trials
+    data = trials.data.copy()
+    data[5, :, 7:9] += 20 * data.max()
+    recipe = nw.Recipe(analysis="module_intervals", options={"resamples": 20})
+    assert nw.analyse(trials.replace(data=data), recipe).similarity > 0.98
+
+
 def test_a_rare_strong_response_is_no_artefact():
     data = np.random.default_rng(0).poisson(0.5, (100, 12, 16))
     data[::13, :4, 5:9] += 10

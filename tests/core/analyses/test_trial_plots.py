@@ -4,6 +4,7 @@ from scipy import stats
 
 import neuroweft as nw
 from neuroweft.analyses.shared import trial_plots
+from neuroweft.figures.flat import flattened
 from neuroweft.figures.palette import colours
 from neuroweft.tasks import finish
 
@@ -78,3 +79,22 @@ def test_a_long_trace_is_thinned_without_losing_its_peaks():
     assert len(line.x) < 5000
     assert (line.y.min(), line.y.max()) == pytest.approx((data.min(), data.max()))
     assert line.x[line.y.argmax()] == pytest.approx(data.argmax(), abs=101)
+
+
+@pytest.mark.parametrize(("value", "rate"), [(1, 50), (50, 50), (0.5, 0.5)])
+def test_counts_without_a_unit_are_shown_as_rates_and_rates_as_they_are(value, rate):
+    trials = nw.Trials(np.full((4, 2, 10), value), np.arange(10) * 0.02, kind="spikes")
+    figure = trial_plots.time_course_figure(
+        trials, finish(trial_plots.class_averages(trials, None))
+    )
+    np.testing.assert_allclose(figure.layers[0].y, rate)
+
+
+@pytest.mark.parametrize("loud", [0, 3, 7])
+def test_a_loud_trace_rests_beside_its_name_and_is_not_cut_off(loud):
+    data = np.tile(np.exp(-(np.linspace(-5, 5, 41) ** 2)), (1, 8, 1))
+    data[0, loud] *= 2.5
+    flat = flattened(trial_plots.trial_figure(nw.Trials(data, kind="emg"), 0), 30, 20)
+    placed, (bottom, top) = flat.tiles[loud], flat.figure.y.limits
+    assert placed.y[0] <= placed.zero <= placed.y[1]
+    assert bottom <= placed.zero and placed.zero + 2.5 * placed.scale <= top

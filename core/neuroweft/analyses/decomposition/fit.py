@@ -26,6 +26,7 @@ class Fit(Result):
 
     fitted : the trials as the model saw them, after any baseline and scale
     reliability : each module's cosine between halves of the trials, keyed like ``model.sizes_``
+    wild : the rows of trials that were left out of the fit, as artefacts
     """
 
     model: Model
@@ -33,6 +34,7 @@ class Fit(Result):
     described: Findings
     fitted: Trials
     reliability: dict[str, Array] | None
+    wild: tuple[int, ...] = ()
 
     def findings(self) -> Findings:
         return self.described
@@ -55,7 +57,7 @@ def fit_task(trials: Trials, recipe: Recipe, _: Settings | None = None) -> Task[
     features = yield from portion(chosen.coefficients_task(), 0.9, 1.0, "Coefficients")
     found = chosen.findings(label, features)
     found = replace(found, sentence=headline(found.sentence, found.caveats))
-    return Fit(chosen.model, features, found, chosen.trials, chosen.reliability)
+    return Fit(chosen.model, features, found, chosen.trials, chosen.reliability, chosen.wild)
 
 
 ANALYSIS = Analysis(

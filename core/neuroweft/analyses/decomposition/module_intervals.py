@@ -129,7 +129,7 @@ class Intervals(Result):
             ),
             arrays={**described.arrays, **{f"{k}_intervals": b for k, b in self.bounds.items()}},
             methods=f"{described.methods} Each of {count} bootstrap resamples of the {units} was "
-            "fitted from new random starts, and matched to the modules of all trials by the "
+            "fitted from new random starts, and matched to the modules shown by the "
             "Hungarian method. The 95% intervals are Student's t times the root mean square "
             "difference from those modules, corrected for the number of units drawn and widened "
             f"by {_BIAS_ALLOWANCE - 1:.0%} for the bias of the fit.",
@@ -208,6 +208,7 @@ def _run(trials: Trials, recipe: Recipe, options: IntervalSettings) -> Task[Inte
         )
     fit = yield from portion(fit_task(trials, recipe), 0, 0.1)
     trials = fit.fitted
+    units = [kept for rows in units if len(kept := rows[~np.isin(rows, fit.wild)])]
     view = ModelView(fit.model, trials, fit.coefficients)
 
     def describe(done: Mapping[int, tuple[Factors, float]]) -> Findings:

@@ -14,12 +14,14 @@ from neuroweft.data.trials import Trials
 from neuroweft.figures.axes import channel_axis, channel_noun
 from neuroweft.figures.channel_order import by_module, in_order
 from neuroweft.figures.palette import ACCENT, MUTED, SCALES, unordered_colours
-from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Points, Texts, Tile
+from neuroweft.figures.spec import Axis, Bars, Figure, Layer, Line, Points, Texts, Tile
 from neuroweft.wording import capitalised, listed
 
 WEIGHT = "Weight"
 _MOST_UNSORTED, _MOST_BARS = 32, 100
 _FEWEST_TO_INTERPOLATE = 8
+_CLASS_COLOURS = 3
+"""So many classes are drawn in colour beside the areas, which therefore take the next ones."""
 _NEGATIVE, *_, _POSITIVE = SCALES["diverging"]
 
 
@@ -109,7 +111,10 @@ class ChannelPictures:
                 layers = head.map(row)
             else:
                 layers = _discs(places, row, None if signed else swatch.colour)
-                layers += () if head is None else (head.outline(), self._names(places, known))
+                if head is None:
+                    layers = (_frame(places[known]), *layers)
+                else:
+                    layers += (head.outline(), self._names(places, known))
             tiles.append(swatch.holding(layers))
         if signed:
             notes.append("Red is positive, blue negative.")
@@ -174,7 +179,7 @@ class ChannelPictures:
         """The name, channels and colour of each area; without areas, all in this colour."""
         if (areas := self.areas) is None:
             return [("", np.arange(len(self.trials.channels)), colour)]
-        shades = unordered_colours(len(areas.names))
+        shades = unordered_colours(_CLASS_COLOURS + len(areas.names))[_CLASS_COLOURS:]
         return [
             (name, np.flatnonzero(areas.codes == n), shades[n])
             for n, name in enumerate(areas.names)
@@ -187,6 +192,14 @@ class ChannelPictures:
 
 def _titled(column: str) -> str:
     return capitalised(column.replace("_", " "))
+
+
+def _frame(places: Array) -> Line:
+    """Parts one field of view from the next, and leaves room for the discs at its edge."""
+    margin = np.ptp(places, axis=0).max() * np.clip(0.5 / len(places) ** 0.5, 0.04, 0.14)
+    (left, bottom), (right, top) = places.min(axis=0) - margin, places.max(axis=0) + margin
+    x, y = np.array([[left, right, right, left, left], [bottom, bottom, top, top, bottom]])
+    return Line(x, y, colour=MUTED, thin=True)
 
 
 def _discs(places: Array, weights: Array, colour: str | None) -> tuple[Layer, ...]:

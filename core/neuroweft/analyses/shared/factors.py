@@ -59,6 +59,9 @@ class ModelView(ModuleNumbers):
         if not tiled:
             many = len(self.model.modules_[kind]) > _MOST_TILES
             return first, *others, self._coefficients(name) if many else self._by_class(kind, name)
+        if len(self.trials.times) == 1:
+            by_class = self._by_class(kind, name) if self.all_classes.names else None
+            return first, by_class or self._coefficients(name), *others
         if self.trials.kind == "eeg":
             return first, self._rhythms(name) or self._activations(name), *others
         # A few classes may differ only for a moment, which a mean over the trial would hide.

@@ -15,6 +15,7 @@ from neuroweft.figures.axes import channel_axis, channel_noun, time_axis, trial_
 from neuroweft.figures.layers import outline, signed_image
 from neuroweft.figures.palette import MUTED
 from neuroweft.figures.spec import Axis, Figure, Line, Subject, Tile
+from neuroweft.figures.tiles import extent
 from neuroweft.findings import Frames
 
 _MOST_FRAMES = 40
@@ -127,7 +128,9 @@ class _Module:
         tiles = tuple(
             replace(each.holding(classes.dots(own, each.colour)), note="") for each, own in pairs
         )
-        y = Axis(view.unit.label("Coefficient"))
+        # On one scale, or a pairing that is never used would look as strong as the main one.
+        limits = extent((layer for tile in tiles for layer in tile.layers), "y")
+        y = Axis(view.unit.label("Coefficient"), limits=limits)
         return Figure(title, classes.axis, y, (), "coefficients", tiles=tiles)
 
     def _rebuilt(self) -> Figure:

@@ -286,6 +286,10 @@ def _smoothed(courses: Array, width: float) -> Array:
 
 
 def _unit(trials: Trials) -> Unit:
-    if (trials.unit, trials.time_unit) == ("spikes per bin", "s") and len(trials.times) > 1:
+    counts = trials.unit == "spikes per bin"
+    if trials.kind == "spikes" and not trials.unit:  # rates may be whole too, but skip 1
+        some = np.nan_to_num(trials.data[: max(1, MOST_VALUES // 10 // trials.data[0].size)])
+        counts = bool((some == np.abs(some).round()).all() and (some == 1).any())
+    if counts and trials.time_unit == "s" and len(trials.times) > 1:
         return Unit("spikes/s", 1 / trials.bin_width)
     return customary_unit(trials.kind, trials.unit)
