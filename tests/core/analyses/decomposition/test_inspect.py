@@ -80,7 +80,8 @@ def test_a_bad_trial_a_bad_channel_and_drift_are_found():
     assert "trial 18 and channel 5" in findings.sentence
     assert findings.tables["drift"]["correlation_with_trial_order"][0] > 0.6
     frames = findings.pages[0].frames
-    np.testing.assert_array_equal(frames.figures[frames.shown][0].layers[0].values, data[2])
+    fitted = data[2] - findings.arrays["channel_baselines"][:, None]
+    np.testing.assert_allclose(frames.figures[frames.shown][0].layers[0].values, fitted)
     with pytest.raises(nw.InputError, match="no trial 51"):
         run(nw.Trials(data), "inspect_fit", "tca", trial=51)
 
