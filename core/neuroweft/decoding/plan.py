@@ -15,6 +15,7 @@ from neuroweft.errors import InputError
 from neuroweft.models.base import Model
 from neuroweft.models.table import build_model
 from neuroweft.recipe import Recipe
+from neuroweft.stats.averaging import averaged
 from neuroweft.stats.design import Design
 from neuroweft.stats.reading import design_task, outline_design
 from neuroweft.stats.settings import DecodingSettings
@@ -55,10 +56,13 @@ def outline_for(trials: Trials, recipe: Recipe) -> Design:
     return outline_design(trials, recipe.decoding, recipe.random_state)
 
 
-def plan_for(trials: Trials, recipe: Recipe, windows: Windows | None = None) -> Task[Plan]:
-    """Its ``trials`` are the ones to decode: the design may have evened them out."""
+def plan_for(
+    trials: Trials, recipe: Recipe, windows: Windows | None = None, average: int = 1
+) -> Task[Plan]:
+    """Its ``trials`` are the ones to decode, which may be evened out, or means of ``average``."""
     design = yield from design_for(trials, recipe)
     trials = yield from design.evened_out(trials)
+    trials, design = yield from averaged(trials, design, average)
     model = build_model(recipe.model, recipe.random_state)
     if windows is None:
         return (yield from make_plan(trials, design, recipe.decoding, model))

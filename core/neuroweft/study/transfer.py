@@ -46,6 +46,8 @@ def transfer_task(run: Run, trials: Trials) -> Task[Transfer]:
         raise InputError(
             f"This run has a result for each “{column}”. Keep one of them, run it and apply that."
         )
+    if has_decoder and run.recipe.options.get("average", 1) != 1:
+        raise InputError("This run decoded means of trials. Apply one that decoded single trials.")
     old, recipe = run.recipe.applied_to(run.trials)
     trials = run.recipe.applied_to(trials)[0]
     shared = yield from portion(overlap_task(old, trials), 0, 0, "Matching channels")

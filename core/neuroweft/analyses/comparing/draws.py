@@ -60,18 +60,23 @@ class Averaged(Result):
     def findings(self) -> Findings:
         first = self.described[0]
         caveats = tuple(dict.fromkeys(c for each in self.described for c in each.caveats))
-        found = replace(first, caveats=caveats, notes=(), summary={}, tables={}, arrays={})
+        shared = {
+            key: value
+            for key, value in first.summary.items()
+            if all(np.array_equal(each.summary.get(key, ()), value) for each in self.described)
+        }
+        found = replace(first, caveats=caveats, notes=(), summary=shared, tables={}, arrays={})
         if not self.measures:
             return replace(found, sentence=f"The first draw: {first.sentence}", measures=())
-        mean, lineup = self._alone, self._lineups[0]
+        mean, lineup, page = self._alone, self._lineups[0], first.main_page
         sentence = f"Over {len(self.draws)} draws, mean {mean.noun} {summit_words(mean)}."
         figures = drawn_figures(mean, lineup.values, self.significant) or tuple(
-            replace(each, caption="From the first draw.") for each in first.shown
+            replace(each, caption="From the first draw.") for each in (page.shown if page else ())
         )
         return replace(
             found,
             sentence=headline(sentence, caveats),
-            pages=(Page(first.pages[-1].tab if first.pages else "Decoding", figures),),
+            pages=(Page(page.tab if page else "Decoding", figures),),
             arrays={f"{lineup.first.name}_by_draw": lineup.values},
             measures=self.measures,
         )

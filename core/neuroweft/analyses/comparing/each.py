@@ -81,12 +81,8 @@ class Each(Result):
         caveats += caveats_by_name({n: f.caveats for n, f in self.described.items()}, parts.column)
         count = f", at {counted(parts.matched, self.noun)} each" if parts.matched else ""
         which = "Around each electrode" if parts.head else f"For each “{parts.column}”{count}"
-        label = next((f" of “{f['label']}”" for f in self._summaries() if f.get("label")), "")
         summary = {"for_each": parts.column, "n_parts": len(self.results)}
         summary |= {"left_out": list(self.left_out), "channels_from_each": parts.matched}
-        if label and self.lineups:
-            noun = self.lineups[0].noun
-            found = replace(found, sentence=found.sentence.replace(noun, noun + label, 1))
         return replace(
             found,
             sentence=headline(f"{which}, {found.sentence}.", caveats),
@@ -105,14 +101,10 @@ class Each(Result):
             measures=tuple(map(self._stacked, self.lineups)),
         )
 
-    def _summaries(self) -> list[Mapping[str, object]]:
-        return [
-            own.described[0].summary if isinstance(own, Averaged) else self.described[name].summary
-            for name, own in self.results.items()
-        ]
-
     def _compared(self, lineup: Lineup) -> Findings:
-        found = together.describe(lineup, self.verdicts, self.parts.column, "Overview")
+        label = self.described[lineup.names[0]].summary.get("label", "")
+        label = "" if lineup.mean_chance is None else label
+        found = together.describe(lineup, self.verdicts, self.parts.column, "Overview", label)
         figures = found.pages[0].figures
         if (head := self.parts.head) is None:
             found = replace(found, caveats=together.untested(lineup, self.verdicts))
@@ -145,7 +137,9 @@ class Each(Result):
 
     def _own_pages(self) -> tuple[Page, ...]:
         """Each part's own figures, to step through."""
-        shown = {name: own.shown for name, own in self.described.items() if own.shown}
+        shown = {
+            name: page.shown for name, own in self.described.items() if (page := own.main_page)
+        }
         if not shown or self.parts.head:
             return ()
         names = tuple(shown)[:_MOST_FRAMES]

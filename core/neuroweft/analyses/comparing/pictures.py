@@ -15,7 +15,7 @@ from neuroweft.findings import FRACTION, Dimension
 from neuroweft.stats.significance import LEVEL
 
 ABOVE_CHANCE = f"Above chance (corrected p ≤ {LEVEL})"
-_MOST_MATRICES = 6
+_MOST_MATRICES, _MOST_BANDS = 6, 4
 
 
 def side_by_side(lineup: Lineup, heading: str, verdicts: Verdicts) -> tuple[Figure, ...]:
@@ -44,18 +44,22 @@ def _curves(lineup: Lineup, significant: Array) -> Figure:
     """Beneath them, a stroke in each one's colour marks where it is above chance."""
     factor, tints = lineup.first.factor, unordered_colours(len(lineup.names))
     bands, lines = list[Layer](), list[Layer]()
+    ranked = np.array(lineup.names)[np.argsort(np.fmax.reduce(lineup.values, axis=1))]
+    banded = ranked if len(ranked) <= _MOST_BANDS else ranked[[-1, 0]]
     for name, each, tint in zip(lineup.names, lineup.measures, tints, strict=True):
         x = each.axes[0].coordinates
-        if each.interval is not None:
+        if each.interval is not None and name in banded:
             bands.append(Band(x, factor * each.interval[0], factor * each.interval[1], colour=tint))
         lines.append(Line(x, factor * np.asarray(each.values), name, tint))
-    drawn = factor * np.append(lineup.intervals, lineup.values)
+    drawn = factor * np.append(lineup.intervals[:, np.isin(lineup.names, banded)], lineup.values)
     floor, step = np.nanmin(drawn), 0.022 * (np.nanmax(drawn) - np.nanmin(drawn))
     for row, index in enumerate(np.flatnonzero(significant.any(axis=1)), 1):
         for mark in spans(lineup.axes[0].coordinates, significant[index]):
             ends = np.array([mark.start, mark.end])
             lines.append(Line(ends, np.full(2, floor - row * step), colour=tints[index]))
-    said = ["Bands are 95% intervals."] * bool(bands)
+    said = [
+        f"Bands: 95% intervals{', of the highest and lowest' * (len(banded) < len(ranked))}."
+    ] * bool(bands)
     said += [f"Strokes beneath: {ABOVE_CHANCE.lower()}."] * bool(significant.any())
     return replace(along_axis(lineup, [*bands, *lines]), caption=" ".join(said))
 

@@ -30,15 +30,19 @@ class _Stretch:
     p: float
 
 
-def describe(lineup: Lineup, verdicts: Verdicts, heading: str, tab: Tab) -> Findings:
+def describe(
+    lineup: Lineup, verdicts: Verdicts, heading: str, tab: Tab, label: str = ""
+) -> Findings:
     """``heading`` says what the names are. The sentence is a clause, with no capital or stop."""
-    figures = pictures.side_by_side(lineup, capitalised(heading), verdicts)
-    figures += pictures.difference_figures(lineup, capitalised(heading), verdicts.differences)
+    title = capitalised(heading.replace("_", " "))
+    figures = pictures.side_by_side(lineup, title, verdicts)
+    figures += pictures.difference_figures(lineup, title, verdicts.differences)
     stretches = sorted(
         (each for pair in verdicts.differences for each in _stretches(lineup, pair)),
         key=lambda each: (each.p, -each.lead * max(1, len(each.points))),
     )
-    clauses = f"{lineup.noun} {summit_words(lineup)}", _verdict(lineup, verdicts, stretches)
+    noun = f"{lineup.noun} for “{label}”" if label else lineup.noun
+    clauses = f"{noun} {summit_words(lineup)}", _verdict(lineup, verdicts, stretches)
     notes = [f"{capitalised(_stretch_words(lineup, each))}." for each in stretches[:_MOST_NOTED]]
     tables = {f"{lineup.first.name}_by_{heading}": _table(lineup, verdicts, heading)}
     if verdicts.differences:
@@ -64,7 +68,8 @@ def untested(lineup: Lineup, verdicts: Verdicts) -> tuple[Caveat, ...]:
         f"Differences were not tested{whose}. That takes a number or a curve scored on at least "
         f"{FEWEST_UNITS} held-out trials or groups, with the same level of chance."
     )
-    return (Caveat("limit", "comparisons", text),)
+    brief = "Differences were not tested." * (not tested and lineup.mean_chance is not None)
+    return (Caveat("limit", "comparisons", text, brief),)
 
 
 def summit_words(lineup: Lineup) -> str:
@@ -81,7 +86,7 @@ def summit_words(lineup: Lineup) -> str:
         words = f"{joined(said[:2])}, down to {said[-1]}"
     if lineup.mean_chance is not None and not np.ptp(lineup.chance):
         words += f" (chance {lineup.words(lineup.mean_chance)})"
-    return f"peaks at {words}" if lineup.axes else f"is {words}"
+    return f"{'peaks at' if lineup.continuous else 'reaches' if lineup.axes else 'is'} {words}"
 
 
 def _stretches(lineup: Lineup, pair: Difference) -> Iterator[_Stretch]:

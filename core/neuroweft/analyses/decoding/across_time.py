@@ -125,6 +125,7 @@ def decode_across_time(
     across: str | None = None,
     train_on: Values = (),
     test_on: Values = (),
+    average: int = 1,
 ) -> TimeMatrix:
     """The train-time × test-time matrix. Takes all that `decode` takes, ``width`` and ``step``.
 
@@ -145,7 +146,7 @@ def matrix_task(trials: Trials, recipe: Recipe, options: WindowOptions) -> Task[
             f"A matrix of {len(windows.ends):,} windows is past the limit of {_MOST_WINDOWS}. "
             "Choose a larger step."
         )
-    return run_windows(trials, recipe, windows, TimeMatrix)
+    return run_windows(trials, recipe, windows, TimeMatrix, options.average)
 
 
 ANALYSIS = Analysis(

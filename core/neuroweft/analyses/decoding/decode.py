@@ -36,7 +36,8 @@ from neuroweft.decoding.question import Question
 from neuroweft.decoding.validation import Tested
 from neuroweft.findings import Findings
 from neuroweft.recipe import Recipe
-from neuroweft.settings import Auto, Settings
+from neuroweft.settings import Auto
+from neuroweft.stats.averaging import AveragingOptions, averaged
 from neuroweft.stats.design import Design
 from neuroweft.stats.scores import Outcome
 from neuroweft.tasks import Progress, Task, finish, portion
@@ -62,6 +63,7 @@ def decode(
     across: str | None = None,
     train_on: Values = (),
     test_on: Values = (),
+    average: int = 1,
 ) -> Decoding:
     """How well ``label`` can be read from held-out trials. Defaults are those of the window.
 
@@ -85,6 +87,7 @@ def decode(
     order : the column that counts or times the trials, or ``None`` if they were interleaved
     confounds : columns to regress out
     across, train_on, test_on : a column, and its values to train on and to test on
+    average : decode means of this many trials of a class, each from within one fold and group
 
     >>> import neuroweft as nw
     >>> from neuroweft.simulate import simulate
@@ -116,6 +119,7 @@ def check_design(
     across: str | None = None,
     train_on: Values = (),
     test_on: Values = (),
+    average: int = 1,
 ) -> Design:
     """What could fake a result, and what `decode` would do about it with the same arguments.
 
@@ -126,11 +130,14 @@ def check_design(
     'passed'
     """
     trials, recipe = prepare_call("decode", locals())
-    return finish(design_for(trials, recipe))
+    design = finish(design_for(trials, recipe))
+    return finish(averaged(trials, design, AveragingOptions.checked(recipe.options).average))[1]
 
 
-def decode_task(trials: Trials, recipe: Recipe, _: Settings | None = None) -> Task[Decoding]:
-    plan, overviewer = yield from portion(_prepare(trials, recipe), 0, 0, "Preparing trials")
+def decode_task(trials: Trials, recipe: Recipe, options: AveragingOptions) -> Task[Decoding]:
+    plan, overviewer = yield from portion(
+        _prepare(trials, recipe, options.average), 0, 0, "Preparing trials"
+    )
     # Modules come first, so that there is something to watch.
     start = 0.2 * (plan.model is not None)
     overview = yield from portion(overviewer.modules(), 0, start)
@@ -148,19 +155,19 @@ def decode_task(trials: Trials, recipe: Recipe, _: Settings | None = None) -> Ta
     )
 
 
-def _accuracy_task(trials: Trials, recipe: Recipe, _: Settings) -> Task[Decoding]:
+def _accuracy_task(trials: Trials, recipe: Recipe, options: AveragingOptions) -> Task[Decoding]:
     """The same result, but its overview is worked out on first use."""
-    plan, overviewer = yield from _prepare(trials, recipe)
+    plan, overviewer = yield from _prepare(trials, recipe, options.average)
     result, tested = yield from _score(plan, Overview())
     return replace((yield from _test(plan, result, tested)), beside=overviewer)
 
 
-def _measuring_task(trials: Trials, recipe: Recipe, options: Settings) -> Task[Decoding]:
+def _measuring_task(trials: Trials, recipe: Recipe, options: AveragingOptions) -> Task[Decoding]:
     return replace((yield from _accuracy_task(trials, recipe, options)), beside=Overview())
 
 
-def _prepare(trials: Trials, recipe: Recipe) -> Task[tuple[Plan, Overviewer]]:
-    plan = yield from plan_for(trials, recipe)
+def _prepare(trials: Trials, recipe: Recipe, average: int) -> Task[tuple[Plan, Overviewer]]:
+    plan = yield from plan_for(trials, recipe, average=average)
     chooser = (
         None if plan.model is None else Chooser.of(plan.trials, plan.model, recipe, plan.design)
     )
@@ -243,6 +250,7 @@ ANALYSIS = Analysis(
     question="Which modules make up the trials, and how well do they tell the conditions apart?",
     tab="Decoding",
     run=decode_task,
+    options=AveragingOptions,
     obstacle=obstacle,
     measuring=_measuring_task,
 )

@@ -162,6 +162,7 @@ def decode_over_time(
     across: str | None = None,
     train_on: Values = (),
     test_on: Values = (),
+    average: int = 1,
 ) -> Curve:
     """Accuracy at each time, from nothing after that time. Takes all that `decode` takes, and:
 
@@ -180,7 +181,7 @@ def decode_over_time(
 
 def curve_task(trials: Trials, recipe: Recipe, options: CurveOptions) -> Task[Curve]:
     windows = options.windows(trials, _MOST_WINDOWS, kind=options.window)
-    return run_windows(trials, recipe, windows, Curve)
+    return run_windows(trials, recipe, windows, Curve, options.average)
 
 
 ANALYSIS = Analysis(

@@ -25,7 +25,8 @@ from neuroweft.figures.phases import stretched
 from neuroweft.figures.spec import Axis, Figure
 from neuroweft.findings import Caveat, Dimension, Findings, Page, headline
 from neuroweft.recipe import Recipe
-from neuroweft.settings import Auto, Settings, Shown
+from neuroweft.settings import Auto, Shown
+from neuroweft.stats.averaging import AveragingOptions
 from neuroweft.stats.scores import Outcome
 from neuroweft.stats.significance import Clusters, find_clusters
 from neuroweft.tasks import Progress, Task, portion
@@ -35,7 +36,7 @@ _MOST_VALUES = 250_000_000
 _MOST_WIDE_WINDOWS = 50  # at a tenth of the trial each, more would only repeat their neighbours
 
 
-class WindowOptions(Settings):
+class WindowOptions(AveragingOptions):
     width: Annotated[
         PositiveInt | Auto,
         Shown(
@@ -174,14 +175,16 @@ class Timed(reporting.Scored):
 T = TypeVar("T", bound=Timed)
 
 
-def run_windows(trials: Trials, recipe: Recipe, windows: Windows, kind: type[T]) -> Task[T]:
-    plan = yield from portion(plan_for(trials, recipe, windows), 0, 0, "Preparing trials")
+def run_windows(
+    trials: Trials, recipe: Recipe, windows: Windows, kind: type[T], average: int
+) -> Task[T]:
+    plan = yield from portion(plan_for(trials, recipe, windows, average), 0, 0, "Preparing trials")
     share = 0.4 if plan.permutes else 1.0
     compared = any(candidate.sizes for candidate in plan.candidates)
     middle = share * (0.65 if compared else 1)
     result, tested = yield from portion(decode_windows(plan, windows, kind, kind.glance), 0, middle)
     if compared:
-        candidates = candidates_for(trials, None, plan.settings, plan.windows)
+        candidates = candidates_for(plan.trials, None, plan.settings, plan.windows)
         folds = validation.run_folds(replace(plan, model=None, candidates=candidates))
         plain = yield from portion(folds, middle, share, "Decoding without modules")
         result = replace(result, baseline=validation.outcome_of(plan.design, plain))
