@@ -3,7 +3,7 @@
 import logging
 from typing import NoReturn
 
-from neuroweft.analyses.registry import Analysis, find_analysis
+from neuroweft.analyses.registry import Analysis, find_analysis, obstacle_of
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.models.settings import MODELS
@@ -30,7 +30,7 @@ def obstacle(trials: Trials, recipe: Recipe) -> str:
     try:
         if "model" in analysis.uses and recipe.model.kind is not None:
             MODELS.load(recipe.model.kind)
-        return analysis.obstacle(trials, recipe) or ""
+        return obstacle_of(trials, recipe) or ""
     except InputError as error:
         return str(error)
     except Exception as error:
