@@ -119,7 +119,7 @@ def test_a_searchlight_finds_the_planted_electrode_and_draws_it_there():
     assert set(each.results["Oz"].trials.channels) == {"O1", "Oz", "O2"}
     found = {name for name, p in each.verdicts.above_chance.items() if p <= 0.05}
     assert found == {name for name, own in each.results.items() if "C3" in own.trials.channels}
-    image, *rest = each.findings().figures["together"].layers
+    image, *rest = each.findings().figures["together"].tiles[0].layers
     row, column = np.unravel_index(np.nanargmax(image.values), image.values.shape)
     assert isinstance(image, Image) and image.x[column] < -0.2 and abs(image.y[row]) < 0.7
     assert isinstance(rest[-1], Points) and len(rest[-1].x) == len(found)

@@ -31,7 +31,7 @@ from neuroweft.findings import (
 )
 from neuroweft.parallel import gather
 from neuroweft.tasks import Progress, Task, portion
-from neuroweft.wording import capitalised, counted, listed
+from neuroweft.wording import counted, listed
 
 RunOne: TypeAlias = Callable[[Trials, bool], Task[Result]]
 """Takes a part's trials, and whether nothing but its measures is wanted."""
@@ -147,7 +147,7 @@ class Each(Result):
             tuple(replace(each, title=f"{name}: {each.title}") for each in shown[name])
             for name in names
         )
-        frames = Frames(capitalised(self.parts.column), names, figures)
+        frames = Frames(self.parts.title, names, figures)
         return (Page("Modules" if self.tab == "Overview" else self.tab, frames=frames),)
 
     def _table(self) -> Mapping[str, np.ndarray]:
@@ -162,7 +162,7 @@ class Each(Result):
 
     def _stacked(self, lineup: Lineup) -> Measure:
         """With the parts as its first axis, so that runs and files can be compared in turn."""
-        names = Dimension("part", capitalised(self.parts.column), np.array(lineup.names))
+        names = Dimension("part", self.parts.title, np.array(lineup.names))
         first, ends = lineup.first, lineup.intervals
         by_design = [
             lineup.on_axes(m, m.by_design) for m in lineup.measures if m.by_design is not None
@@ -217,7 +217,7 @@ def each_task(trials: Trials, parts: Split, run: RunOne, tab: Tab) -> Task[Each]
         return Findings(found.sentence, found.pages[:1])
 
     tasks = [one(*job) for job in jobs]
-    noun = "Draw" if len(jobs) > len(parts.draws) else capitalised(parts.column)
+    noun = "Draw" if len(jobs) > len(parts.draws) else parts.title
     done = yield from portion(gather(tasks, noun, parallel=False, describe=so_far), 0, 0.98)
     each = assembled(dict(enumerate(done)))
     if not each.results:

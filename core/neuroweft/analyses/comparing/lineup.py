@@ -75,6 +75,9 @@ class Lineup:
             return f"{value:.0f}"
         return f"{value:.3g} {unit}".strip() if unit or abs(value) >= 1 else f"{value:.2f}"
 
+    def lead_words(self, difference: float) -> str:
+        return self.words(difference).replace("%", " points")
+
     def on_axes(self, measure: Measure, values: Array | float) -> Array:
         """``values`` end in the axes of ``measure``."""
         array = np.asarray(values, float)

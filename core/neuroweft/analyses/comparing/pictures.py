@@ -79,7 +79,7 @@ def drawn_figures(mean: Lineup, draws: Array, significant: Array) -> tuple[Figur
     if not mean.continuous:
         return ()
     rows, x = mean.first.factor * draws, mean.axes[0].coordinates
-    layers: list[Layer] = [*spans(x, significant)]
+    layers: list[Layer] = [*spans(x, significant, f"Above chance (p ≤ {LEVEL})")]
     if mean.first.interval is not None:
         low, high = mean.first.factor * mean.first.interval
         layers.append(Band(x, low, high, "95% interval", ACCENT))
@@ -112,7 +112,7 @@ def difference_figures(
     reach = float(np.nanmax(table))
     image = Image(places, places, table, label, "diverging", (-reach, reach))
     where = ", over its clearest stretch" * lineup.continuous
-    caption = f"Row minus column{where}. Grey: no difference at corrected p ≤ {LEVEL}."
+    caption = f"Row minus column{where}. Empty: no difference at corrected p ≤ {LEVEL}."
     axis = Axis(heading, names)
     return (Figure("Pairs that differ", axis, axis, (image,), "differences", caption=caption),)
 
@@ -143,7 +143,8 @@ def by_name(lineup: Lineup, heading: str) -> Figure:
     layers: list[Layer] = [Bars(x, first.factor * lineup.values, "", PALE, low, high)]
     for other in dict.fromkeys(other for each in measures for other in each.baselines):
         y = first.factor * np.array([each.baselines.get(other, np.nan) for each in measures])
-        layers.append(Points(x + 0.22, y, other, CONTRAST))
+        if not np.allclose(y, first.factor * lineup.values):
+            layers.append(Points(x + 0.22, y, other, CONTRAST))
     if np.ptp(lineup.chance) > 0:
         layers.append(Points(x - 0.22, first.factor * lineup.chance, "Chance", MUTED))
     else:
@@ -165,7 +166,7 @@ def _chance(lineup: Lineup) -> list[Layer]:
     return [Rule(lineup.first.factor * chance, name, colour=MUTED if lineup.continuous else INK)]
 
 
-def coloured(lineup: Lineup, image: Image, reach: Array | float) -> Image:
+def _coloured(lineup: Lineup, image: Image, reach: Array | float) -> Image:
     """With the measure's scale, from chance up, in colours that cover ``reach``."""
     factor = lineup.first.factor
     low, high = (factor * float(each(reach)) for each in (np.nanmin, np.nanmax))
@@ -188,7 +189,7 @@ def matrices(
             title,
             x,
             y,
-            (coloured(lineup, Image(columns, rows, values, ""), reach),),
+            (_coloured(lineup, Image(columns, rows, values, ""), reach),),
             f"{lineup.first.name}_{id}",
         )
         for id, (title, values) in pictures.items()

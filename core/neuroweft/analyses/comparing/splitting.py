@@ -40,6 +40,10 @@ class Split:
     matched: int | None = None
     head: Scalp | None = None
 
+    @property
+    def title(self) -> str:
+        return capitalised(self.column.replace("_", " "))
+
     def take(self, trials: Trials, name: str, draw: int = 0) -> Trials:
         rows = self.draws[name][draw]
         return trials.take_channels(rows) if self.of_channels else trials.take(rows)

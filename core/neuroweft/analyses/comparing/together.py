@@ -102,7 +102,7 @@ def _stretches(lineup: Lineup, pair: Difference) -> Iterator[_Stretch]:
 
 def _stretch_words(lineup: Lineup, stretch: _Stretch) -> str:
     higher, lower = (n if n == OTHERS else f"“{n}”" for n in (stretch.higher, stretch.lower))
-    lead = lineup.words(stretch.lead).replace("%", " points")
+    lead = lineup.lead_words(stretch.lead)
     words = f"{higher} {'are' if higher == OTHERS else 'is'} {lead} above {lower}"
     if len(points := stretch.points):
         start = f"from {points[0]:.4g} to" if len(points) > 1 else "at"
@@ -118,10 +118,10 @@ def _verdict(lineup: Lineup, verdicts: Verdicts, stretches: list[_Stretch]) -> s
         return f"{'they do not differ' if len(pairs) == 1 else 'none differs'} significantly"
     if len(pairs) == 1:
         return joined([_stretch_words(lineup, each) for each in stretches[:2]])
+    if count == 1:
+        return _stretch_words(lineup, stretches[0])
     how = "differ from the others" if pairs[0].second == OTHERS else "pairs differ"
-    return (
-        f"{count} of {len(pairs)} {how}, most clearly where {_stretch_words(lineup, stretches[0])}"
-    )
+    return f"{count} of {len(pairs)} {how}"
 
 
 def _on_chance(lineup: Lineup, verdicts: Verdicts) -> list[str]:
