@@ -19,6 +19,7 @@ from neuroweft_app.menus import build_menus
 from neuroweft_app.panels.banner import Banner
 from neuroweft_app.panels.data import DataPanel
 from neuroweft_app.panels.parameters import ParametersPanel
+from neuroweft_app.panels.recording.panel import RecordingPanel
 from neuroweft_app.panels.results import ResultsPanel
 from neuroweft_app.panels.runs import ProgressRow, RunsPanel
 from neuroweft_app.panels.welcome import WelcomePanel
@@ -97,6 +98,8 @@ class MainWindow(QMainWindow):
         ways_in = [opening.files, opening.folder, self.projects.open]
         self.welcome = WelcomePanel(ways_in, [*opening.examples, self.help.manual])
         self.results = ResultsPanel(session, analysing.job)
+        self.recording = RecordingPanel(session, analysing.job)
+        self.results.add_view(self.recording, "Recording", 0)
         self._centre = QStackedWidget()
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.results)

@@ -69,7 +69,9 @@ def _editor(name: str, options: Mapping[Any, str], how: Shown) -> Editor:
         return ChoiceEditor(FieldType(tuple(labels), "number"), replace(how, labels=labels))
     if kind.free == "list":
         blank_list = "None" if name in ("labels", "match_by") else "All"
-        editor = SubsetEditor(FieldType((), "list"), replace(how, labels={None: blank_list}))
+        editor = SubsetEditor(
+            FieldType((), "list"), replace(how, labels={None: blank_list, **how.labels})
+        )
         editor.offer(list(options), {})
         return editor
     if options:

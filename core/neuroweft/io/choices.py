@@ -180,7 +180,7 @@ class Choices:
         """What the user chose or was asked, as a recipe. Other files keep their own guesses."""
         settings = self.resolved()
         asked = {name for name, offer in self.offers.items() if offer.doubt}
-        given = self.settings.model_dump(exclude_defaults=True, exclude={"files"}).keys()
+        given = self.settings.model_dump(exclude_defaults=True).keys() - {"files", "event_edits"}
         kept = {*given & self.offers.keys(), *asked, *["roles"] * bool(settings.roles)}
         return tomli_w.dumps({"data": {n: v for n, v in settings.to_plain().items() if n in kept}})
 

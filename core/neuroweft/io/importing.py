@@ -22,6 +22,7 @@ from neuroweft.io.mapping.unused import note_unused
 from neuroweft.io.prepare import finishing
 from neuroweft.io.prepare.agreeing import in_units_of_first, spelled_as_first
 from neuroweft.io.prepare.cut_choice import Cut
+from neuroweft.io.prepare.editing import settle_edits
 from neuroweft.io.prepare.exposure import shared_durations, whole_bins
 from neuroweft.io.prepare.joining import join, uniform_table
 from neuroweft.io.prepare.labelling import labels_each_alone, with_second_file
@@ -46,9 +47,17 @@ class Imported:
     comparison: tuple[Figure, ...] = ()
 
 
-def trials_task(choices: Choices, cache: Cache) -> Task[Imported]:
+@dataclass(eq=False)
+class Trail:
+    """How an import came by its trials: where it cut each recording, and which it kept."""
+
+    cuts: Sequence[tuple[Part, Cut | None, Spans | None]] = ()
+    kept: Array | None = None
+
+
+def trials_task(choices: Choices, cache: Cache, trail: Trail | None = None) -> Task[Imported]:
     """Import with these choices, which afterwards tell what came up, also if it failed."""
-    settings = choices.settings
+    settings, trail = choices.settings, trail or Trail()
     paths = own_recordings(recordings_in(settings.files), choices)
     paths = [path for path in paths if str(path) not in settings.mvc_files] or paths
     if not paths:
@@ -59,11 +68,11 @@ def trials_task(choices: Choices, cache: Cache) -> Task[Imported]:
     ]
     for sentence in left_out_notes(settings.files, [*paths, *helpers]):
         choices.notes.add(sentence)
-    epochs, done = yield from portion(_joined(paths, choices, cache), 0, 0.9)
+    epochs, done = yield from portion(_joined(paths, choices, cache, trail), 0, 0.9)
     part, first = done[0]
     note_unused(choices)
     epochs, clean, peaks = yield from portion(_adjusted(epochs, choices, cache), 0.9, 0.95)
-    kept = clean & finishing.selected(epochs.table, choices)
+    trail.kept = kept = clean & finishing.selected(epochs.table, choices)
     if not kept.any():
         raise InputError("No trial is left. Choose more trials or classes.")
     comparison: tuple[Figure, ...] = ()
@@ -92,7 +101,8 @@ def trials_task(choices: Choices, cache: Cache) -> Task[Imported]:
         name=_name(paths),
         peaks=peaks[kept] if peaks is not None and np.ptp(peaks[kept], axis=0).any() else None,
     )
-    return Imported(trials, choices.resolved().changed(files=paths), comparison)
+    edits = choices.offers["event_edits"].value if settings.event_edits else ()
+    return Imported(trials, choices.resolved().changed(files=paths, event_edits=edits), comparison)
 
 
 def _name(paths: Sequence[Path]) -> str:
@@ -102,13 +112,15 @@ def _name(paths: Sequence[Path]) -> str:
 
 
 def _joined(
-    paths: Sequence[Path], choices: Choices, cache: Cache
+    paths: Sequence[Path], choices: Choices, cache: Cache, trail: Trail
 ) -> Task[tuple[Epochs, list[tuple[Part, Shaped]]]]:
     """All parts' trials together; and each part that has any, with its own."""
     parts = yield from portion(find_parts(paths, choices, cache), 0, 0.65)
     plans = yield from portion(planned(parts, choices, cache), 0.65, 0.7)
     timed_by_second = _is_timed_by_second(plans, choices)
     bounded = yield from portion(_bounded(plans, choices), 0.7, 0.75)
+    settle_edits(plans, choices)
+    trail.cuts = [(p, plan, spans) for (p, spans), (_, plan) in zip(bounded, plans, strict=True)]
     found = yield from portion(_shaped(bounded, choices), 0.75, 0.9)
     if not any(found):
         causes = " ".join(note for note in choices.notes if "were left out" in note)
@@ -221,7 +233,8 @@ def _adjusted(
             raise InputError("Choose the files with the maximal contractions (“mvc_files”).")
         uncut = choices.resolved().changed(cut="whole", window=None, table_file=None)
         uncut = uncut.changed(start_time=0, time_zero=0, threshold_signal=None, threshold="auto")
+        uncut = uncut.changed(event_edits=())
         same = Choices(uncut.changed(unequal="pad", combine="trials"), suggesting=True)
-        efforts, _ = yield from _joined(recordings_in(files), same, cache)
+        efforts, _ = yield from _joined(recordings_in(files), same, cache, Trail())
         epochs = yield from finishing.scale_to_contraction(epochs, efforts, choices.notes)
     return epochs, clean, peaks

@@ -38,4 +38,5 @@ class ImportSettings(PreparationFields, CuttingFields, ColumnFields, SourceField
             files=tuple(map(located, self.files)),
             mvc_files=tuple(map(located, self.mvc_files)),
             table_file=second,
+            event_edits=[edit.changed(file=located(edit.file)) for edit in self.event_edits],
         )

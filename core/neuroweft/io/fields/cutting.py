@@ -1,10 +1,12 @@
 """Where events come from, and how they cut a recording into trials."""
 
-from typing import Annotated, Literal, TypedDict
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BeforeValidator, Field, FiniteFloat, PositiveFloat, PositiveInt
 
 from neuroweft.io.fields.common import TIME_UNITS, GivenNames, Names, Pair, PathLike, as_text
+from neuroweft.io.fields.event_edit import EventEdit
 from neuroweft.settings import Auto, Settings, Shown
 
 NAME, FOLDER = "{name}", "{folder}"
@@ -90,6 +92,7 @@ class CuttingFields(Settings):
         Field(gt=0, lt=1),
         Shown("Onset threshold", "The share of the way from rest to peak activity."),
     ] = 0.15
+    event_edits: tuple[EventEdit, ...] = ()
     piece_unit: Annotated[
         Literal["s", "samples"],
         Shown(
@@ -162,6 +165,7 @@ class CuttingKeywords(TypedDict, total=False):
     event_kinds: GivenNames
     event_unit: Literal["auto", "s", "ms", "samples", "samples from 1"]
     onset_threshold: float
+    event_edits: Iterable[EventEdit | Mapping[str, Any]]
     piece_unit: Literal["s", "samples"]
     piece_length: float
     piece_offset: float

@@ -35,6 +35,14 @@ class PreparationFields(Settings):
     delta_f: Annotated[
         bool | Auto, Shown("ΔF/F", "Change relative to each cell's 20th percentile.")
     ] = "auto"
+    reference: Annotated[
+        Names,
+        Shown(
+            "Reference",
+            "Subtract the “average” of the good electrodes, or the mean of these channels.",
+            labels={None: "As recorded"},
+        ),
+    ] = ()
     notch: Annotated[
         PositiveFloat | None, Shown("Mains notch", "Removes 50 or 60 Hz and its harmonics.", "Hz")
     ] = None
@@ -86,6 +94,7 @@ class PreparationKeywords(TypedDict, total=False):
     quality: GivenNames
     neuropil: float | Auto | None
     delta_f: bool | Auto
+    reference: GivenNames
     notch: float | None
     high_pass: float | Auto | None
     rectify: bool | Auto

@@ -51,6 +51,8 @@ class Part:
     behaviour: Mapping[str, Continuous]
     labels: Mapping[str, Any] = field(default_factory=dict)
     tentative: Mapping[str, Any] = field(default_factory=dict)
+    as_recorded: Recording | None = None
+    """The chosen channels, before any step has changed their values."""
 
 
 @dataclass(frozen=True, eq=False)

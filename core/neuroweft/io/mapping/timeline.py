@@ -1,7 +1,7 @@
 """A continuous recording's clock, and where on it events lie."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.mapping.clocks import SECONDS, half_days_to
+from neuroweft.io.mapping.edited_events import Editor, Marks
 from neuroweft.io.mapping.events import OWN_SAMPLES, Event
 from neuroweft.io.readers.recording import ACQUIRED, Continuous, Spikes
 
@@ -22,6 +23,7 @@ class Timeline:
     recording: Continuous | Spikes
     choices: Choices
     from_one: bool = False
+    editor: Editor = field(default_factory=Editor)
 
     @cached_property
     def extent(self) -> tuple[float, float]:
@@ -77,6 +79,34 @@ class Timeline:
         if unit in SECONDS:
             self.start()
         return self._converted(event.times, unit)
+
+    def edited(
+        self, name: str, event: Event, rows: Array | None = None
+    ) -> tuple[Marks, pd.DataFrame]:
+        """These rows of an event after the user's edits. One that was added has only its kind."""
+        rows = np.arange(len(event.rows)) if rows is None else rows
+        places, table = self.places(event)[rows], event.rows.iloc[rows].reset_index(drop=True)
+        listed = Marks.of(places, table[event.kinds] if event.kinds else None)
+        marks = self.editor.edited(name, listed)
+        if np.array_equal(marks.places, places, equal_nan=True) and (marks.numbers >= 0).all():
+            return marks, table
+        edited = table.reindex(marks.numbers)
+        if event.kinds:
+            models = {kind: row for row, kind in enumerate(listed.kinds) if kind}
+            alike = [models.get(kind, -1) for kind in marks.kinds]
+            edited[event.kinds] = table[event.kinds].reindex(alike).set_axis(edited.index)
+        if len(timed := np.flatnonzero(np.isfinite(places))):
+            times, known = event.times[rows], timed[0]
+            moved = times[known] + (marks.places - places[known]) / self._places_per_unit(event)
+            same = (marks.numbers >= 0) & (marks.places == marks.origins)
+            edited[event.column] = np.where(same, times[marks.numbers.clip(0)], moved)
+        return marks, edited
+
+    def _places_per_unit(self, event: Event) -> float:
+        unit = self._unit(event) if event.unit != OWN_SAMPLES and event.column != ACQUIRED else ""
+        if unit in SECONDS:
+            return SECONDS[unit] * self.per_second("to place its events")
+        return float(np.diff(self._converted(np.arange(2.0), "samples"))[0]) if unit else 1.0
 
     def spans(self, times: Array) -> bool:
         """Whether in some unit these times lie within the recording, and over much of it."""
@@ -159,32 +189,36 @@ class Timeline:
 
 
 def phase_edges(
-    events: Sequence[Event], timeline: Timeline, *, cyclic: bool
+    events: Mapping[str, Event], timeline: Timeline, *, cyclic: bool
 ) -> tuple[Array, pd.DataFrame, list[int]]:
     """For each of the first event, the others that follow it before it comes again.
 
     With these come the first event's rows, and the order of all the events in time.
     """
-    first, *others = events
+    (name, first), *others = events.items()
     if not others and not cyclic:
         raise InputError("Choose two events: one that starts a trial and one that ends it.")
-    starts = timeline.places(first)
-    order = np.argsort(starts, kind="stable")[: np.isfinite(starts).sum()]
-    starts = starts[order]
+    listed = timeline.places(first)
+    in_turn = np.argsort(listed, kind="stable")[: np.isfinite(listed).sum()]
+    marks, rows = timeline.edited(name, first, in_turn if cyclic else None)
+    order = np.argsort(marks.places, kind="stable")[: np.isfinite(marks.places).sum()]
+    marks, own = marks[order], in_turn if cyclic else np.arange(len(listed))
+    starts = marks.places
     following = np.append(starts[1:], np.inf)
     edges = []
-    for event in others:
+    for name, event in others:
         if event.table is first.table and not event.only and event.column != first.column:
-            paired = timeline.places(replace(event, kinds=first.kinds, only=first.only))[order]
-            if median_of(paired - starts) >= 0:
-                edges.append(paired)
+            paired = timeline.places(replace(event, kinds=first.kinds, only=first.only))
+            if (delay := median_of(paired - listed)) >= 0:
+                theirs = paired[own[marks.numbers.clip(0)]]
+                paired = np.where(marks.numbers < 0, marks.origins + delay, theirs)
+                edges.append(timeline.editor.edited_beside(name, paired, starts))
                 continue
-        places = timeline.places(event)
+        places = timeline.editor.edited(name, Marks.of(timeline.places(event))).places
         places = np.append(np.sort(places[np.isfinite(places)]), np.inf)
         later = places[np.searchsorted(places, starts, "right")]
         edges.append(np.where(later <= following, later, np.nan))
     turns = sorted(range(len(edges)), key=lambda index: median_of(edges[index] - starts))
-    rows = first.rows.reset_index(drop=True)
     columns = [starts, *(edges[index] for index in turns), *[following] * cyclic]
     return np.column_stack(columns), rows.iloc[order], [0, *(turn + 1 for turn in turns)]
 

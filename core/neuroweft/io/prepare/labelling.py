@@ -37,7 +37,11 @@ def with_vectors(spans: Spans, part: Part, choices: Choices) -> Spans:
         if name in table:
             added[name] = table[name]
         elif name in fitting:
-            added[name] = _repeated(columns[name], name, count, choices).iloc[table.index]
+            added[name] = (
+                _repeated(columns[name], name, count, choices)
+                .reset_index(drop=True)
+                .reindex(table.index)
+            )
         else:
             raise InputError(
                 f"“{name}” has {len(columns[name]):,} values, but there are {count:,} trials."
@@ -77,18 +81,25 @@ def with_second_file(
     """The table of these recordings' trials, one after another, with the second file's columns."""
     counts = [shaped.offered for _, shaped in done]
     names = pd.Series([recording_name(part.path, part.entry) for part, _ in done]).repeat(counts)
-    numbers = [
-        before + (np.arange(count) if shaped.numbers is None else shaped.numbers)
-        for before, count, (_, shaped) in zip(np.cumsum([0, *counts]), counts, done, strict=False)
-    ]
-    trials = Unlabelled(table, names.reset_index(drop=True), np.concatenate(numbers))
+    own = [np.arange(s.offered) if s.numbers is None else s.numbers for _, s in done]
+    numbers = np.concatenate(
+        [n + before for n, before in zip(own, np.cumsum([0, *counts]), strict=False)]
+    )
+    listed = np.concatenate(own) >= 0  # the file knows nothing of events that the user added
+    trials = Unlabelled(table[listed], names.reset_index(drop=True), numbers[listed])
     part = done[0][0]
     title = getattr(second_path(part.path, choices), "name", "")
     if not part.added:
         raise InputError(f"{title} holds no labels or events. Choose another second file.")
     keyed = (each.frame for each in part.added if has_keys(trials, each.frame))
     sheet = next(keyed, None)
-    return with_sheet(trials, _fitting(part, counts) if sheet is None else sheet, title, choices)
+    labelled = with_sheet(
+        trials, _fitting(part, counts) if sheet is None else sheet, title, choices
+    )
+    if listed.all():
+        return labelled
+    added = labelled.iloc[:, : labelled.shape[1] - table.shape[1]].set_axis(np.flatnonzero(listed))
+    return extended(table, dict(added.reindex(range(len(table))).items()))
 
 
 def _fitting(part: Part, counts: list[int]) -> pd.DataFrame:

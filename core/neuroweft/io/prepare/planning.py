@@ -18,7 +18,9 @@ from neuroweft.io.mapping.recordings import Part
 from neuroweft.io.mapping.timeline import Timeline
 from neuroweft.io.mapping.vectors import column_name
 from neuroweft.io.prepare.cut_choice import Cut, agreed, choose_cut
+from neuroweft.io.prepare.editing import editor_of
 from neuroweft.io.prepare.presets import choose_preset, chosen_channels, subset
+from neuroweft.io.prepare.referencing import referenced
 from neuroweft.io.prepare.shaping import SPIKE_BIN
 from neuroweft.io.prepare.trial_bounds import time_zero
 from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes
@@ -42,7 +44,8 @@ def planned(
         recording = part.recording
         if isinstance(recording, Epochs) or getattr(recording, "owners", None) is not None:
             continue
-        timeline = Timeline(recording, choices, from_one=part.path.suffix.lower() == ".mat")
+        from_one = part.path.suffix.lower() == ".mat"
+        timeline = Timeline(recording, choices, from_one, editor_of(part, choices))
         share = index / len(parts), (index + 1) / len(parts)
         events = yield from portion(events_of(part, timeline, choices, cache), *share)
         cuts[part] = choose_cut(timeline, events, choices, folder=part.path.is_dir())
@@ -53,7 +56,7 @@ def planned(
         replace(part, recording=_without(part.recording, _used_channels(plan), choices))
         for part, plan in zip(parts, plans, strict=True)
     ]
-    parts = _narrowed(parts, choices)
+    parts = yield from portion(_narrowed(parts, choices), 1, 1)
     _choose_spike_window(parts, choices)
     return list(zip(parts, plans, strict=True))
 
@@ -102,8 +105,8 @@ def _timed(recording: Recording, part: Part, choices: Choices) -> Recording:
     return replace(recording, start=start, **moved)
 
 
-def _narrowed(parts: Sequence[Part], choices: Choices) -> list[Part]:
-    """Each part with its own labels and only the chosen channels."""
+def _narrowed(parts: Sequence[Part], choices: Choices) -> Task[list[Part]]:
+    """Each part with its own labels and only the chosen channels, against their reference."""
     offered = dict.fromkeys(name for part in parts for name in part.recording.channels)
     if len(offered) > 1 or choices.settings.channels:
         wanted = choices.pick("channels", options=offered)
@@ -124,7 +127,9 @@ def _narrowed(parts: Sequence[Part], choices: Choices) -> list[Part]:
             recording = replace(
                 recording, table=with_own_labels(recording.table, part.tables, others, choices)
             )
-        narrowed.append(replace(part, recording=chosen_channels(recording, choices)))
+        kept = chosen_channels(recording, choices)
+        recording = yield from referenced(recording, kept, choices)
+        narrowed.append(replace(part, recording=recording, as_recorded=kept))
     return narrowed
 
 

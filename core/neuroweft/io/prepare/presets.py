@@ -87,7 +87,7 @@ def choose_preset(recording: Recording, name: str, choices: Choices) -> Kind:
 def _seeming_kind(recording: Recording, name: str, choices: Choices) -> Kind:
     if isinstance(recording, Spikes) or recording.kind not in ("other", "eeg", "emg"):
         return recording.kind
-    given, types = choices.settings, _types(recording)
+    given, types = choices.settings, types_of(recording)
     chosen = [
         kind
         for channel, kind in zip(recording.channels, types, strict=True)
@@ -106,7 +106,7 @@ def _seeming_kind(recording: Recording, name: str, choices: Choices) -> Kind:
     return "spikes" if sparse and not recording.unit and holds_counts(recording) else "other"
 
 
-def _types(recording: Recording) -> Sequence[str]:
+def types_of(recording: Recording) -> Sequence[str]:
     """The file's verdicts, or else what the channels' names and units tell."""
     if recording.quality or isinstance(recording, Spikes):
         return recording.quality
@@ -133,7 +133,7 @@ def chosen_channels(recording: Recording, choices: Choices) -> Recording:
     """Keep the channels that were named, among those of the wanted quality."""
     kept = np.ones(len(recording.channels), bool)
     typed = choices.pick("preset") in ("eeg", "emg") or not choices.is_open("quality")
-    quality = _types(recording) if typed else recording.quality
+    quality = types_of(recording) if typed else recording.quality
     verdicts = sorted(set(quality))
     guess = _usual_quality(verdicts, choices) if verdicts else ()
     if len(verdicts) > 1 or not choices.is_open("quality"):

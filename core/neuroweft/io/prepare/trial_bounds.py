@@ -8,6 +8,8 @@ import pandas as pd
 from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
+from neuroweft.io.fields.event_edit import ONSET
+from neuroweft.io.mapping.edited_events import Marks
 from neuroweft.io.mapping.events import STARTS, Event
 from neuroweft.io.mapping.timeline import Timeline, median_of, phase_edges
 from neuroweft.io.prepare.cut_choice import Cut
@@ -23,7 +25,8 @@ class Spans:
     """Each trial's places on the timeline: its start, the ends of any phases, and its end.
 
     The index of ``table`` numbers the trials among all ``offered``, in the order of the file's
-    list. ``zero`` is the time of a trial's start, in seconds from its event. Trials that are
+    list; those at an event that the user added have negative numbers.
+    ``zero`` is the time of a trial's start, in seconds from its event. Trials that are
     ``closed`` include their very end, which others leave to the next trial. ``phased`` ones are
     resampled, and have the ``names`` of the events that start their phases.
     """
@@ -60,10 +63,14 @@ def spans_of(cut: Cut, onsets: Array | None = None) -> Spans:
         return Spans(np.empty((0, 2)), no_columns(0), 0)
     if cut.way in ("runs", "between", "cycles"):
         return _usable(_phases(cut), cut)
-    if cut.first:
-        return _usable(_at_events(cut, cut.first, onsets), cut)
     if onsets is not None:
-        return _usable(_around(onsets, no_columns(len(onsets)), ONSET_WINDOW, cut.timeline), cut)
+        marks = cut.timeline.editor.edited(ONSET, Marks.of(onsets))
+        if cut.first:
+            return _usable(_at_events(cut, cut.first, np.sort(marks.places)), cut)
+        spans = _around(marks.places, pd.DataFrame(index=marks.numbers), ONSET_WINDOW, cut.timeline)
+        return _usable(replace(spans, offered=len(onsets)), cut)
+    if cut.first:
+        return _usable(_at_events(cut, cut.first, None), cut)
     return _usable(_whole(cut) if cut.way == "whole" else _pieces(cut.timeline), cut)
 
 
@@ -71,18 +78,20 @@ def _at_events(cut: Cut, event: Event, onsets: Array | None) -> Spans:
     timeline, notes = cut.timeline, cut.timeline.choices.notes
     copies = event.rows.duplicated().to_numpy() & np.isfinite(event.times)
     notes.count("Events that were logged twice gave one trial ({} in all).", copies.sum())
-    places, table = timeline.places(event)[~copies], _described(event, event.rows[~copies])
+    marks, rows = timeline.edited(next(iter(cut.chosen)), event, np.flatnonzero(~copies))
+    places, table, offered = marks.places, _described(event, rows), int((~copies).sum())
     if onsets is None:
         if cut.way != "threshold":
             change = event.runs and event.column == "start" and not event.only and event.kinds
             what = f"each change of “{event.kinds}”" if change else f"“{next(iter(cut.chosen))}”"
             notes.add(f"Trials were aligned to {what}.")
-        return _around(places, table, _usual_window(cut, event), timeline)
+        return replace(_around(places, table, _usual_window(cut, event), timeline), offered=offered)
     later = np.append(onsets, np.inf)[np.searchsorted(onsets, places)]
     following = np.append(np.sort(places), np.inf)[
         np.searchsorted(np.sort(places), places, "right").clip(max=len(places))
     ]
-    return _around(np.where(later < following, later, np.nan), table, ONSET_WINDOW, timeline)
+    spans = _around(np.where(later < following, later, np.nan), table, ONSET_WINDOW, timeline)
+    return replace(spans, offered=offered)
 
 
 def _usual_window(cut: Cut, event: Event) -> tuple[float, float]:
@@ -116,8 +125,7 @@ def _around(
     if isinstance(timeline.recording, Continuous):
         places = np.floor(places + 0.5)
     order = np.argsort(places, kind="stable")
-    table = table.reset_index(drop=True).iloc[order]
-    return Spans(places[order, None] + ends, table, len(table), ends[0] / rate)
+    return Spans(places[order, None] + ends, table.iloc[order], len(table), ends[0] / rate)
 
 
 def _offsets(window: Array, timeline: Timeline) -> Array:
@@ -133,7 +141,7 @@ def _offsets(window: Array, timeline: Timeline) -> Array:
 def _phases(cut: Cut) -> Spans:
     choices, cyclic = cut.timeline.choices, cut.way == "cycles"
     events, given = list(cut.chosen.values()), list(cut.chosen)
-    edges, rows, turns = phase_edges(events, cut.timeline, cyclic=cyclic)
+    edges, rows, turns = phase_edges(cut.chosen, cut.timeline, cyclic=cyclic)
     table, offered = _described(events[0], rows), len(events[0].rows)
     if cut.way == "runs":
         marker = events[0].kinds or events[0].table.name
@@ -142,8 +150,10 @@ def _phases(cut: Cut) -> Spans:
         end = "the next" if cyclic else f"“{given[turns[-1]]}”"
         choices.notes.add(f"Trials ran from “{given[0]}” to {end}.")
     if cyclic:  # the last start only ends the cycle before it
-        edges, table = edges[:-1], table.iloc[:-1].reset_index(drop=True)
-        offered = len(table)
+        edges, table = edges[:-1], table.iloc[:-1]
+        offered = int(np.isfinite(events[0].times).sum()) - 1
+        beyond = -1 - len(cut.timeline.editor.edits)  # the file's last start, if it now has a cycle
+        table = table.rename(index={offered: beyond})
     if isinstance(cut.timeline.recording, Continuous):
         edges = np.floor(edges + 0.5)
     phased = edges.shape[1] > 2 or cyclic or choices.settings.unequal == "resample"

@@ -1,0 +1,124 @@
+"""Draw what surrounds the signal: trials, events, the channels' names and the time axis."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPalette, QPen
+
+from neuroweft.figures.palette import MUTED, unordered_colours
+from neuroweft_app.panels.recording.scene import LANE_HEIGHT, Scene, event_title
+
+_REJECTED = "#d0342c"
+_EVENT_COLOURS = tuple(unordered_colours(16)[n] for n in (5, 2, 3, 8, 1, 9, 10, 13))
+_Align = Qt.AlignmentFlag
+_TICK_PIXELS = 90
+
+
+def _tinted(colour: QColor | str, alpha: int) -> QColor:
+    tint = QColor(colour)
+    tint.setAlpha(alpha)
+    return tint
+
+
+def _strike(painter: QPainter, struck: bool) -> None:
+    font = painter.font()
+    font.setStrikeOut(bool(struck))
+    painter.setFont(font)
+
+
+def paint_trials(painter: QPainter, scene: Scene, palette: QPalette) -> None:
+    from neuroweft.io.viewing.layout import LEFT_OUT
+
+    track, plot, lanes = scene.track, scene.plot, scene.n_lanes
+    hatch = QBrush(_tinted(MUTED, 130), Qt.BrushStyle.BDiagPattern)
+    for left, right in np.unique(scene.x(track.invalid).round(), axis=0).tolist():
+        painter.fillRect(QRectF(left, plot.top(), max(2, right - left), plot.height()), hatch)
+    lefts, rights = scene.x(track.windows).T
+    states = np.select([scene.rejected, track.trials == LEFT_OUT, scene.picked], [3, 2, 1], 0)
+    shown = np.flatnonzero((rights >= plot.left()) & (lefts <= plot.right()))
+    dense = len(shown) > plot.width() / 4
+    keys = states[shown] * 4 * plot.width() + lefts[shown].astype(int)
+    accent = palette.highlight().color()
+    for index in shown[np.unique(keys, return_index=True)[1]].tolist():  # one to a pixel
+        state, left = states[index], max(plot.left(), lefts[index])
+        colour: QColor | str = (accent, accent, MUTED, _REJECTED)[state]
+        width = max(1, min(plot.right() + 1, rights[index]) - left - 1)
+        bar = QRectF(left, index % lanes * LANE_HEIGHT + 1, width, LANE_HEIGHT - 2)
+        painter.fillRect(bar, _tinted(colour, 130 if state == 1 else 65))
+        if not dense or state in (1, 3):
+            body = QRectF(left, plot.top(), width, plot.height())
+            painter.fillRect(body, _tinted(colour, 40 if state in (1, 3) else 14))
+        number = track.trials[index] + 1
+        titles = {2: ["Left out"], 3: [f"Trial {number}, rejected", f"{number} ×"]}.get(
+            state, [f"Trial {number}", f"{number}"] if number > 0 else []
+        )
+        fits = (t for t in titles if painter.fontMetrics().horizontalAdvance(t) < width - 2)
+        if width > 8 and (title := next(fits, "")):
+            painter.setPen(palette.text().color())
+            painter.drawText(bar, _Align.AlignCenter, title)
+
+
+def paint_events(painter: QPainter, scene: Scene) -> None:
+    plot, metrics, taken = scene.plot, painter.fontMetrics(), np.zeros(scene.plot.right() + 2, bool)
+    top, n_colours = plot.top() - LANE_HEIGHT, 0
+    for events in scene.track.events:
+        kinds = sorted(set(events.kinds[:2000])) if events.editable else []
+        order = {kind: n_colours + number for number, kind in enumerate(kinds)}
+        n_colours += len(kinds)
+        shown, dense = scene.visible(events), scene.are_dense(events)
+        xs = scene.x(events.times[shown])
+        for at in np.unique(xs.astype(int), return_index=True)[1].tolist():
+            x, kind = int(xs[at]), events.kinds[shown.start + at]
+            colour = _EVENT_COLOURS[order.get(kind, 0) % len(_EVENT_COLOURS)]
+            pen = QPen(QColor(colour if events.editable else MUTED), 1)
+            pen.setStyle(Qt.PenStyle.SolidLine if events.editable else Qt.PenStyle.DashLine)
+            painter.setPen(pen)
+            painter.drawLine(x, top + 6 * dense + 1, x, plot.top() - 2 if dense else plot.bottom())
+            if not dense:
+                title = event_title(events.name, kind)
+                title = metrics.elidedText(title, Qt.TextElideMode.ElideRight, 140)
+                room = taken[x : x + metrics.horizontalAdvance(title) + 6]
+                if not room.any():
+                    room[:] = True
+                    painter.drawText(QPointF(x + 3, top + metrics.ascent() + 1), title)
+    if scene.held is not None:
+        x = scene.x(np.array(scene.held.time if scene.dragged is None else scene.dragged)).item()
+        painter.setPen(QPen(QColor(_EVENT_COLOURS[0]), 3))
+        painter.drawLine(QLineF(x, top, x, plot.bottom()))
+
+
+def paint_names(painter: QPainter, scene: Scene, palette: QPalette) -> None:
+    metrics, height, width = painter.fontMetrics(), scene.row_height, scene.plot.left() - 8
+    every = math.ceil((metrics.height() - 2) / height)
+    for row in range(scene.rows.start, scene.rows.stop, every):
+        ink = palette.highlight() if scene.chosen[row] else palette.text()
+        painter.setPen(QColor(_REJECTED) if scene.muted[row] else ink.color())
+        _strike(painter, scene.muted[row])
+        name = scene.track.recorded.channels[row]
+        middle = scene.plot.top() + (row - scene.rows.start + 0.5) * height
+        painter.drawText(
+            QRectF(2, middle - 10, width, 20),
+            _Align.AlignRight | _Align.AlignVCenter,
+            metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width),
+        )
+    _strike(painter, False)
+
+
+def paint_axis(painter: QPainter, scene: Scene, palette: QPalette, scale: str) -> None:
+    plot, line = scene.plot, painter.fontMetrics().height()
+    painter.setPen(palette.placeholderText().color())
+    painter.drawLine(plot.left(), plot.bottom() + 1, plot.right(), plot.bottom() + 1)
+    least = scene.span * _TICK_PIXELS / plot.width()
+    power = math.floor(math.log10(least))
+    step = next(n * 10.0**power for n in (1, 2, 5, 10) if n * 10.0**power >= least)
+    ticks = np.arange(math.ceil(scene.start / step), (scene.start + scene.span) // step + 1) * step
+    digits = max(0, -math.floor(math.log10(step) + 1e-9))
+    for time, x in zip(ticks.tolist(), scene.x(ticks).tolist(), strict=True):
+        painter.drawLine(QLineF(x, plot.bottom() + 1, x, plot.bottom() + 4))
+        label = QRectF(x - 60, plot.bottom() + 4, 120, line)
+        painter.drawText(label, _Align.AlignCenter, f"{time:,.{digits}f}")
+    below = QRectF(plot.left(), plot.bottom() + 4 + line, plot.width(), line)
+    painter.drawText(below, _Align.AlignRight, scale)
+    painter.setPen(palette.text().color())
+    painter.drawText(below, _Align.AlignCenter, f"Time ({scene.track.time_unit})")

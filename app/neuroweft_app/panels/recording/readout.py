@@ -1,0 +1,33 @@
+"""What lies under the pointer, in words."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QPointF
+
+from neuroweft_app.panels.recording.scene import Scene, event_title
+from neuroweft_app.panels.recording.signal_painting import amplitude
+
+
+def readout(scene: Scene, point: QPointF) -> str:
+    """Nothing outside the plot."""
+    if not scene.plot.contains(point.toPoint()):
+        return ""
+    pixel, unit = scene.span / scene.plot.width(), scene.track.time_unit
+    digits = max(0, math.ceil(-math.log10(pixel)))
+    if mark := (scene.held if scene.dragged is not None else scene.mark_at(point)):
+        title = f"“{event_title(mark.events.name, mark.kind)}” at {mark.time:,.{digits}f} {unit}"
+        if scene.dragged is not None:
+            return f"{title} goes to {scene.dragged:,.{digits}f} {unit}"
+        return f"{title}. Drag to move it, or right-click to delete it."
+    time = scene.time(point.x())
+    parts = [f"{time:,.{digits}f} {unit}"]
+    if (row := scene.channel_at(point)) is not None:
+        parts.append(scene.track.recorded.channels[row])
+        if scene.traces:
+            ends = scene.traces.columns(time + np.array([0, pixel]), slice(row, row + 1))
+            values = (amplitude(scene, end.item()) for end in ends if np.isfinite(end).all())
+            parts.append(" to ".join(dict.fromkeys(values)))
+    if (window := scene.window_at(point)) is not None and scene.track.trials[window] >= 0:
+        parts.append(f"trial {scene.track.trials[window] + 1}")
+    return "   ".join(filter(None, parts))
