@@ -104,7 +104,10 @@ class Canvas(QWidget):
             mark_painting.paint_axis(painter, scene, palette, scale_in_words(scene))
             painter.setClipRect(scene.plot.adjusted(0, -scene.plot.top(), 1, 0))
             mark_painting.paint_trials(painter, scene, palette)
+            painter.save()
+            painter.setClipRect(scene.plot)
             paint_signal(painter, scene, palette, self.devicePixelRatioF())
+            painter.restore()
             mark_painting.paint_events(painter, scene)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -234,7 +237,7 @@ class Canvas(QWidget):
             )
             for events in scene.track.events
             if events.editable
-            for kind in sorted(set(events.kinds))[:_MOST_KINDS] or [""]
+            for kind in events.all_kinds[:_MOST_KINDS] or [""]
         ]
 
     def _offer(self, entries: list[tuple[str, Callable[[], object]]], point: QPointF) -> None:

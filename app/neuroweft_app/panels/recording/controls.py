@@ -32,7 +32,7 @@ class Controls(QWidget):
         self.recordings.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.recordings.setMinimumContentsLength(20)
+        self.recordings.setMinimumContentsLength(24)
         self.stage.setAccessibleName("Signal shown")
         self.stage.addItems(["Prepared", "As recorded"])
         self.stage.setToolTip(tooltip("The signal after its preparation, or before"))
@@ -41,8 +41,8 @@ class Controls(QWidget):
             self.stage,
             None,
             plain_label("Trial", wrap=False),
-            _button("‹", "Previous trial (P)", partial(canvas.stepped.emit, -1)),
-            _button("›", "Next trial (N)", partial(canvas.stepped.emit, 1)),
+            _button("←", "Previous trial (P)", partial(canvas.stepped.emit, -1)),
+            _button("→", "Next trial (N)", partial(canvas.stepped.emit, 1)),
             plain_label("  Zoom", wrap=False),
             _button("−", "Zoom out (−)", partial(canvas.zoom, 1 / STEP)),
             _button("+", "Zoom in (+)", partial(canvas.zoom, STEP)),

@@ -63,7 +63,7 @@ def paint_events(painter: QPainter, scene: Scene) -> None:
     plot, metrics, taken = scene.plot, painter.fontMetrics(), np.zeros(scene.plot.right() + 2, bool)
     top, n_colours = plot.top() - LANE_HEIGHT, 0
     for events in scene.track.events:
-        kinds = sorted(set(events.kinds[:2000])) if events.editable else []
+        kinds = events.all_kinds if events.editable else []
         order = {kind: n_colours + number for number, kind in enumerate(kinds)}
         n_colours += len(kinds)
         shown, dense = scene.visible(events), scene.are_dense(events)
@@ -112,13 +112,15 @@ def paint_axis(painter: QPainter, scene: Scene, palette: QPalette, scale: str) -
     least = scene.span * _TICK_PIXELS / plot.width()
     power = math.floor(math.log10(least))
     step = next(n * 10.0**power for n in (1, 2, 5, 10) if n * 10.0**power >= least)
-    ticks = np.arange(math.ceil(scene.start / step), (scene.start + scene.span) // step + 1) * step
+    start = scene.start - scene.origin
+    ticks = np.arange(math.ceil(start / step), (start + scene.span) // step + 1) * step
     digits = max(0, -math.floor(math.log10(step) + 1e-9))
-    for time, x in zip(ticks.tolist(), scene.x(ticks).tolist(), strict=True):
+    for time, x in zip(ticks.tolist(), scene.x(ticks + scene.origin).tolist(), strict=True):
         painter.drawLine(QLineF(x, plot.bottom() + 1, x, plot.bottom() + 4))
         label = QRectF(x - 60, plot.bottom() + 4, 120, line)
         painter.drawText(label, _Align.AlignCenter, f"{time:,.{digits}f}")
     below = QRectF(plot.left(), plot.bottom() + 4 + line, plot.width(), line)
     painter.drawText(below, _Align.AlignRight, scale)
     painter.setPen(palette.text().color())
-    painter.drawText(below, _Align.AlignCenter, f"Time ({scene.track.time_unit})")
+    since = " since the start" * bool(scene.origin)
+    painter.drawText(below, _Align.AlignCenter, f"Time{since} ({scene.track.time_unit})")

@@ -15,13 +15,17 @@ def readout(scene: Scene, point: QPointF) -> str:
         return ""
     pixel, unit = scene.span / scene.plot.width(), scene.track.time_unit
     digits = max(0, math.ceil(-math.log10(pixel)))
+
+    def when(time: float) -> str:
+        return f"{time - scene.origin:,.{digits}f} {unit}"
+
     if mark := (scene.held if scene.dragged is not None else scene.mark_at(point)):
-        title = f"“{event_title(mark.events.name, mark.kind)}” at {mark.time:,.{digits}f} {unit}"
+        title = f"“{event_title(mark.events.name, mark.kind)}” at {when(mark.time)}"
         if scene.dragged is not None:
-            return f"{title} goes to {scene.dragged:,.{digits}f} {unit}"
+            return f"{title} goes to {when(scene.dragged)}"
         return f"{title}. Drag to move it, or right-click to delete it."
     time = scene.time(point.x())
-    parts = [f"{time:,.{digits}f} {unit}"]
+    parts = [when(time)]
     if (row := scene.channel_at(point)) is not None:
         parts.append(scene.track.recorded.channels[row])
         if scene.traces:

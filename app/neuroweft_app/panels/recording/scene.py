@@ -19,6 +19,7 @@ _MOST_LANES = 3
 _LOWEST_TRACE, _LOWEST_UNIT = 15, 3
 _FEWEST_SAMPLES = 10
 _REACH = 5
+_DAY = 86_400
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,12 @@ class Scene:
         starts, stops = self.track.windows.T
         apart = (n for n in range(1, _MOST_LANES) if (starts[n:] >= stops[:-n] - 1e-9).all())
         return next(apart, _MOST_LANES)
+
+    @property
+    def origin(self) -> float:
+        """Where shown times count from: a clock that tells the date is too long to read."""
+        first = self.track.extent[0]
+        return first if first > _DAY else 0.0
 
     def show(self, start: float, span: float) -> None:
         first, last = self.track.extent

@@ -69,7 +69,8 @@ def _paint_raster(painter: QPainter, scene: Scene, inks: list[QColor], ratio: fl
     from neuroweft.io.readers.recording import Spikes
     from neuroweft.io.viewing.signals import spike_counts
 
-    assert isinstance(spikes := scene.track.recorded, Spikes)
+    spikes = scene.track.recorded
+    assert isinstance(spikes, Spikes)
     counts = spike_counts(spikes, scene.times(), scene.rows, scene.bin_width).astype(np.float32)
     shares = scene.gain * counts / counts.max(axis=1, keepdims=True).clip(1)
     faintest = 0.5 * (counts == 0).mean(axis=1, keepdims=True)  # a lone spike must show

@@ -43,6 +43,6 @@ class EventEdit(Settings):
     def in_words(self, unit: str = "s") -> str:
         name = f"“{self.event}”" + f" ({self.kind})" * bool(self.kind)
         if self.at is None:
-            return f"{name} was added at {self.to:.12g} {unit}"
-        change = "deleted" if self.to is None else f"moved to {self.to:.12g} {unit}"
-        return f"{name} at {self.at:.12g} {unit} was {change}"
+            return f"{name} was added at {self.to:.15g} {unit}"
+        change = "deleted" if self.to is None else f"moved to {self.to:.15g} {unit}"
+        return f"{name} at {self.at:.15g} {unit} was {change}"

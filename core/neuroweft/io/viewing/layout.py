@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,6 +42,10 @@ class Events:
     times: Array
     kinds: Array
     editable: bool
+
+    @cached_property
+    def all_kinds(self) -> list[str]:
+        return sorted(set(self.kinds), key=lambda kind: (len(kind) * kind.isdigit(), kind))
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,7 +184,8 @@ def _other_events(cut: Cut) -> dict[str, Marks]:
         if event.odds < Odds.NAMED or event.only or ends_a_run or len(found) == _MOST_OTHERS:
             continue
         with suppress(InputError):  # its unit is open, and no trial depends on it
-            kinds = event.rows[event.kinds] if event.kinds else None
+            beside = not twins and any(e.table is event.table for e in used)
+            kinds = event.rows[event.kinds] if event.kinds and not beside else None
             marks = Marks.of(cut.timeline.places(event), kinds)
             for twin in twins:
                 marks = marks[~np.isin(marks.places, cut.timeline.places(twin))]
