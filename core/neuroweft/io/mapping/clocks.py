@@ -13,7 +13,7 @@ from neuroweft.io.readers.headings import words as words
 from neuroweft.io.readers.limits import check_size
 from neuroweft.io.readers.measures import SECONDS_IN, known_unit
 from neuroweft.io.readers.recording import Continuous, Spikes
-from neuroweft.io.readers.sheet import TIME_OF_DAY, Sheet
+from neuroweft.io.readers.sheet import TIME_OF_DAY
 
 SECONDS = {"s": 1.0, "ms": 0.001}
 _UNIT_WORDS = {
@@ -37,13 +37,6 @@ def stated_unit(name: object, unit: str = "") -> str | None:
         if (found := known_unit(text).replace("µ", "u")) in _LENGTHS:
             return found
     return "s" if unit == TIME_OF_DAY else unit_in(unit) or unit_in(name)
-
-
-def column_seconds(sheet: Sheet, name: str) -> Array | None:
-    """A column of times in seconds, if the file settles its unit."""
-    times = sheet.frame[name].to_numpy(float)
-    unit, _ = _evident_unit(times, name, sheet.units.get(name, ""), sheet.rate)
-    return times * _LENGTHS[unit] if unit in _LENGTHS else None
 
 
 def half_days_to(times: Array, first: float, last: float) -> float:
@@ -152,7 +145,8 @@ def clocked(signal: Continuous, clock: Array, notes: Notes) -> Continuous:
         step = usual
     gaps = np.flatnonzero(steps > 1.5 * step + 10 * jitter)
     step = float(clock[-1] - clock[0] - steps[gaps].sum()) / (len(steps) - len(gaps))
-    leeway = 1e-4 if jitter < usual / 200 else 5e-4
+    exact = np.percentile(np.abs(steps[:100_000] - usual), 99) < usual / 200
+    leeway = 1e-4 if exact else 5e-4
     rate: float = round(1 / step) if abs(round(1 / step) * step - 1) < leeway else 1 / step
     if signal.rate and abs(signal.rate * step - 1) < _DRIFT + 2 * jitter / np.ptp(clock):
         rate = signal.rate

@@ -91,6 +91,7 @@ def stepwise_channels(signal: Continuous) -> Task[pd.DataFrame]:
     still = (np.diff(glance) != 0).mean(axis=1) <= 0.25
     whole = (glance % 1 == 0).all(axis=1)
     switched = ((glance == 0) | (glance == glance.max(axis=1, keepdims=True))).all(axis=1)
+    switched &= (np.diff(glance) > 0).sum(axis=1) > 1  # one blip may be a quiet cell's
     coded = still & (whole | switched)
     counts = whole.all() and glance.min() >= 0 and (glance == 0).any(axis=1).mean() > 0.5
     if counts or coded.all() or not 0 < coded.sum() <= 16:
@@ -108,10 +109,12 @@ def with_marker(
 
     ``beside`` holds the vectors that have a value for each sample.
     """
-    if signal.marker is not None or choices.settings.marker_column in ("auto", None):
+    name, options = choices.settings.marker_column, [*beside, *signal.channels]
+    if name is None or name == "auto":
         return signal, ()
-    options = [*beside, *signal.channels]
-    name = choices.pick("marker_column", options=options)
+    if signal.marker is not None and "marker_column" in choices.offers and name not in options:
+        return signal, ()  # a table has taken it from its own columns
+    choices.pick("marker_column", options=options)
     require("channel or vector", [name], options)
     if name in beside:
         return replace(signal, marker=beside[name].reset_index(drop=True).to_frame(name)), ()
