@@ -98,7 +98,7 @@ class MainWindow(QMainWindow):
         ways_in = [opening.files, opening.folder, self.projects.open]
         self.welcome = WelcomePanel(ways_in, [*opening.examples, self.help.manual])
         self.results = ResultsPanel(session, analysing.job)
-        self.recording = RecordingPanel(session, analysing.job)
+        self.recording = RecordingPanel(session)
         self.results.add_view(self.recording, "Recording", 0)
         self._centre = QStackedWidget()
         self._centre.addWidget(self.welcome)

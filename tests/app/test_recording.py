@@ -80,7 +80,7 @@ def test_a_rejection_stays_with_its_trial_through_edits_and_undo(user, viewer, t
     viewer.right_click(2)
     viewer.choose("Delete")
     user.settle()
-    assert viewer.panel.status.text() == "" or len(session.trials) == 11, viewer.panel.status.text()
+    assert len(session.trials) == 11, viewer.panel.status.text()
     assert_allclose(starts(session.analysed)[:2], [6, 8])
     viewer.double_click(3)
     viewer.choose("Add “2”")

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from neuroweft.io.fields.event_edit import EventEdit
 from neuroweft.io.selection.editing import rejections
-from neuroweft_app.dialogs.waiting import end_run
 from neuroweft_app.job import Job
 from neuroweft_app.panels.recording.canvas import Canvas
 from neuroweft_app.panels.recording.controls import Controls
@@ -34,9 +33,9 @@ _FIRST_SECONDS, _FIRST_SAMPLES, _FIRST_TRIALS = 10, 500, 3
 
 
 class RecordingPanel(QWidget):
-    def __init__(self, session: Session, running: Job) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._running = session, running
+        self._session = session
         self._traces: dict[bool, Traces] = {}
         self._number = 0
         self.source, self.canvas = Source(session, self), Canvas()
@@ -202,7 +201,7 @@ class RecordingPanel(QWidget):
         if self.source.job.busy:
             self.status.setText("The trials are still being cut. Try again in a moment.")
         else:
-            self.source.edit(edit, partial(end_run, self, self._running))
+            self.source.edit(edit)
 
     def _let_go(self) -> None:
         if scene := self.canvas.scene:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -87,7 +86,7 @@ class Source(QObject):
         task = _opened(trials, self._session.recipe.data, self._cache)
         self.job.start(or_problem(task), "Opening the recording", take)
 
-    def edit(self, edit: EventEdit, may_replace: Callable[[], bool]) -> None:
+    def edit(self, edit: EventEdit) -> None:
         """Cut the trials anew. They and the recipe change together, or not at all."""
         before, session = self.layout, self._session
         if before is None or not self.is_current or self.job.busy:
@@ -97,7 +96,7 @@ class Source(QObject):
         def take(after: Layout | str) -> None:
             if isinstance(after, str):
                 self.refused.emit(f"The event was left as it was. {after}")
-            elif may_replace() and self.layout is before and self.is_current:
+            else:
                 selection = renumbered(session.recipe.selection, after.new_of_old(before))
                 recipe = session.recipe.changed(data=settings, selection=selection)
                 self.layout, self._trials = after, after.trials
@@ -148,9 +147,9 @@ def _opened(trials: Trials, settings: ImportSettings, cache: Cache) -> Task[Layo
         return NO_FILES
     if trials.origins["start"].isna().all() and settings.cut == "auto":
         return NO_RECORDING
-    if gone := [file for file in files if not Path(file).exists()]:
+    if gone := [file for file in map(Path, files) if file not in cache and not file.exists()]:
         return (
-            f"The recording is no longer at {listed(gone, most=3)}. Put it back, or import it from"
+            f"The recording is no longer at {listed(map(str, gone), most=3)}. Put it back, or import it from"
             f" where it is now. {_CURE}"
         )
     try:

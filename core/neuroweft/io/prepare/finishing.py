@@ -30,7 +30,8 @@ _MOST_CLASSES = 200
 
 def equal_lengths(epochs: Epochs, choices: Choices) -> Epochs:
     if epochs.lengths is None or not np.ptp(epochs.lengths):
-        if choices.settings.unequal == "resample":
+        evened = choices.settings.event_edits and not choices.is_open("unequal")  # by an edit
+        if choices.settings.unequal == "resample" or evened:
             choices.pick("unequal")
         return epochs
     shortest, longest = int(epochs.lengths[epochs.lengths > 0].min()), int(epochs.lengths.max())

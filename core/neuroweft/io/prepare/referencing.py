@@ -8,13 +8,14 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.chunks import slices
-from neuroweft.data.referencing import IN_AVERAGE, mean_of_present
+from neuroweft.data.referencing import COLUMN, MEMBER, OUTSIDER, UNTOUCHED, mean_of_present
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices, require
 from neuroweft.io.prepare.presets import subset, types_of
 from neuroweft.io.readers.channel_types import NO_BRAIN_OR_MUSCLE
 from neuroweft.io.readers.limits import VALUES_PER_STEP
 from neuroweft.io.readers.recording import Continuous, Epochs, Recording, float_type
+from neuroweft.io.settings import ImportSettings
 from neuroweft.tasks import Progress, Task
 from neuroweft.wording import listed
 
@@ -39,8 +40,9 @@ def referenced(whole: Recording, kept: Recording, choices: Choices) -> Task[Reco
         good &= [not _SPARE.search(name) for name in whole.channels]
         members = rows[good[rows]]
         _note_average(whole.channels, members, rows, choices)
-        table = kept.channel_table.assign(**{IN_AVERAGE: good[rows]})
-        kept = replace(kept, channel_table=table)
+        if _stays_linear(choices.settings):
+            parts = np.select([good, electrodes], [MEMBER, OUTSIDER], UNTOUCHED)[rows]
+            kept = replace(kept, channel_table=kept.channel_table.assign(**{COLUMN: parts}))
     elif AVERAGE in wanted:
         raise InputError("As the reference, choose either the average or some channels.")
     else:
@@ -65,6 +67,12 @@ def referenced(whole: Recording, kept: Recording, choices: Choices) -> Task[Reco
         values[part] = against(whole.values[part])
         yield Progress(1.0, "Re-referencing")
     return replace(kept, values=values)
+
+
+def _stays_linear(given: ImportSettings) -> bool:
+    """Whether the average can be taken anew from the finished trials."""
+    scaled = given.amplitude not in ("auto", None) or given.mvc_files or given.delta_f is True
+    return not (scaled or given.rectify is True or given.combine == "channels")
 
 
 def _note_average(names: Sequence[str], members: Array, rows: Array, choices: Choices) -> None:

@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from neuroweft.arrays import Array
 from neuroweft.data.checks import checked_channels
+from neuroweft.data.referencing import without_in_average
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.io.choices import require
@@ -41,6 +44,7 @@ def select(trials: Trials, selection: Selection, shaped: Shaped | None = None) -
     if not (sentences := selection.in_words()):
         return trials
     shaped = shaped or shape(trials, selection)
+    trials = without_in_average(trials, np.isin(trials.channels, selection.rejected_channels))
     trials = trials.replace(
         table=shaped.table,
         channel_table=shaped.channel_table,

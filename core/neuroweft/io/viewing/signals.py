@@ -7,7 +7,6 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.io.prepare.cutting import Prepared, prepared
-from neuroweft.io.prepare.presets import subset
 from neuroweft.io.readers.recording import Continuous, Spikes
 from neuroweft.io.viewing.layout import Track
 from neuroweft.io.viewing.pyramid import Level, Pyramid
@@ -89,8 +88,10 @@ class Traces:
         spare = (last - first) / 2 + 2
         start = int(np.clip(first - spare, 0, self.signal.length - 1))
         stop = int(np.clip(last + spare, start + 1, self.signal.length))
-        some = subset(self.signal, np.arange(rows.start, rows.stop))
-        assert isinstance(some, Continuous)
+        read, names = self.signal.read, self.signal.channels[rows]
+        some = replace(
+            self.signal, read=lambda start, stop: read(start, stop)[rows], channels=names
+        )
         means = None if source.means is None else source.means[rows]
         values = yield from replace(source, signal=some, means=means).stretch(start, stop)
         self._detail = _Detail(Level(values, values, 1, start), rows, start, stop)

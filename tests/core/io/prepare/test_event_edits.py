@@ -22,7 +22,7 @@ def session(folder, name="day", **columns):
     pd.DataFrame({"time": CLOCK, "a": CLOCK, "b": np.sin(CLOCK)}).to_csv(path, index=False)
     columns = columns or {"onset": [2.0, 6.0, 10.0, 14.0], "type": list("xyxy"), "rt": [1, 2, 3, 4]}
     pd.DataFrame(columns).to_csv(events, index=False)
-    return {"files": [path], "table_file": events}
+    return {"files": [path], "table_file": events, "roles": {"a": "signal"}}
 
 
 def laid_out(given, **more):
@@ -76,7 +76,7 @@ def test_events_in_milliseconds_keep_their_unit(tmp_path):
 
 def test_starts_and_ends_are_edited_apart(tmp_path):
     given = session(tmp_path, start=[2.0, 10.0], stop=[3.0, 11.0])
-    given |= {"cut": "between", "phases": ("start", "stop"), "unequal": "pad"}
+    given |= {"cut": "between", "phases": ("start", "stop")}
     layout = laid_out(given)
     made = edits(layout, ("", 2, 1.5), ("", None, 6), ("", 6, 6.2))
     made += edits(layout, ("", 11, 12), ("", 7, 7.5), event=1)
