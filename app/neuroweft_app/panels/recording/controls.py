@@ -14,7 +14,8 @@ _TICKS = 1_000_000_000
 
 
 def _button(text: str, name: str, act: Callable[[], object]) -> QToolButton:
-    button = QToolButton(autoRepeat=True)
+    button = QToolButton()
+    button.setAutoRepeat(True)
     button.setText(text)
     button.setMinimumWidth(26)
     button.setAccessibleName(name)

@@ -149,8 +149,8 @@ def _opened(trials: Trials, settings: ImportSettings, cache: Cache) -> Task[Layo
         return NO_RECORDING
     if gone := [file for file in map(Path, files) if file not in cache and not file.exists()]:
         return (
-            f"The recording is no longer at {listed(map(str, gone), most=3)}. Put it back, or import it from"
-            f" where it is now. {_CURE}"
+            f"The recording is no longer at {listed(map(str, gone), most=3)}. Put it back, or"
+            f" import it from where it is now. {_CURE}"
         )
     try:
         layout = yield from layout_task(settings, cache)
