@@ -59,7 +59,11 @@ class Digest:
 
 def rate_unit(trials: Trials) -> Unit | None:
     """What turns the values into spikes per second, if they are spikes in bins of known width."""
-    if (trials.unit, trials.time_unit) == ("spikes per bin", "s") and len(trials.times) > 1:
+    counts = trials.unit == "spikes per bin"
+    if trials.kind == "spikes" and not trials.unit:  # rates may be whole too, but skip 1
+        some = np.nan_to_num(trials.data[next(iter(row_blocks(trials.data.shape)))])
+        counts = bool((some == np.abs(some).round()).all() and (some == 1).any())
+    if counts and trials.time_unit == "s" and len(trials.times) > 1:
         return Unit("spikes/s", 1 / trials.bin_width)
     return Unit("spikes/s") if trials.unit == "spikes/s" else None
 
