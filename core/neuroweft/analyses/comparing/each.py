@@ -31,7 +31,7 @@ from neuroweft.findings import (
 )
 from neuroweft.parallel import gather
 from neuroweft.tasks import Progress, Task, portion
-from neuroweft.wording import capitalised, counted, listed
+from neuroweft.wording import counted, listed
 
 RunOne: TypeAlias = Callable[[Trials, bool], Task[Result]]
 """Takes a part's trials, and whether nothing but its measures is wanted."""
@@ -81,12 +81,8 @@ class Each(Result):
         caveats += caveats_by_name({n: f.caveats for n, f in self.described.items()}, parts.column)
         count = f", at {counted(parts.matched, self.noun)} each" if parts.matched else ""
         which = "Around each electrode" if parts.head else f"For each “{parts.column}”{count}"
-        label = next((f" of “{f['label']}”" for f in self._summaries() if f.get("label")), "")
         summary = {"for_each": parts.column, "n_parts": len(self.results)}
         summary |= {"left_out": list(self.left_out), "channels_from_each": parts.matched}
-        if label and self.lineups:
-            noun = self.lineups[0].noun
-            found = replace(found, sentence=found.sentence.replace(noun, noun + label, 1))
         return replace(
             found,
             sentence=headline(f"{which}, {found.sentence}.", caveats),
@@ -105,14 +101,10 @@ class Each(Result):
             measures=tuple(map(self._stacked, self.lineups)),
         )
 
-    def _summaries(self) -> list[Mapping[str, object]]:
-        return [
-            own.described[0].summary if isinstance(own, Averaged) else self.described[name].summary
-            for name, own in self.results.items()
-        ]
-
     def _compared(self, lineup: Lineup) -> Findings:
-        found = together.describe(lineup, self.verdicts, self.parts.column, "Overview")
+        label = self.described[lineup.names[0]].summary.get("label", "")
+        label = "" if lineup.mean_chance is None else label
+        found = together.describe(lineup, self.verdicts, self.parts.column, "Overview", label)
         figures = found.pages[0].figures
         if (head := self.parts.head) is None:
             found = replace(found, caveats=together.untested(lineup, self.verdicts))
@@ -145,7 +137,9 @@ class Each(Result):
 
     def _own_pages(self) -> tuple[Page, ...]:
         """Each part's own figures, to step through."""
-        shown = {name: own.shown for name, own in self.described.items() if own.shown}
+        shown = {
+            name: page.shown for name, own in self.described.items() if (page := own.main_page)
+        }
         if not shown or self.parts.head:
             return ()
         names = tuple(shown)[:_MOST_FRAMES]
@@ -153,7 +147,7 @@ class Each(Result):
             tuple(replace(each, title=f"{name}: {each.title}") for each in shown[name])
             for name in names
         )
-        frames = Frames(capitalised(self.parts.column), names, figures)
+        frames = Frames(self.parts.title, names, figures)
         return (Page("Modules" if self.tab == "Overview" else self.tab, frames=frames),)
 
     def _table(self) -> Mapping[str, np.ndarray]:
@@ -168,7 +162,7 @@ class Each(Result):
 
     def _stacked(self, lineup: Lineup) -> Measure:
         """With the parts as its first axis, so that runs and files can be compared in turn."""
-        names = Dimension("part", capitalised(self.parts.column), np.array(lineup.names))
+        names = Dimension("part", self.parts.title, np.array(lineup.names))
         first, ends = lineup.first, lineup.intervals
         by_design = [
             lineup.on_axes(m, m.by_design) for m in lineup.measures if m.by_design is not None
@@ -223,7 +217,7 @@ def each_task(trials: Trials, parts: Split, run: RunOne, tab: Tab) -> Task[Each]
         return Findings(found.sentence, found.pages[:1])
 
     tasks = [one(*job) for job in jobs]
-    noun = "Draw" if len(jobs) > len(parts.draws) else capitalised(parts.column)
+    noun = "Draw" if len(jobs) > len(parts.draws) else parts.title
     done = yield from portion(gather(tasks, noun, parallel=False, describe=so_far), 0, 0.98)
     each = assembled(dict(enumerate(done)))
     if not each.results:
