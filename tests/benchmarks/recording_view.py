@@ -61,16 +61,16 @@ def spikes(folder, rng):
 
 
 def jump(viewer, start, span):
-    began = time.perf_counter()
+    began, spent = time.perf_counter(), time.process_time()
     viewer.canvas.show_times(start, span)
     viewer.canvas.repaint()
-    first = time.perf_counter() - began
+    first = time.process_time() - spent, time.perf_counter() - began
     if not viewer.panel.reader.detailing.busy:
-        return first, first
+        return *first, first[1]
     while viewer.panel.reader.detailing.busy:
         pause(1)
     viewer.canvas.repaint()
-    return first, time.perf_counter() - began
+    return *first, time.perf_counter() - began
 
 
 def measure(user, name, settings, rng):
@@ -96,7 +96,7 @@ def main():
         os.environ["NEUROWEFT_HOME"] = folder
         create_application()
         user, rng = User(), np.random.default_rng(0)
-        times = "Redraw, ms: median (worst)", "In full"
+        times = "Redraw, ms of CPU: median (worst)", "On the clock", "In full"
         row("Recording", "Shown", "Opened in, s", "Rows", "Seconds on screen", *times)
         for name, make in ("64 channels", eeg), ("20 million spikes", spikes):
             measure(user, name, make(Path(folder), rng), rng)

@@ -6,8 +6,10 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPalette, QPen
 
+from neuroweft.arrays import Array
 from neuroweft.figures.palette import MUTED, unordered_colours
 from neuroweft_app.panels.recording.scene import LANE_HEIGHT, Scene, event_title
+from neuroweft_app.panels.recording.signal_painting import stamp
 
 _REJECTED = "#d0342c"
 _EVENT_COLOURS = tuple(unordered_colours(16)[n] for n in (5, 2, 3, 8, 1, 9, 10, 13))
@@ -27,6 +29,16 @@ def _strike(painter: QPainter, struck: bool) -> None:
     painter.setFont(font)
 
 
+def _paint_ticks(
+    painter: QPainter, scene: Scene, xs: Array, ends: tuple[int, int], ink: QColor
+) -> None:
+    """Too many upright lines to draw one by one."""
+    if len(xs):
+        columns = np.arange(scene.plot.left(), scene.plot.right() + 1)
+        area = QRectF(columns[0], ends[0], len(columns), ends[1] - ends[0])
+        stamp(painter, area, np.isin(columns, xs.astype(int))[None], ink)
+
+
 def paint_trials(painter: QPainter, scene: Scene, palette: QPalette) -> None:
     from neuroweft.io.viewing.layout import LEFT_OUT
 
@@ -37,18 +49,21 @@ def paint_trials(painter: QPainter, scene: Scene, palette: QPalette) -> None:
     lefts, rights = scene.x(track.windows).T
     states = np.select([scene.rejected, track.trials == LEFT_OUT, scene.picked], [3, 2, 1], 0)
     shown = np.flatnonzero((rights >= plot.left()) & (lefts <= plot.right()))
-    dense = len(shown) > plot.width() / 4
-    keys = states[shown] * 4 * plot.width() + lefts[shown].astype(int)
     accent = palette.highlight().color()
-    for index in shown[np.unique(keys, return_index=True)[1]].tolist():  # one to a pixel
+    colours: tuple[QColor | str, ...] = accent, accent, MUTED, _REJECTED
+    if len(shown) > plot.width() / 8:
+        for state, colour in enumerate(colours):
+            depth = plot.bottom() if state in (1, 3) else lanes * LANE_HEIGHT - 1
+            own = lefts[shown[states[shown] == state]]
+            _paint_ticks(painter, scene, own, (1, depth), _tinted(colour, 110))
+        return
+    for index in shown.tolist():
         state, left = states[index], max(plot.left(), lefts[index])
-        colour: QColor | str = (accent, accent, MUTED, _REJECTED)[state]
         width = max(1, min(plot.right() + 1, rights[index]) - left - 1)
         bar = QRectF(left, index % lanes * LANE_HEIGHT + 1, width, LANE_HEIGHT - 2)
-        painter.fillRect(bar, _tinted(colour, 130 if state == 1 else 65))
-        if not dense or state in (1, 3):
-            body = QRectF(left, plot.top(), width, plot.height())
-            painter.fillRect(body, _tinted(colour, 40 if state in (1, 3) else 14))
+        painter.fillRect(bar, _tinted(colours[state], 130 if state == 1 else 65))
+        body = QRectF(left, plot.top(), width, plot.height())
+        painter.fillRect(body, _tinted(colours[state], 40 if state in (1, 3) else 14))
         number = track.trials[index] + 1
         titles = {2: ["Left out"], 3: [f"Trial {number}, rejected", f"{number} ×"]}.get(
             state, [f"Trial {number}", f"{number}"] if number > 0 else []
@@ -66,22 +81,26 @@ def paint_events(painter: QPainter, scene: Scene) -> None:
         kinds = events.all_kinds if events.editable else []
         order = {kind: n_colours + number for number, kind in enumerate(kinds)}
         n_colours += len(kinds)
-        shown, dense = scene.visible(events), scene.are_dense(events)
-        xs = scene.x(events.times[shown])
-        for at in np.unique(xs.astype(int), return_index=True)[1].tolist():
-            x, kind = int(xs[at]), events.kinds[shown.start + at]
-            colour = _EVENT_COLOURS[order.get(kind, 0) % len(_EVENT_COLOURS)]
-            pen = QPen(QColor(colour if events.editable else MUTED), 1)
-            pen.setStyle(Qt.PenStyle.SolidLine if events.editable else Qt.PenStyle.DashLine)
-            painter.setPen(pen)
-            painter.drawLine(x, top + 6 * dense + 1, x, plot.top() - 2 if dense else plot.bottom())
-            if not dense:
-                title = event_title(events.name, kind)
-                title = metrics.elidedText(title, Qt.TextElideMode.ElideRight, 140)
-                room = taken[x : x + metrics.horizontalAdvance(title) + 6]
-                if not room.any():
-                    room[:] = True
-                    painter.drawText(QPointF(x + 3, top + metrics.ascent() + 1), title)
+        shown = scene.visible(events)
+        xs, firsts = np.unique(scene.x(events.times[shown]).astype(int), return_index=True)
+        own = events.kinds[shown][firsts]
+        colours = np.array(
+            [_EVENT_COLOURS[order[k] % len(_EVENT_COLOURS)] if order else MUTED for k in own]
+        )
+        if scene.are_dense(events):
+            for colour in set(colours.tolist()):
+                ends = top + 5, plot.top() - 2
+                _paint_ticks(painter, scene, xs[colours == colour], ends, QColor(colour))
+            continue
+        style = Qt.PenStyle.SolidLine if events.editable else Qt.PenStyle.DashLine
+        for x, kind, colour in zip(xs.tolist(), own, colours.tolist(), strict=True):
+            painter.setPen(QPen(QColor(colour), 1, style))
+            painter.drawLine(x, top + 1, x, plot.bottom())
+            title = event_title(events.name, kind)
+            title = metrics.elidedText(title, Qt.TextElideMode.ElideRight, 140)
+            if not (room := taken[x : x + metrics.horizontalAdvance(title) + 6]).any():
+                room[:] = True
+                painter.drawText(QPointF(x + 3, top + metrics.ascent() + 1), title)
     if scene.held is not None:
         x = scene.x(np.array(scene.held.time if scene.dragged is None else scene.dragged)).item()
         painter.setPen(QPen(QColor(_EVENT_COLOURS[0]), 3))

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from neuroweft.io.viewing.signals import Traces
 
 _HINT = "Click a trial's bar or a channel's name to reject it."
-_EVENT_HINT = " Drag an event to move it, double-click to add one, right-click to delete one."
+_EVENT_HINT = " Drag an event, double-click to add one, right-click to delete."
 _FIRST_SECONDS, _FIRST_SAMPLES, _FIRST_TRIALS = 10, 500, 3
 
 
@@ -40,7 +40,7 @@ class RecordingPanel(QWidget):
         self._number = 0
         self.source, self.canvas = Source(session, self), Canvas()
         self.controls, self.reader = Controls(self.canvas), Reader(self.canvas)
-        self.message, self.status = plain_label(role="hint"), plain_label(role="hint")
+        self.message, self.status = plain_label(role="hint"), plain_label(role="hint", wrap=False)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(40)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -53,8 +53,8 @@ class RecordingPanel(QWidget):
         session.picked_changed.connect(self._show_picked)
         self.source.replaced.connect(self._forget)
         self.source.changed.connect(self._show_track)
-        self.source.refused.connect(self.status.setText)
         self.source.job.ended.connect(self._let_go)
+        self.source.job.ended.connect(self._show_hint)
         for job in self.source.job, self.reader.outlining:
             job.progressed.connect(partial(self._show_progress, job))
         self.reader.outlining.ended.connect(self._show_hint)

@@ -62,7 +62,7 @@ def _paint_traces(painter: QPainter, scene: Scene, inks: list[QColor], ratio: fl
         cover = np.minimum(lines + 1, bottoms.astype(np.float32))
         cover -= np.maximum(lines, tops.astype(np.float32))
         area = QRectF(0, first / ratio, scene.plot.width(), len(lines) / ratio)
-        _stamp(painter, area.translated(scene.plot.topLeft()), cover, ink)
+        stamp(painter, area.translated(scene.plot.topLeft()), cover, ink)
 
 
 def _paint_raster(painter: QPainter, scene: Scene, inks: list[QColor], ratio: float) -> None:
@@ -79,10 +79,10 @@ def _paint_raster(painter: QPainter, scene: Scene, inks: list[QColor], ratio: fl
     for row, (shade, ink) in enumerate(zip(shades, inks, strict=True)):
         top = scene.plot.top() + (row + 0.5) * scene.row_height - height / 2
         area = QRectF(scene.plot.left(), top, scene.plot.width(), round(height * ratio) / ratio)
-        _stamp(painter, area, shade[None], ink)
+        stamp(painter, area, shade[None], ink)
 
 
-def _stamp(painter: QPainter, area: QRectF, cover: Array, ink: QColor) -> None:
+def stamp(painter: QPainter, area: QRectF, cover: Array, ink: QColor) -> None:
     """Ink the area, as fully as (line, column) ``cover`` says."""
     pixels = (cover.clip(0, 1) * ink.alpha()).astype(np.uint32, order="C")
     pixels <<= 24

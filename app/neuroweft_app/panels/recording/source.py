@@ -40,7 +40,6 @@ class Source(QObject):
     replaced = Signal()
     """Other signals, or none. Whatever was read of the earlier ones is void."""
     changed = Signal()
-    refused = Signal(str)
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -93,19 +92,15 @@ class Source(QObject):
             return
         from neuroweft.io.viewing.layout import layout_task
 
-        def take(after: Layout | str) -> None:
-            if isinstance(after, str):
-                self.refused.emit(f"The event was left as it was. {after}")
-            else:
-                selection = renumbered(session.recipe.selection, after.new_of_old(before))
-                recipe = session.recipe.changed(data=settings, selection=selection)
-                self.layout, self._trials = after, after.trials
-                self._push(after.trials, recipe)
-                self.changed.emit()
+        def take(after: Layout) -> None:
+            selection = renumbered(session.recipe.selection, after.new_of_old(before))
+            self.layout, self._trials = after, after.trials
+            self._push(after.trials, session.recipe.changed(data=settings, selection=selection))
+            self.changed.emit()
 
         data = session.recipe.data
         settings = data.changed(event_edits=(*data.event_edits, edit))
-        self.job.start(or_problem(layout_task(settings, self._cache)), "Cutting the trials", take)
+        self.job.start(layout_task(settings, self._cache), "Cutting the trials", take)
 
     def _push(self, trials: Trials, recipe: Recipe) -> None:
         """Each step holds its trials, so of very large ones only the latest can be undone."""
@@ -145,7 +140,7 @@ def _opened(trials: Trials, settings: ImportSettings, cache: Cache) -> Task[Layo
     files = settings.files
     if not files or files[0].lower().endswith(SUFFIX):
         return NO_FILES
-    if trials.origins["start"].isna().all() and settings.cut == "auto":
+    if trials.origins["start"].isna().all() and trials.origins["source"].fillna("").ne("").all():
         return NO_RECORDING
     if gone := [file for file in map(Path, files) if file not in cache and not file.exists()]:
         return (

@@ -85,7 +85,8 @@ class Traces:
         """Read what is on screen, and half as much to either side."""
         source = yield from self._prepared()
         first, last = self._places(times[[0, -1]])
-        spare = (last - first) / 2 + 2
+        margin = self._filters.margin if self._filters else 0
+        spare = max((last - first) / 2, margin / 10) + 2  # a slow filter makes each read dear
         start = int(np.clip(first - spare, 0, self.signal.length - 1))
         stop = int(np.clip(last + spare, start + 1, self.signal.length))
         read, names = self.signal.read, self.signal.channels[rows]
