@@ -56,6 +56,7 @@ class Session(QObject):
         """What the computed columns are made of. It follows the trials shortly."""
         self.picked = Picked()
         self.selection_problem = ""
+        self._tried: tuple[Selection, Shaped] | None = None
         self._digest_job = Job(self)
         self._obstacle_job, self._design_job = Job(self), Job(self)
         self._saved: Project | None = self.project
@@ -114,6 +115,13 @@ class Session(QObject):
             selection = with_rejected(self.trials, self.recipe.selection, trials, channels, out)
             self.edit_recipe(self.recipe.changed(selection=selection))
 
+    def shaped_by(self, selection: Selection) -> Shaped:
+        """What it would make of the open trials. A step that was just tried is not redone."""
+        assert self.trials is not None
+        if self._tried is None or self._tried[0] != selection:
+            self._tried = selection, shape(self.trials, selection, self.digest)
+        return self._tried[1]
+
     def pick(self, **parts: Any) -> None:
         """Point at other ``trials``, ``channels`` or another ``group``; the rest stays."""
         if (picked := replace(self.picked, **parts)) != self.picked:
@@ -158,7 +166,7 @@ class Session(QObject):
         before, self.project = self.project, project
         selects_anew = project.recipe.selection != before.recipe.selection
         if project.trials is not before.trials:
-            self.picked = Picked()
+            self.picked, self._tried = Picked(), None
             self._digest_trials()
         if project.trials is not before.trials or selects_anew:
             self._apply_selection()
@@ -167,9 +175,9 @@ class Session(QObject):
             self.trials_changed.emit()
             self.picked_changed.emit()
         if project.trials is not before.trials or project.recipe is not before.recipe:
-            self._find_obstacles()
-            self._check_design()
             self.inputs_changed.emit()
+            self._find_obstacles()  # last, since these workers would slow the panels down
+            self._check_design()
         if project.runs is not before.runs:
             self.runs_changed.emit()
         self.project_changed.emit()
@@ -180,7 +188,7 @@ class Session(QObject):
         if trials is None:
             return
         try:
-            self.shaped = shape(trials, selection, self.digest)
+            self.shaped = self.shaped_by(selection)
             self.analysed = select(trials, selection, self.shaped)
         except InputError as error:
             self.shaped, self.selection_problem = shape(trials, Selection()), str(error)

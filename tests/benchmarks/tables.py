@@ -10,9 +10,10 @@ import time
 import numpy as np
 
 import neuroweft as nw
+from neuroweft_app.job import Job
 from neuroweft_app.launch import create_application
 from tests.app.sheet_user import SheetUser
-from tests.app.user import User
+from tests.app.user import User, wait_until
 from tests.benchmarks.timing import row
 
 ROWS = 100_000
@@ -59,12 +60,17 @@ ACTIONS = {
 }
 
 
-def measured(user, side, prepare):
-    """The seconds on the clock, and those of the window's own thread. Nothing is cached."""
-    label = "kind" if side == "trial" else None
-    user.session.open(nw.Project(recording(side), nw.Recipe(decoding={"label": label})))
-    act = prepare(sheet := SheetUser(user, side))
-    user.settle()
+def measured(sheet, prepare):
+    """The seconds on the clock, and those of the window's own thread."""
+    session = sheet.user.session
+    session.undo_stack.setIndex(0)
+    sheet.panel.search.clear()
+    sheet.sort(sheet.sheet.columns[0].name)
+    session.tables_changed.emit()  # new columns, which have not been sorted before
+    act = prepare(sheet)
+    for job in session.findChildren(Job):  # the design check of so many trials takes its time
+        job.stop(wait=True)
+    sheet.user.settle()
     clock, own = time.perf_counter(), time.thread_time()
     act()
     sheet.panel.repaint()
@@ -76,10 +82,14 @@ def main():
         os.environ["NEUROWEFT_HOME"] = folder
         create_application()
         user = User()
-        row("ms", "Trials, clock", "Trials, CPU", "Channels, clock", "Channels, CPU")
-        for name, prepare in ACTIONS.items():
-            tries = [[measured(user, s, prepare) for s in ("trial", "channel")] for _ in range(3)]
-            row(name, *np.round(1000 * np.max(tries, axis=0).ravel()).astype(int))
+        row("Table", "Action", "Clock (ms)", "CPU (ms)")
+        for side, label in (("trial", "kind"), ("channel", None)):
+            user.session.open(nw.Project(recording(side), nw.Recipe(decoding={"label": label})))
+            wait_until(lambda: user.session.digest is not None)
+            sheet = SheetUser(user, side, settle=False)
+            for name, prepare in ACTIONS.items():
+                slowest = np.max([measured(sheet, prepare) for _ in range(3)], axis=0)
+                row(f"{side.title()}s", name, *np.round(1000 * slowest).astype(int))
         user.leave()
 
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.io.selection import editing
-from neuroweft.io.selection.applying import Shaped, select, shape
+from neuroweft.io.selection.applying import Shaped, select
 from neuroweft.io.selection.settings import Selection, Side, Step
 from neuroweft.stats.columns import suggest_label
 from neuroweft.wording import counted
@@ -48,7 +48,7 @@ class Changes:
         return text
 
     def tried(self, selection: Selection) -> Shaped:
-        return shape(self.trials, selection, self.session.digest)
+        return self.session.shaped_by(selection)
 
     def make(self, selection: Selection, label: str | None = None) -> None:
         """A label whose column is gone gives way to the likeliest one."""

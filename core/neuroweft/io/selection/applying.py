@@ -12,7 +12,7 @@ from neuroweft.data.trials import Trials
 from neuroweft.errors import InputError
 from neuroweft.io.choices import require
 from neuroweft.io.selection.computed import Digest, digest_task
-from neuroweft.io.selection.rules import by_number, class_names, kept_by
+from neuroweft.io.selection.rules import by_number, class_names, kept_by, named
 from neuroweft.io.selection.settings import Selection, Side
 from neuroweft.tasks import finish
 from neuroweft.wording import joined
@@ -60,20 +60,24 @@ def shape(trials: Trials, selection: Selection, digest: Digest | None = None) ->
     table, channel_table = _tables(trials, selection)
     if digest is None and any(rule.computed for rule in (*selection.trials, *selection.channels)):
         digest = finish(digest_task(trials))
-    named = *selection.channel_names, *selection.rejected_channels, *selection.renamed_channels
-    require("channel", named, trials.channels)
-    wanted, rejected = set(selection.channel_names), set(selection.rejected_channels)
+    if given := (
+        *selection.channel_names,
+        *selection.rejected_channels,
+        *selection.renamed_channels,
+    ):
+        require("channel", given, trials.channels)
     channels = by_number(selection.channel_numbers, len(trials.channels), "channels")
-    channels &= [
-        (not wanted or name in wanted) and name not in rejected for name in trials.channels
-    ]
+    channels &= named(trials.channels, selection.channel_names) | (not selection.channel_names)
+    channels &= ~named(trials.channels, selection.rejected_channels)
     channels = _meeting(selection, "channel", channels, channel_table, digest)
     rows = by_number(selection.trial_numbers, len(trials), "trials")
     if selection.rejected_trials:
         rows &= ~by_number(selection.rejected_trials, len(trials), "trials")
     rows = _meeting(selection, "trial", rows, table, digest, channels)
-    names = [selection.renamed_channels.get(name, name) for name in trials.channels]
-    return Shaped(table, channel_table, checked_channels(names, len(names)), rows, channels)
+    names = trials.channels
+    if renamed := selection.renamed_channels:
+        names = checked_channels([renamed.get(name, name) for name in names], len(names))
+    return Shaped(table, channel_table, names, rows, channels)
 
 
 def losses_in_words(trials: Trials, selection: Selection, analysed: Trials, label: str) -> str:

@@ -6,16 +6,15 @@ import numpy as np
 
 from neuroweft.arrays import Array
 from neuroweft.data.trials import Trials
-from neuroweft.io.selection.rules import as_ranges, by_number
+from neuroweft.io.selection.rules import as_ranges, by_number, named
 from neuroweft.io.selection.settings import Edit, Keep, Selection, Side
 
 
 def rejections(trials: Trials, selection: Selection) -> tuple[Array, Array]:
     """Masks of the trials and of the channels that were rejected by hand."""
     rows = by_number(selection.rejected_trials, len(trials), "trials")
-    return rows & bool(selection.rejected_trials), np.isin(
-        trials.channels, selection.rejected_channels
-    )
+    rows &= bool(selection.rejected_trials)
+    return rows, named(trials.channels, selection.rejected_channels)
 
 
 def with_rejected(
@@ -25,7 +24,7 @@ def with_rejected(
     trial_mask[list(rows)] = channel_mask[list(channels)] = out
     return selection.changed(
         rejected_trials=as_ranges(trial_mask),
-        rejected_channels=[trials.channels[row] for row in np.flatnonzero(channel_mask)],
+        rejected_channels=[trials.channels[row] for row in np.flatnonzero(channel_mask).tolist()],
     )
 
 

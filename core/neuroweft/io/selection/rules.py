@@ -17,6 +17,9 @@ from neuroweft.io.selection.settings import Keep
 if TYPE_CHECKING:
     import pandas as pd
 
+_ITEM = re.compile(r"([0-9]{1,9})(?:\s*[-–:]\s*([0-9]{1,9}))?(?![^,;\s])|([^,;\s]+)")
+"""A number or a range, or else whatever stands in its place."""
+
 
 def kept_by(rule: Keep, table: pd.DataFrame) -> Array:
     require("column", [rule.column], table)
@@ -64,19 +67,28 @@ def numbers_in(column: pd.Series) -> Array:
 
 def by_number(ranges: str, count: int, things: str) -> Array:
     """Those that "1-3, 5" names, counted from 1; all if it is empty."""
-    kept = np.full(count, not ranges)
-    for item in filter(None, re.split(r"[,;\s]+", re.sub(r"\s*[-–:]\s*", "-", ranges))):
-        found = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", item)
-        first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
-        if not 1 <= first <= last <= count:
-            raise InputError(
-                f"“{item}” is no range of {things}. Give numbers from 1 to {count}, such as 1-3, 5."
-            )
-        kept[first - 1 : last] = True
-    return kept
+    if not ranges:
+        return np.ones(count, bool)
+    items = _ITEM.findall(ranges)
+    firsts = np.array([int(first or 0) for first, _, _ in items], int)
+    lasts = np.array([int(last or first or 0) for first, last, _ in items], int)
+    if (wrong := (firsts < 1) | (lasts < firsts) | (lasts > count)).any():
+        item = "-".join(filter(None, items[wrong.argmax()]))
+        raise InputError(
+            f"“{item}” is no range of {things}. Give numbers from 1 to {count}, such as 1-3, 5."
+        )
+    begun = np.bincount(firsts - 1, minlength=count + 1) - np.bincount(lasts, minlength=count + 1)
+    return begun.cumsum()[:count] > 0
 
 
 def as_ranges(chosen: Array) -> str:
     """The places where this mask is true, as `by_number` reads them."""
-    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return ", ".join(f"{a + 1}-{b}" if b > a + 1 else str(b) for a, b in edges)
+    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
+    pairs = zip(edges[::2], edges[1::2], strict=True)
+    return ", ".join([f"{a + 1}-{b}" if b > a + 1 else str(b) for a, b in pairs])
+
+
+def named(names: Sequence[str], wanted: Sequence[str]) -> Array:
+    if not wanted:
+        return np.zeros(len(names), bool)
+    return np.fromiter(map(set(wanted).__contains__, names), bool, len(names))

@@ -14,7 +14,7 @@ from neuroweft.wording import joined, listed
 
 def _as_classes(value: Any) -> tuple[str, ...]:
     several = isinstance(value, Iterable) and not isinstance(value, str)
-    return tuple(map(class_name, value if several else [value]))
+    return tuple(x if type(x) is str else class_name(x) for x in (value if several else [value]))
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_classes)]
