@@ -150,7 +150,8 @@ class ResultsPanel(QWidget):
     def _shaped_for(self, run: Run) -> Shaped | None:
         if self._shaped[0] is not run:
             digest = self._session.digest if run.trials is self._session.trials else None
-            self._shaped = run, run.trials and shape(run.trials, run.recipe.selection, digest)
+            shaped = shape(run.trials, run.recipe.selection, digest) if run.trials else None
+            self._shaped = run, shaped
         return self._shaped[1]
 
     def _show_picked(self) -> None:

@@ -112,7 +112,7 @@ class TrialsView(QWidget):
         self._draw()
 
     def _choose_class(self, index: int) -> None:
-        self._choose(self._averages and self._averages.subject(index))
+        self._choose(self._averages.subject(index) if self._averages else None)
 
     def _choose_channel(self, index: int) -> None:
         self._choose(Subject("channel", self.channel_box.currentText()) if index else None)
@@ -159,7 +159,7 @@ class TrialsView(QWidget):
         self.grid.set_figures(list(self._drawn.values()))
 
 
-def _offer(box: QComboBox, choices: dict[str, object], *preferred: object) -> None:
+def _offer(box: QComboBox, choices: dict[str, str | None], *preferred: object) -> None:
     values = list(choices.values())
     box.clear()
     for words, value in choices.items():
@@ -191,8 +191,7 @@ class _TrialBox(QSpinBox):
     def valueFromText(self, text: str) -> int:
         return min(int(np.searchsorted(self.numbers, int(text or 0))) + 1, len(self.numbers))
 
-    def validate(self, text: str, place: int) -> QValidator.State:
-        if not text:
-            return QValidator.State.Intermediate
-        fine = text.isdecimal() and len(text) < 10
-        return QValidator.State.Acceptable if fine else QValidator.State.Invalid
+    def validate(self, text: str, place: int) -> tuple[QValidator.State, str, int]:
+        if text.isdecimal() and len(text) < 10:
+            return QValidator.State.Acceptable, text, place
+        return QValidator.State.Invalid if text else QValidator.State.Intermediate, text, place

@@ -21,6 +21,8 @@ from neuroweft_app.panels.sheets.table import SheetTable
 from neuroweft_app.session import Session
 from neuroweft_app.widgets import ActionButton, column, plain_label, row, scrolling
 
+_Dialog = type[FilterDialog | DeriveDialog | RenameDialog]
+
 
 class SheetPanel(QWidget):
     def __init__(self, session: Session, side: Side) -> None:
@@ -60,7 +62,7 @@ class SheetPanel(QWidget):
                 ("Use again", changes.use, f"Take the selected {things} back in"),
             )
         ]
-        dialogs = [
+        dialogs: list[tuple[str, _Dialog, str]] = [
             ("Filter…", FilterDialog, f"Keep {things} by their values, or by a range"),
             ("Derive a label…", DeriveDialog, "Make a column from others"),
             ("Rename classes…", RenameDialog, "Give a column’s values other names"),
@@ -140,7 +142,7 @@ class SheetPanel(QWidget):
     def _tick(self, index: int, used: bool) -> None:
         self._attempt(partial(self._changes.use if used else self._changes.reject, [index]))
 
-    def _open(self, kind: type[FilterDialog | DeriveDialog | RenameDialog]) -> None:
+    def _open(self, kind: _Dialog) -> None:
         """On the column that was last clicked."""
         columns, last = self.sheet.columns, self._pointed_at
         first = next((each for each in columns if last and each.key == last.key), None)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QItemSelectionRange, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -22,7 +22,8 @@ class SheetTable(QTableView):
     """A function to call, which may raise an `InputError`."""
 
     def __init__(self, changes: Changes) -> None:
-        super().__init__(wordWrap=False, tabKeyNavigation=False)
+        super().__init__(wordWrap=False)
+        self.setTabKeyNavigation(False)
         self._changes = changes
         self.sheet = SheetModel()
         self.setModel(self.sheet)
@@ -48,10 +49,14 @@ class SheetTable(QTableView):
             np.zeros(len(self.sheet.rows), bool),
             np.zeros(len(self.sheet.columns), bool),
         )
-        for block in self.selectionModel().selection():
+        for block in self._blocks():
             rows[block.top() : block.bottom() + 1] = True
             columns[block.left() : block.right() + 1] = True
         return np.flatnonzero(rows), np.flatnonzero(columns)
+
+    def _blocks(self) -> list[QItemSelectionRange]:
+        selection = self.selectionModel().selection()
+        return [selection.at(place) for place in range(selection.count())]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         keys = {_Key.Copy: self.copy, _Key.Paste: self.paste, _Key.Delete: lambda: self._fill("")}
@@ -96,7 +101,7 @@ class SheetTable(QTableView):
 
     def _fill(self, text: str) -> None:
         cells: dict[Column, dict[int, str]] = {}
-        for block in self.selectionModel().selection():
+        for block in self._blocks():
             texts = dict.fromkeys(self.sheet.rows[block.top() : block.bottom() + 1].tolist(), text)
             for column in self.sheet.columns[block.left() : block.right() + 1]:
                 cells.setdefault(column, {}).update(texts)
