@@ -10,18 +10,27 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QInputDialog, QToolButton
 
+from neuroweft.analyses.registry import ANALYSES
+from neuroweft_app.dialogs.module_names import ModuleNamesDialog
 from neuroweft_app.launch import create_application
 from neuroweft_app.worker import Worker
-from tests.app.files import saved_trials
+from tests.app.files import saved_session, saved_trials
 from tests.app.user import Button, User, pause, wait_until
+from tests.stress import sheet_actions
+from tests.stress.recording_actions import act_on_recording, check_recording, continuous_file
 
 WEIGHTS = {
-    "bring": 1.5, "change": 6, "run": 6, "stop": 2, "wait": 5, "look": 5,
-    "choose": 3, "use_run": 3, "undo": 2, "save": 1, "reopen": 0.6, "close": 0.15,
+    "bring": 1.5, "change": 5, "search": 1.5, "run": 4, "add": 3, "use_queue": 4, "stop": 2,
+    "wait": 5, "finish": 1, "look": 3, "choose": 3, "use_run": 3, "overview": 3, "name_modules": 2,
+    "sheets": 6, "recording": 6, "align": 3, "undo": 2, "save": 1, "reopen": 0.4, "close": 0.1,
 }  # fmt: skip
+_TEXTS = "", "task", "2 x 3", "<b>a&b</b>", "S1", "time"
 
 
 class Monkey:
@@ -31,12 +40,14 @@ class Monkey:
         self.files = [saved_trials(folder, f"{i}.npz", shape) for i, shape in enumerate(shapes)]
         (folder / "cut.npz").write_bytes(self.files[0].read_bytes()[:300])
         self.files.append(folder / "cut.npz")
+        self.files += [continuous_file(folder), saved_session(folder, n_trials=20)] * 2
         self.done = Counter()
+        """The actions that were taken, and under other words those that found something to do."""
 
     def act(self):
         name = self.rng.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
         if self.user.window.opening.dialog is not None:
-            name = "answer_dialog"
+            name = self.rng.choice(["answer_dialog", "answer_dialog", "give_role", "choose_import"])
         elif self.user.session.trials is None and name != "reopen":
             name = "bring"
         self.user.answer = self.rng.choice([Button.Discard, Button.Cancel, Button.Yes])
@@ -47,18 +58,35 @@ class Monkey:
 
     def check(self):
         user, window = self.user, self.user.window
-        assert "fault of its own" not in user.error, user.error
-        run = user.session.selected
+        queue, run, dialog = window.analysing.queue, user.session.selected, window.opening.dialog
+        errors = [user.error, *(order.failure for order in queue.failures)]
+        errors += [dialog.error.text()] if dialog else []
+        assert not any("fault of its own" in error for error in errors), errors
         assert run is None or run in user.session.runs
-        assert window.runs.list.topLevelItemCount() == len(user.session.runs)
-        if not window.analysing.job.busy:
+        entries, rows = [*user.session.runs, *queue.orders][::-1], window.runs.list
+        assert [rows.topLevelItem(n).text(0) for n in range(rows.topLevelItemCount())] == [
+            entry.name for entry in entries
+        ]
+        assert (queue.current is not None) == queue.job.busy
+        assert not queue.waiting or queue.job.busy or window.analysing.resume.isEnabled()
+        if not queue.watch.busy:
             shown = {id(view.page) for view in window.results.pages.values() if view.page}
             assert shown == {id(page) for page in (run.findings.pages if run else ())}
             assert run is None or user.sentence == run.findings.sentence
+        check_recording(user)
 
     def _try(self, text, *paths):
         if self.user.action(text).isEnabled():
             self.user.menu(text, *paths)
+            self.done[text] += 1
+
+    def _choose_in(self, parent):
+        boxes = [box for box in parent.findChildren(QComboBox) if box.isVisible() and box.count()]
+        if boxes:
+            box = self.rng.choice(boxes)
+            if box.model().item(index := self.rng.randrange(box.count())).isEnabled():
+                box.setCurrentIndex(index)
+                box.activated.emit(index)
 
     def bring(self):
         self.user.drop(self.rng.choice(self.files))
@@ -67,29 +95,68 @@ class Monkey:
 
     def answer_dialog(self):
         dialog = self.user.window.opening.dialog
-        if self.rng.random() < 0.1:
+        if self.rng.random() < (0.1 if dialog.import_button.isEnabled() else 0.6):
             dialog.reject()
         else:
             dialog.import_button.click()
-        pause(30)
+        pause(100)
+
+    def _previewed(self):
+        """Mostly once the preview is there, and sometimes in the midst of it."""
+        dialog = self.user.window.opening.dialog
+        if self.rng.random() < 0.8:
+            wait_until(lambda: self.user.window.opening.dialog is None or not dialog.job.busy)
+        return self.user.window.opening.dialog
+
+    def give_role(self):
+        if dialog := self._previewed():
+            bar = dialog.tree.verticalScrollBar()
+            bar.setValue(self.rng.randint(0, bar.maximum()))
+            with patch.object(QInputDialog, "getText", lambda *_: (self.rng.choice(_TEXTS), True)):
+                self._choose_in(dialog.tree)
+
+    def choose_import(self):
+        if dialog := self._previewed():
+            dialog.form.fold.button.setChecked(self.rng.random() < 0.5)
+            self._choose_in(dialog.form)
 
     def change(self):
-        parameters = self.user.window.parameters
-        parameters.fold.button.setChecked(True)
-        boxes = [box for box in parameters.findChildren(QComboBox) if box.isVisible()]
-        box = self.rng.choice([*boxes, parameters.analysis_box])
-        if box.count() and box.model().item(index := self.rng.randrange(box.count())).isEnabled():
-            box.setCurrentIndex(index)
-            box.activated.emit(index)
+        self.user.window.parameters.fold.button.setChecked(True)
+        self._choose_in(self.user.window.parameters)
+
+    def search(self):
+        box = self.user.window.parameters.analysis_box
+        box.showPopup()
+        words = self.rng.choice([*ANALYSES, *_TEXTS, *["find modules"] * 15])
+        QTest.keyClicks(box.popup.search, words)
+        for key in self.rng.choices([Qt.Key.Key_Down, Qt.Key.Key_Up], k=self.rng.randint(0, 1)):
+            QTest.keyClick(box.popup.search, key)
+        QTest.keyClick(box.popup.search, Qt.Key.Key_Return)
+        box.popup.hide()
 
     def run(self):
         self.user.window.analysing.run.trigger()
+
+    def add(self):
+        self._try("Add to the Queue")
+
+    def use_queue(self):
+        if orders := self.user.window.analysing.queue.orders:
+            self.user.choose_runs(self.rng.choice(orders))
+            self._try(self.rng.choice(["Delete Run", "Resume", "Resume"]))
 
     def stop(self):
         self.user.window.stop.trigger()
 
     def wait(self):
         pause(self.rng.choice([30, 200]))
+
+    def finish(self):
+        """Give a run a fair chance, so that there are results to work with."""
+        queue = self.user.window.analysing.queue
+        order = queue.current
+        for _ in range(30):
+            pause(100 * (order is not None and queue.current is order))
 
     def look(self):
         tabs = self.user.window.results.tabs
@@ -102,8 +169,52 @@ class Monkey:
         self.user.choose_runs(*self.rng.sample(runs, min(len(runs), self.rng.randint(1, 2))))
 
     def use_run(self):
-        entry = self.rng.choice(["Delete Run", "Restore", "Compare", "Numbers"])
-        self._try(entry, self.folder / "numbers.npz")
+        self.choose()
+        entries = ["Delete Run", "Restore", "Compare", "Show Runs Side", "Numbers"]
+        self._try(self.rng.choice(entries), self.folder / "numbers.npz")
+
+    def _show_modules(self):
+        runs = self.user.session.runs
+        if runs := [run for run in runs if "Overview" in [p.tab for p in run.findings.pages]]:
+            self.user.choose_runs(self.rng.choice(runs))
+
+    def overview(self):
+        self._show_modules()
+        self.user.tab("Overview")
+        pause(100)
+        results = self.user.window.results
+        if results.sort_box.isVisible() and self.rng.random() < 0.3:
+            results.sort_box.click()
+        if views := [view for view in results.grid.views if view.isVisible()]:
+            canvas = self.rng.choice(views).canvas
+            place = QPoint(*(self.rng.randint(1, max(1, n)) for n in canvas.size().toTuple()))
+            QTest.mouseMove(canvas.viewport(), place)
+            QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=place)
+            self.done["click in the Overview"] += 1
+
+    def name_modules(self):
+        self._show_modules()
+        self._try("Name and Order")
+        for dialog in self.user.window.findChildren(ModuleNamesDialog):
+            if dialog.isVisible():
+                self.rng.choice(dialog.edits).setText(self.rng.choice(_TEXTS))
+                self.rng.choice(dialog.findChildren(QToolButton)).click()
+                pause(self.rng.choice([0, 200]))
+                dialog.findChild(QDialogButtonBox).accepted.emit()
+                dialog.reject()
+
+    def sheets(self):
+        sheet_actions.act(self.user, self.rng)
+
+    def recording(self):
+        act_on_recording(self.user, self.rng)
+
+    def align(self):
+        entry = self.rng.choice(["Change Import", "Align to Another", "Run Each", "Run Each", ""])
+        if entry:
+            self._try(entry)
+        else:
+            self._choose_in(self.user.window.alignment)
 
     def undo(self):
         self._try(self.rng.choice(["Undo", "Redo"]))
