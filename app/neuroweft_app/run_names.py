@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
+from neuroweft.errors import InputError
 from neuroweft.io.alignment import alignment_of
 from neuroweft.io.selection.settings import Keep, Selection
 from neuroweft.project.provenance import settings_in_words
@@ -27,7 +29,8 @@ def run_title(recipe: Recipe, earlier: Sequence[Recipe] = ()) -> str:
         if (each.analysis, each.data.files, _parts(each))
         == (recipe.analysis, recipe.data.files, parts)
     ]
-    parts += _differences(recipe, twins)
+    with suppress(InputError):  # the run itself says what is wrong with its options
+        parts += _differences(recipe, twins)
     title = offered_analysis(recipe.analysis).title
     short = [each if len(each) <= _LONGEST_PART else f"{each[:_LONGEST_PART]}…" for each in parts]
     return f"{title}: {', '.join(short)}" if parts else title

@@ -57,9 +57,9 @@ class MainWindow(QMainWindow):
         self.exporting = ExportActions(self, session, self.results)
         self.run_actions = RunActions(self, self.runs, self.analysing, self.opening)
         self.runs.add_actions([], {"Export report…": self.exporting.report})
-        self.projects.writes.append(self.exporting.job)
-        self.jobs = [self.analysing.job, self.analysing.comparing, self.aligning.job]
-        self.jobs += [self.opening.job, self.projects.reading, *self.projects.writes]
+        self.projects.writes += [self.exporting.job, self.analysing.comparing]
+        self.jobs = [self.analysing.job, self.aligning.job, self.opening.job, self.projects.reading]
+        self.jobs += self.projects.writes
         self._connect()
         build_menus(self)
         self.setAcceptDrops(True)

@@ -36,7 +36,10 @@ def test_each_alignment_is_run_and_drawn_on_its_own_axis(user, cued, tmp_path):
         assert low <= np.interp(0.25, curve.axes[0].coordinates, curve.values) <= high
     user.click("Run each")
     user.settle()
-    assert [run.origin for run in user.session.runs[2:]] == ["comparison"] * 2
+    user.choose_runs(cue, move)
+    user.click("Compare")
+    user.settle()
+    assert [run.findings.sentence for run in user.session.runs[2:]] == [user.sentence] * 3
 
     user.menu("Save Project", tmp_path / "work.neuroweft")
     user.settle()

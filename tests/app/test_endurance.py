@@ -6,14 +6,16 @@ from PySide6.QtCore import QObject
 
 from tests.app.files import saved_trials
 from tests.app.user import Button
-from tests.stress.monkey import play
+from tests.stress.monkey import WEIGHTS, play
 
 pytestmark = pytest.mark.slow
 
 
 def test_random_actions_break_nothing(new_user, tmp_path):
     done = play(actions=1000, seed=0, folder=tmp_path)
-    assert min(done[name] for name in ("bring", "run", "stop", "save", "use_run")) > 0
+    assert min(done[name] for name in WEIGHTS if name != "close") > 0
+    reached = "give_role", "click in the Overview", "Name and Order", "Add to the Queue", "Resume"
+    assert min(done[name] for name in reached) > 0
 
 
 def test_memory_stays_flat_over_100_runs(user, tmp_path):

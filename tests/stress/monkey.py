@@ -210,11 +210,17 @@ class Monkey:
         act_on_recording(self.user, self.rng)
 
     def align(self):
-        entry = self.rng.choice(["Change Import", "Align to Another", "Run Each", "Run Each", ""])
-        if entry:
-            self._try(entry)
+        window = self.user.window
+        if not window.alignment.isVisible() or self.rng.random() < 0.15:
+            self._try("Change Import")
+        elif window.aligning.run_all.isEnabled() and self.rng.random() < 0.4:
+            self._try("Run Each")
         else:
-            self._choose_in(self.user.window.alignment)
+            self._choose_in(window.alignment)
+            wait_until(lambda: not window.opening.job.busy)
+            if self._previewed() and (row := window.opening.dialog.form.rows.get("events")):
+                self._choose_in(row)
+                self.done["another event"] += 1
 
     def undo(self):
         self._try(self.rng.choice(["Undo", "Redo"]))

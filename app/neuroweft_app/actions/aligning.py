@@ -118,6 +118,9 @@ class AlignmentActions(Actions):
                 f"“{event_of(unfit.recipe.data)}”: {' '.join(unfit.dropped)}"
             )
             return
+        for each in aligned:  # which may have been prepared anew
+            self._visited[event_of(each.recipe.data)] = Project(each.trials, each.recipe)
+        self._follow()
         self._awaited = [self._run_of(each) for each in aligned]
         self._show_if_whole()
 
@@ -165,6 +168,7 @@ def _aligned_task(target: Project, current: Project) -> Task[Carried]:
 
 def _all_task(alignments: dict[str, Project], current: Project) -> Task[list[Carried]]:
     found = []
+    spelled_out(current.recipe)  # refuses an analysis or options that are not available
     for index, target in enumerate(alignments.values()):
         share = index / len(alignments), (index + 1) / len(alignments)
         if current.trials is not None and target.trials is current.trials:

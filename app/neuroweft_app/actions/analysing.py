@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from neuroweft.analyses.registry import analysis_task
 from neuroweft.data.trials import Trials
-from neuroweft.errors import InputError
 from neuroweft.findings import Result
+from neuroweft.io.alignment import event_of
 from neuroweft.project.saving import Origin, Run
 from neuroweft.recipe import Recipe
 from neuroweft.tasks import Progress, Task
@@ -65,7 +65,14 @@ class AnalysisActions(Actions):
         return self._order(work, run_title(recipe, earlier), recipe, trials, "analysis")
 
     def compare(self, runs: Sequence[Run]) -> None:
-        self._show_now(partial(_comparison_task, runs), "Comparison", runs)
+        """Curves from different events of a recording share no time axis to be compared on."""
+        imports = [run.recipe.data for run in runs]
+        realigned = len({each.files for each in imports}) == 1 < len({*map(event_of, imports)})
+        axes = (axis for run in runs for each in run.findings.measures[:1] for axis in each.axes)
+        if realigned and any(axis.name.endswith("time") for axis in axes):
+            self.set_side_by_side(runs)
+        else:
+            self._show_now(partial(_comparison_task, runs), "Comparison", runs)
 
     def set_side_by_side(self, runs: Sequence[Run]) -> None:
         self._show_now(partial(_side_by_side_task, runs), "Side by side", runs)
@@ -79,13 +86,8 @@ class AnalysisActions(Actions):
 
     def _submit(self, to: Callable[[Order], None]) -> None:
         if (trials := self.session.trials) is not None and self.commit_settings():
-            try:
-                order = self.analysis_order(trials, self.session.recipe)
-            except InputError as error:
-                self.failed.emit(str(error))
-            else:
-                self.submitted.emit()
-                to(order)
+            self.submitted.emit()
+            to(self.analysis_order(trials, self.session.recipe))
 
     def _show_now(self, work: _Work, title: str, runs: Sequence[Run]) -> None:
         """What is made of finished runs is quick, and need not wait for the queue."""

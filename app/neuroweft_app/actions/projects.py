@@ -59,7 +59,8 @@ class ProjectActions(Actions):
 
     def may_leave(self) -> bool:
         """Whether the open work is finished and saved, or the user has let it go."""
-        if not (self._wait_for_writes() and end_runs(self.window, self._queue)):
+        wait = self._wait_for_writes  # again after the runs, which may start a comparison
+        if not (wait() and end_runs(self.window, self._queue) and wait()):
             return False
         answer = ask.about_unsaved_work(self.window) if self.session.modified else "discard"
         if answer == "save":
