@@ -36,8 +36,10 @@ from neuroweft.io.roles import (
     MARKER,
     TIME,
 )
+from neuroweft.wording import listed
 
 MOST_OFFERED = 200
+_SINGLE = TIME, CHANNEL, MARKER
 
 
 def lengths_of(recording: Recording) -> dict[str, int]:
@@ -57,7 +59,9 @@ def roles_beside(
     lengths = lengths_of(recording)
     if not bare:
         lengths = {role: n for role, n in lengths.items() if role not in (TIME, CHANNEL)}
-    taken: set[str] = set()
+    taken = {role for table in tables for role in table.roles.values() if role in _SINGLE}
+    if choices.settings.marker_column != "auto":
+        taken.add(MARKER)
     return [
         replace(
             table,
@@ -85,13 +89,44 @@ def _role(
             f" {lengths[given]:,}. Check the roles of the axes."
         )
     guess, evidence = _guess(table, name, [role for role in fitting if role not in taken])
-    if guess in (TIME, CHANNEL, MARKER):
+    if guess == CHANNEL_COLUMN and _may_be_events(table, lengths.get(MARKER, 0)):
+        guess, evidence = IGNORE, ""
+    if guess in _SINGLE and not given:
         taken.add(guess)
+    doubt = _rival_markers(table, name) if guess == MARKER else ""
     if not given and guess == IGNORE:
         choices.spare[path] = table.name, len(column)
     of_events = [LABEL] * (LABEL not in lengths)  # which become trials later
-    choices.role(path, guess, [*fitting, *of_events, IGNORE], evidence=evidence)
+    choices.role(
+        path, guess, [*fitting, *of_events, IGNORE], evidence=evidence * (not doubt), doubt=doubt
+    )
     return given or guess
+
+
+def _may_be_events(table: Table, n_samples: int) -> bool:
+    """Events can be as many as the channels by chance."""
+    plain = (name for name in list(table.frame)[:20] if role_in(table, name) == LABEL)
+    return any(_spans(table.frame[name], n_samples) for name in plain)
+
+
+def _spans(column: pd.Series, n_samples: int) -> bool:
+    """Whether these could be numbers of samples, from all over the recording."""
+    if column.dtype.kind not in "iuf" or not 3 < len(column) < n_samples / 20:
+        return False
+    rising = column.is_monotonic_increasing and column.is_unique and not (column % 1).any()
+    return bool(rising and column.iloc[0] + n_samples / 2 < column.iloc[-1] <= n_samples)
+
+
+def _rival_markers(table: Table, name: str) -> str:
+    """A question, if other vectors hold other codes, as one that counts the repeats does."""
+    frame = table.frame
+    rivals = [
+        other
+        for other in list(frame)[:MOST_OFFERED]
+        if other not in table.roles and marks_samples(frame[other]) and frame[other].nunique() > 2
+    ]
+    names = list(dict.fromkeys([name, *rivals]))
+    return f"{listed(names, 'or', 4)} could mark the trials." * (len(names) > 1)
 
 
 def _guess(table: Table, name: str, fitting: Sequence[str]) -> tuple[str, str]:
@@ -102,6 +137,14 @@ def _guess(table: Table, name: str, fitting: Sequence[str]) -> tuple[str, str]:
         return MARKER, "It has a value per sample, and rests at 0."
     if LABEL in fitting and said != TIME:
         return LABEL, "It has a value per trial."
+    column = table.frame[name]
+    if (
+        CHANNEL in fitting
+        and said == LABEL
+        and column.dtype.kind not in "biuf"
+        and column.is_unique
+    ):
+        return CHANNEL, "It has a different word for each channel."
     named = said == CHANNEL or UNIT_WORDS.intersection(words(f"{table.name} {name}"))
     if CHANNEL_COLUMN in fitting and (named or not (TIME in fitting or names_events(table))):
         return CHANNEL_COLUMN, "It has a value per channel."

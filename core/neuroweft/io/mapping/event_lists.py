@@ -181,6 +181,9 @@ def _odds(table: Table, name: str, timeline: Timeline) -> Odds:
         if counts:
             return Odds.POSSIBLE if spread else Odds.UNLIKELY
         return Odds.NAMED if spread and len(values) >= len(times) / 3 else Odds.POSSIBLE
+    if said & TRIAL and rises and spread and np.diff(values).min() > _MANY_SAMPLES / 10:
+        return Odds.POSSIBLE  # too far apart to number the trials
+    of_channels = of_channels and not (rises and spread and values[-1] > timeline.extent[1] / 2)
     if counts or of_channels or said & (TRIAL | LABEL) or len(values) < max(3, len(times) / 2):
         return Odds.UNLIKELY
     return Odds.POSSIBLE if spread or (rises and column.is_unique) else Odds.UNLIKELY

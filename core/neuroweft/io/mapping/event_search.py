@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from neuroweft.io import roles
 from neuroweft.io.choices import Choices
 from neuroweft.io.mapping.cache import Cache
 from neuroweft.io.mapping.clocks import unit_in, words
@@ -122,7 +123,8 @@ def _marked(signal: Continuous, listed: Events, choices: Choices) -> Task[Events
             for name, event in found.items()
         }
     given = choices.settings.marker_column != "auto"
-    events = run_events(MARKER, runs_of(marker), None, Odds.STATED if given else Odds.NAMED)
+    stated = given or roles.MARKER in choices.settings.roles.values()
+    events = run_events(MARKER, runs_of(marker), None, Odds.STATED if stated else Odds.NAMED)
     if given or not is_switch(marker.iloc[:, 0]):
         return events
     channels, idle = (yield from stepwise_channels(signal)), ~(marker.iloc[:, 0] > 0).to_numpy()

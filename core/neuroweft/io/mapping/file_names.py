@@ -12,9 +12,10 @@ import pandas as pd
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.mapping.in_file import Part
-from neuroweft.io.mapping.names import are_electrodes, name_parts, role_said, word_for
+from neuroweft.io.mapping.names import are_electrodes, are_words, name_parts, role_said, word_for
 from neuroweft.io.readers.recording import Continuous, Epochs, Recording, Spikes, distinct
-from neuroweft.io.roles import CHANNEL, IGNORE, LABEL
+from neuroweft.io.roles import CHANNEL, IGNORE, LABEL, TRIAL
+from neuroweft.wording import listed
 
 _BIDS = re.compile(r"[a-z]+-[^-]+")
 
@@ -34,6 +35,7 @@ def with_name_roles(parts: Sequence[Part], choices: Choices, *, sheets: bool) ->
             for own, level in zip(labels, levels, strict=True):
                 own[name] = level.partition("-")[2] if all(map(_BIDS.fullmatch, levels)) else level
     parts = [replace(p, labels={**p.labels, **own}) for p, own in zip(parts, labels, strict=True)]
+    parts = _without_measures(parts)
     if not across:
         return parts
     groups: dict[tuple[str, ...], dict[str, Part]] = {}
@@ -41,6 +43,16 @@ def with_name_roles(parts: Sequence[Part], choices: Choices, *, sheets: bool) ->
         place = *(levels[row] for levels in along), *[part.entry] * (not sheets)
         groups.setdefault(place, {})[" ".join(levels[row] for levels in across)] = part
     return [_side_by_side(group) for group in groups.values()]
+
+
+def _without_measures(parts: Sequence[Part]) -> list[Part]:
+    """A number that each recording states is a class only if its values recur."""
+    stated = pd.DataFrame([part.tentative for part in parts]).select_dtypes("number")
+    gone = {name for name, values in stated.items() if values.nunique() > len(parts) / 2}
+    return [
+        replace(part, tentative={n: v for n, v in part.tentative.items() if n not in gone})
+        for part in parts
+    ]
 
 
 def _name_parts(parts: Sequence[Part], *, sheets: bool) -> Iterator[tuple[str, Sequence[str], str]]:
@@ -66,14 +78,49 @@ def _role(
     values = list(dict.fromkeys(levels))
     guess, evidence, doubt = IGNORE, "", ""
     single = all(len(part.recording.channels) == 1 for part in parts)
-    bare = not any(getattr(part.recording, "table", pd.DataFrame()).shape[1] for part in parts)
+    tables = [getattr(part.recording, "table", pd.DataFrame()) for part in parts]
+    bare = not any(role_said(name) != TRIAL for table in tables for name in table)
+    # Each holds a whole session of one neuron, or all the trials of one muscle.
+    whole = all(
+        isinstance(p.recording, Spikes) or len(t) > 1 for p, t in zip(parts, tables, strict=True)
+    )
+    unsaid = whole and role_said(word) is None and len(values) == len(parts)
     if single and bare and (role_said(word) == CHANNEL or are_electrodes(values)):
         guess, doubt = CHANNEL, f"“{key}” seems to name channels. Were they recorded together?"
+    elif single and bare and unsaid and _line_up(parts):
+        guess = CHANNEL
+        doubt = (
+            f"Is each of {listed(values, most=4)} a channel, and were they recorded together?"
+            f" If each is a class instead, give “{key}” the role “label”."
+        )
+    elif len(values) == len(parts) and _may_hold_trials(parts, values, word):
+        doubt = (
+            f"Is each of {listed(values, most=4)} one trial? If each holds the trials of one"
+            " channel, first say so with “axes”, or for a table with the layout “sweeps”."
+        )
     elif _tells_more(key, levels, parts) and all(re.search(r"[^\W\d]", value) for value in values):
         guess, evidence = LABEL, "It recurs from name to name."
     about = f"{len(values):,}: {', '.join(values[:4])}{', …' * (len(values) > 4)}"
     options = LABEL, CHANNEL, IGNORE
     return choices.role(key, guess, options, evidence=evidence, doubt=doubt, about=about)
+
+
+def _may_hold_trials(parts: Sequence[Part], names: Sequence[str], word: str) -> bool:
+    """Bare matrices of one size, under names that could be those of channels."""
+    bare = all(
+        isinstance(each := part.recording, Continuous)
+        and not (each.named or each.rate or part.added or part.entry)
+        and each.marker is None
+        and len(each.channels) > 1
+        for part in parts
+    )
+    return bare and (are_words(names) or role_said(word) == CHANNEL) and _line_up(parts)
+
+
+def _line_up(parts: Sequence[Part]) -> bool:
+    """Whether they have the same samples or trials, and no labels or events of their own."""
+    first = _extent(parts[0].recording)
+    return all(not part.tables and _extent(part.recording) == first for part in parts)
 
 
 def _tells_more(key: str, levels: Sequence[str], parts: Sequence[Part]) -> bool:

@@ -1,5 +1,6 @@
 """The recordings in one file, each with what belongs to it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,20 +13,25 @@ from neuroweft.io.choices import Choices
 from neuroweft.io.mapping import beside
 from neuroweft.io.mapping.arrays import proposal
 from neuroweft.io.mapping.arrays.arranging import arrange, without_blank_units
-from neuroweft.io.mapping.arrays.clues import Clue, clues_to
+from neuroweft.io.mapping.arrays.clock_channel import without_clock
+from neuroweft.io.mapping.arrays.clues import Clue, clues_to, doubts_from
 from neuroweft.io.mapping.arrays.ways import Layout, Way, layout_of
 from neuroweft.io.mapping.clocks import clocked, spikes_in_seconds
 from neuroweft.io.mapping.event_lists import cells_of_times
 from neuroweft.io.mapping.keys import rows_of_recording
+from neuroweft.io.mapping.names import are_words
 from neuroweft.io.mapping.sheets import from_sheet
 from neuroweft.io.mapping.surroundings import (
     Surroundings,
     around,
     fellow_vectors,
+    own_events,
     own_labels,
+    shared_out,
     with_fellows,
     with_roles,
 )
+from neuroweft.io.mapping.trial_zeros import from_own_zeros
 from neuroweft.io.mapping.variables import Members
 from neuroweft.io.mapping.vectors import columns_of, path_of, stated_rate
 from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Table
@@ -55,6 +61,10 @@ class Part:
     tentative: Mapping[str, Any] = field(default_factory=dict)
 
 
+def _could_be_class(value: Any) -> bool:
+    return len(value) <= _LONGEST_WORD if isinstance(value, str) else math.isfinite(value)
+
+
 @dataclass(frozen=True, eq=False)
 class File:
     path: Path
@@ -75,9 +85,15 @@ class File:
         for name, source in self.members.items():
             if isinstance(source, Sheet):
                 source = yield from from_sheet(source, self.choices)
-            found = around([name], self.members, self.contents)
+            found = self._shared_out(around([name], self.members, self.contents), [name])
             parts.append(self._part(name, self._entry(name), cast("Recording", source), found))
         return parts
+
+    def _shared_out(self, found: Surroundings, names: Sequence[str]) -> Surroundings:
+        """Only numbers put variables in an order that a vector of labels can follow."""
+        if len(self.members) < 3 or len({*names}) > 1 or are_words(self.members):
+            return found
+        return shared_out(found, list(self.members).index(names[0]), len(self.members))
 
     def _entry(self, name: str) -> str:
         others = [other.split("/") for other in self.members]
@@ -92,11 +108,15 @@ class File:
         found = around(layout.names, self.members, self.contents)
         layout = proposal.with_splits(layout, self._clues(layout, found), choices)
         fellows = fellow_vectors(source, found) if len(self.members) == 1 else {}
-        apart = proposal.recording_ways(layout, own_labels(fellows, layout), choices)
+        apart = proposal.recording_ways(
+            layout, own_labels(fellows, layout), own_events(fellows, layout), choices
+        )
         parts = []
         for place, own in layout.apart(apart) if apart else [([], layout)]:
             if apart and len(self.members) > 1:
                 found = around(own.names, self.members, self.contents)
+                if len(self.members) not in (way.length for way in own.ways):
+                    found = self._shared_out(found, own.names)
             near = with_fellows(found, fellows, own, len(layout.leaves), choices.notes)
             part = yield from self._arranged(own, near, self._place(own, apart, place))
             named = {way.word or way.key: level for way, level in zip(apart, place, strict=True)}
@@ -124,7 +144,7 @@ class File:
 
     def _clues(self, layout: Layout, found: Surroundings) -> list[Clue]:
         tables = with_roles([*self._beside_axes(), *found.tables], self.choices.settings.roles)
-        return clues_to(layout, tables, found.scalars)
+        return [*clues_to(layout, tables, found.scalars), *doubts_from(self.path, layout.names[0])]
 
     def _arranged(self, layout: Layout, found: Surroundings, entry: str) -> Task[Part]:
         roles = proposal.roles_of(layout, self._clues(layout, found), self.choices)
@@ -139,11 +159,14 @@ class File:
 
     def _part(self, name: str, entry: str, recording: Recording, found: Surroundings) -> Part:
         choices, bare = self.choices, self.holds_arrays
-        found = found.with_roles(choices.settings.roles)
+        found = found.with_shared_rate().with_roles(choices.settings.roles)
         tables = beside.roles_beside(recording, found.tables, choices, bare=bare)
         added = beside.channel_tables(recording, self._beside_axes()) if bare else []
         recording = beside.described(recording, [*added, *tables], choices)
+        if bare and not isinstance(recording, Spikes):
+            recording = without_clock(recording, choices)
         if isinstance(recording, Spikes):
+            recording = from_own_zeros(recording, tables, choices)
             leaf = name.rpartition("/")[2]  # a variable called "s" names no unit
             recording = spikes_in_seconds(recording, leaf * (len(leaf) > 1), choices)
         elif (
@@ -197,7 +220,7 @@ class File:
                 rate = float(value)
             elif role != IGNORE:
                 labels[name.rpartition("/")[2] if role == LABEL else role] = value
-            elif isinstance(value, str) and len(value) <= _LONGEST_WORD and name not in given:
+            elif name not in given and _could_be_class(value):
                 tentative[name] = value
         return rate, labels, tentative
 

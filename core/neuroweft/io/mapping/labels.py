@@ -1,6 +1,6 @@
 """Give trials the columns that lie beside their data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -20,7 +20,16 @@ def trial_columns(tables: Sequence[Table]) -> dict[str, pd.Series]:
         if (role := table.roles.get(name, IGNORE)) == LABEL
         or (role == IGNORE and role_of(name, column) == "trial")
     ]
+    found = [*(each for table in tables for each in _one_hot(table)), *found]
     return dict(zip(distinct([name for name, _ in found]), (c for _, c in found), strict=True))
+
+
+def _one_hot(table: Table) -> Iterator[tuple[str, pd.Series]]:
+    """A matrix with a single 1 in each row gives the number of that column."""
+    frame = table.frame
+    matrix = frame.shape[1] > 2 and all(map(str.isdigit, frame))
+    if matrix and frame.isin((0, 1)).all(axis=None) and (frame.sum(axis=1) == 1).all():
+        yield table.name or "label", pd.Series(frame.to_numpy().argmax(axis=1) + 1)
 
 
 def with_own_labels(

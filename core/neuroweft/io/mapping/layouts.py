@@ -190,7 +190,11 @@ class _Table:
         if len(uneven) > len(measured) / 2 > 0.5 and frame.iloc[-1].isna().any():
             yield _Verdict("spikes", "Its columns rise unevenly, and end where they like.")
         if uneven and (len(measured) <= 3 or len(uneven) == len(measured)):
-            yield _Verdict("spikes", f"“{uneven[0]}” rises, as spike times would.", sure=False)
+            question = (
+                f"Column “{uneven[0]}” rises, as spike times would. If it holds those, the layout"
+                " is “spikes”."
+            )
+            yield _Verdict("spikes", question, sure=False)
 
     def _numbered(self) -> bool:
         """Whether many columns are told apart by nothing but a number."""

@@ -102,6 +102,17 @@ def stepwise_channels(signal: Continuous) -> Task[pd.DataFrame]:
     return frame[[name for name in frame if is_stepwise(frame[name])]]
 
 
+def _with_labels(name: str, beside: dict[str, pd.Series]) -> pd.DataFrame:
+    """A marker, and the vectors that change only when it does."""
+    held = np.diff(beside[name].factorize()[0]) == 0
+    labels = {
+        other: column.to_numpy()
+        for other, column in beside.items()
+        if is_stepwise(column) and not np.diff(column.factorize()[0])[held].any()
+    }
+    return pd.DataFrame({name: beside[name].to_numpy()} | labels)
+
+
 def with_marker(
     signal: Continuous, beside: dict[str, pd.Series], choices: Choices
 ) -> Task[tuple[Continuous, tuple[str, ...]]]:
@@ -117,6 +128,6 @@ def with_marker(
     choices.pick("marker_column", options=options)
     require("channel or vector", [name], options)
     if name in beside:
-        return replace(signal, marker=beside[name].reset_index(drop=True).to_frame(name)), ()
+        return replace(signal, marker=_with_labels(name, beside)), ()
     values = yield from channel_values(signal, [list(signal.channels).index(name)])
     return replace(signal, marker=pd.DataFrame({name: values[0]})), (name,)

@@ -1,6 +1,7 @@
 """The parts of file and variable names, and what a word says of the thing that it counts."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from neuroweft.data import naming
@@ -17,6 +18,7 @@ _SAYING = {
     roles.TIME: {"time", "bin", "sample", "frame", "timepoint", "pnts"},
 }
 _ELECTRODE = re.compile(r"(fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z|\d{1,2})", re.IGNORECASE)
+_PIECES = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 _HUMPS = re.compile(r"(?<=[^\W_A-Z])(?=[A-Z])")
 
 
@@ -36,6 +38,11 @@ def are_electrodes(names: Iterable[str]) -> bool:
     return "z" in places or places == {"3", "4"} or (len(sites) > 1 and len(places) > 1)
 
 
+def are_words(names: Iterable[str]) -> bool:
+    """Whether names differ by more than their numbers."""
+    return len({re.sub(r"[-\d.]+", "", name) for name in names}) > 1
+
+
 def name_parts(names: Sequence[str]) -> list[tuple[str, ...]]:
     """Each part of the names, for all of them. Names that are built differently stay whole."""
     for separator in re.compile(r"[_ ]+"), re.compile("-"), _HUMPS:
@@ -43,6 +50,33 @@ def name_parts(names: Sequence[str]) -> list[tuple[str, ...]]:
         if len({len(parts) for parts in split}) == 1 and len(split[0]) > 1:
             return list(zip(*split, strict=True))
     return [tuple(names)]
+
+
+def telling_parts(names: Sequence[str]) -> list[str]:
+    """The one word or number by which the names differ; nothing, if there is no such one."""
+    split = [_PIECES.findall(name) for name in names]
+    if len({len(pieces) for pieces in split}) == 1:
+        differing = [place for place in zip(*split, strict=True) if len({*place}) > 1]
+        if len(differing) == 1:
+            return [piece.lower() for piece in differing[0]]
+    return [""] * len(names)
+
+
+def sharing_parts(names: Iterable[str], parts: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """The names that come once for each of these parts: that part, and the name without it."""
+    groups: dict[str, dict[str, str]] = defaultdict(dict)
+    wanted = set(parts)
+    for name in names:
+        for piece in _PIECES.finditer(name, name.rfind("/") + 1):
+            if (part := piece[0].lower()) in wanted:
+                rest = name[: piece.start()].rstrip("_ -") + name[piece.end() :]
+                groups[rest.strip("_ -")][part] = name
+    return {
+        name: (part, rest)
+        for rest, group in groups.items()
+        if len(group) == len(wanted) and rest.rpartition("/")[2]
+        for part, name in group.items()
+    }
 
 
 def word_for(parts: Sequence[Sequence[str]], index: int) -> str:

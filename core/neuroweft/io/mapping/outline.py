@@ -53,7 +53,7 @@ def outline(contents: Contents, choices: Choices, roles: Mapping[str, Offer]) ->
 
 def _nested(ways: list[Branch]) -> list[Branch]:
     """The pieces of a split way go under it."""
-    kinds = "name", "index", "axis"
+    kinds = "name", "index", "axis", "channel"
     by_key = {way.item: way for way in ways}
     top = []
     for way in sorted(ways, key=lambda way: kinds.index(way.item.split()[0])):

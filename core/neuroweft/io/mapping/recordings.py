@@ -1,6 +1,6 @@
 """Read the files, and find in each the recordings and the tables that go with them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from neuroweft.errors import InputError
@@ -25,7 +25,12 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
         contents = yield from portion(cached(path, cache), *share)
         choices.lead = choices.lead or path
         choices.files_differ |= not contents.sources and len(paths) > 1
-        found[path] = chosen_variables(path, contents, choices)
+        try:
+            found[path] = chosen_variables(path, contents, choices)
+        except InputError as error:
+            if len(paths) > 1 and contents.tables and not contents.sources:
+                raise _stray(path, "holds no recording", choices) from error
+            raise
         yield Progress(share[1])
     # Guesses hold for all files, so they are made on one that has a marker if any does.
     marked = (path for path in paths[:20] if len(paths) > 1 and _has_marker(found[path]))
@@ -38,11 +43,31 @@ def find_parts(paths: Sequence[Path], choices: Choices, cache: Cache) -> Task[li
             file = File(path, cache[path], found[path], added, choices, len(paths))
             parts[path] = yield from portion(file.parts(), 0.9, 1, "Arranging")
         except InputError as error:
+            if path is lead and _is_odd_sheet(lead, found):
+                raise _stray(lead, "differs from the other files", choices) from error
             if path is lead:
                 raise
             raise choices.apart(f"{path.name} differs from {lead.name}. {error}") from error
     ordered = [part for path in paths for part in parts[path]]
     return with_name_roles(ordered, choices, sheets=not file.holds_arrays)
+
+
+def _stray(path: Path, problem: str, choices: Choices) -> InputError:
+    choices.files_differ = True
+    return InputError(
+        f"{path.name} {problem}. If it has their labels or events, choose it as the second file"
+        " (“table_file”). Otherwise open the recordings without it."
+    )
+
+
+def _is_odd_sheet(path: Path, found: Mapping[Path, Members]) -> bool:
+    """Whether two or more other files share their columns, and this one does not."""
+    sheets = {
+        p: s for p, members in found.items() for s in members.values() if isinstance(s, Sheet)
+    }
+    others = [tuple(sheet.frame) for each, sheet in sheets.items() if each != path]
+    alike = len(others) > 1 and len(set(others)) == 1
+    return alike and path in sheets and tuple(sheets[path].frame) != others[0]
 
 
 def _has_marker(members: Members) -> bool:

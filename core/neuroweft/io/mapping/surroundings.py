@@ -10,9 +10,12 @@ import pandas as pd
 
 from neuroweft.io.mapping.arrays.ways import Layout
 from neuroweft.io.mapping.clocks import words
-from neuroweft.io.mapping.vectors import TIME_NAMES, is_label, path_of
+from neuroweft.io.mapping.names import sharing_parts, telling_parts
+from neuroweft.io.mapping.vectors import TIME_NAMES, columns_of, is_label, names_rate, path_of
 from neuroweft.io.notes import Notes
 from neuroweft.io.readers.contents import Contents, Family, Sheet, Source, Table
+
+_LEAST_EVENTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,25 @@ class Surroundings:
     @property
     def scalars(self) -> dict[str, float]:
         return {name: value for name, value in self.singles.items() if not isinstance(value, str)}
+
+    def with_shared_rate(self) -> Self:
+        """A rate that every trial states alike is the recording's."""
+        rates = {
+            path_of(table, name): float(column.iloc[0])
+            for table, name, column in columns_of(self.tables)
+            if names_rate(name) and column.dtype.kind in "iuf" and column.nunique() == 1
+        }
+        return self.with_singles(rates)
+
+    def with_singles(self, singles: Mapping[str, Any]) -> Self:
+        """These columns, each as one value."""
+        tables = []
+        for table in self.tables:
+            gone = [name for name in table.frame if path_of(table, name) in singles]
+            if len(gone) < table.frame.shape[1]:
+                frame = table.frame.drop(columns=gone) if gone else None
+                tables.append(table if frame is None else replace(table, frame=frame))
+        return replace(self, tables=tables, singles={**self.singles, **singles})
 
     def with_roles(self, given: Mapping[str, str]) -> Self:
         return replace(self, tables=with_roles(self.tables, given))
@@ -60,7 +82,8 @@ def around(names: Sequence[str], members: Mapping[str, Source], contents: Conten
 
     def own_name(name: str) -> str | None:
         head = "/".join(name.split("/")[:depth])
-        if not owners[0] or not (head in foreign or numbered.fullmatch(head)):
+        # Where several make up one recording, the others hold no sessions but perhaps its events.
+        if not owners[0] or not (head in foreign or (numbered.fullmatch(head) and not owners[1:])):
             return name
         return name.removeprefix(head).lstrip("/") if [head] == owners else None
 
@@ -83,7 +106,34 @@ def around(names: Sequence[str], members: Mapping[str, Source], contents: Conten
         tables.append(Table("", pd.DataFrame(list(rows.values()))))
     within = {name for member in members for name in _joined_in(member)}
     sources = {name: each for name, each in contents.sources.items() if name not in within}
-    return Surroundings(tables, renamed(sources), renamed(singles))
+    found = Surroundings(tables, renamed(sources), renamed(singles))
+    return found if owners[0] or len({*names}) > 1 else _namesakes(found, names[0], members)
+
+
+def _namesakes(found: Surroundings, name: str, members: Collection[str]) -> Surroundings:
+    """ "labels2" goes with "data2" alone, and "y_test" with "X_test". They lose that ending."""
+    tags = dict(zip(members, telling_parts(list(members)), strict=True))
+    if not all(tags.values()):
+        return found
+    paths = [path_of(table, column) for table, column, _ in columns_of(found.tables)]
+    owned = sharing_parts([*paths, *found.singles, *found.sources], [*tags.values()])
+
+    def own_name(path: str) -> str | None:
+        tag, plain = owned.get(path, (tags[name], path))
+        return plain if tag == tags[name] else None
+
+    def renamed(items: Mapping[str, Any]) -> dict[str, Any]:
+        return {new: item for path, item in items.items() if (new := own_name(path))}
+
+    tables = []
+    for table in found.tables:
+        if owned.keys().isdisjoint(path_of(table, column) for column in table.frame):
+            if table.name not in owned or (plain := own_name(table.name)):
+                tables.append(replace(table, name=plain) if table.name in owned else table)
+        elif own := renamed({path_of(table, c): values for c, values in table.frame.items()}):
+            frame = pd.DataFrame({path.rpartition("/")[2]: values for path, values in own.items()})
+            tables.append(replace(table, frame=frame))
+    return Surroundings(tables, renamed(found.sources), renamed(found.singles))
 
 
 def _joined_in(name: str) -> list[str]:
@@ -105,12 +155,10 @@ def fellow_vectors(source: Source, found: Surroundings) -> dict[str, Family]:
     """The cells that hold a vector for each array of the source, as other fields of a struct do."""
     if not isinstance(source, Family):
         return {}
-    known = {path_of(table, name) for table in found.tables for name in table.frame}
     return {
         name: other
         for name, other in found.sources.items()
         if isinstance(other, Family)
-        and name not in known
         and np.array_equal(other.places, source.places)
         and other.largest.size == max(other.largest.shape)
     }
@@ -120,9 +168,35 @@ def own_labels(fellows: Mapping[str, Family], layout: Layout) -> str:
     """The name of labels that each array has for its own trials."""
     lengths = {way.length for way in layout.axes}
     for name, family in fellows.items():
-        if family.largest.size in lengths and is_label(pd.Series(family.largest.ravel())):
+        labels = family.largest.ravel()
+        own = not all(np.array_equal(labels, leaf.ravel()) for leaf in family.leaves)
+        if own and labels.size in lengths and is_label(pd.Series(labels)):
             return name.rpartition("/")[2]
     return ""
+
+
+def own_events(fellows: Mapping[str, Family], layout: Layout) -> str:
+    """The name of a short list of times that each array has."""
+    lengths = {way.length for way in layout.axes}
+    for name, family in fellows.items():
+        times = family.largest.ravel().astype(float)
+        short = _LEAST_EVENTS <= len(times) < max(lengths) / 20
+        steps = np.diff(times)
+        # Numbers of channels rise too, but mostly by one.
+        if short and (steps > 0).all() and np.median(steps) > 1:
+            return name.rpartition("/")[2]
+    return ""
+
+
+def shared_out(found: Surroundings, row: int, count: int) -> Surroundings:
+    """Give one of several numbered variables its value of the labels that they share."""
+    return found.with_singles(
+        {
+            path_of(table, name): column.iloc[row : row + 1].item()
+            for table, name, column in columns_of(found.tables)
+            if len(column) == count and is_label(column) and not column.is_unique
+        }
+    )
 
 
 def with_fellows(
@@ -139,8 +213,14 @@ def with_fellows(
                 tables.append(replace(table, frame=rows.reset_index(drop=True)))
             else:
                 singles |= {path_of(table, name): rows[name].iloc[0] for name in rows}
+    frames: dict[tuple[str, int], dict[str, Any]] = {}
+    known = {path_of(table, name) for table, name, _ in columns_of(found.tables)}
     for path, family in fellows.items():
         parent, _, name = path.rpartition("/")
+        if path in known:  # it is the same for all arrays, and a column already
+            if len(layout.rows) == 1:
+                del sources[path]
+            continue
         vectors = [family.leaves[row].ravel() for row in layout.rows]
         if len(vectors) == 1:
             values = vectors[0]
@@ -151,6 +231,15 @@ def with_fellows(
                 notes.add("Time was counted from the first sample of each trial.")
         else:
             continue
-        tables.append(Table(parent, pd.DataFrame({name: values})))
+        frames.setdefault((parent, len(values)), {})[name] = values
         del sources[path]
-    return Surroundings(tables, sources, singles)
+    return Surroundings(_extended(tables, frames), sources, singles)
+
+
+def _extended(tables: Sequence[Table], more: dict[tuple[str, int], dict[str, Any]]) -> list[Table]:
+    """Vectors of one place and length belong together, as events' times and classes do."""
+    extended = []
+    for table in tables:
+        columns = more.pop((table.name, len(table.frame)), None)
+        extended.append(replace(table, frame=table.frame.assign(**columns)) if columns else table)
+    return extended + [Table(parent, pd.DataFrame(own)) for (parent, _), own in more.items()]

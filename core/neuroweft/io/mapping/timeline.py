@@ -137,7 +137,10 @@ class Timeline:
         best, rivals = self._fitting_units(event)
         earlier = choices.offers.get("event_unit")
         if rivals and not (earlier and earlier.value == best):
-            question = f"The file does not say in which unit the times in “{event.column}” are."
+            question = (
+                f"The file does not say in which unit the times in “{event.column}” are. The"
+                f" likeliest is “{best}”."
+            )
             return str(choices.ask("event_unit", question, best))
         if best != "s":
             choices.notes.add(f"The times in “{event.column}” were taken to be in {best}.")

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from neuroweft.io.choices import Choices
-from neuroweft.io.roles import EVENTS, LABEL
+from neuroweft.io.roles import EVENTS, LABEL, MARKER
 from neuroweft.wording import listed
 
 
 def note_unused(choices: Choices) -> None:
     """Call this once the recordings are cut, since cutting takes what it needs of the rest."""
-    offers = [choices.offers[name].value for name in ("events", "phases") if name in choices.offers]
+    cutting = "events", "phases", "marker_column"
+    offers = [choices.offers[name].value for name in cutting if name in choices.offers]
     used = [
         name for value in offers for name in ([value] if isinstance(value, str) else value or ())
     ]
@@ -25,6 +26,7 @@ def note_unused(choices: Choices) -> None:
             unused[table[0] if numbered else item] = None
         else:
             role = EVENTS if any(_names(item, name) for name in used) else LABEL
+            role = MARKER if _names(item, str(choices.settings.marker_column)) else role
             choices.roles[item] = replace(choices.roles[item], value=role)
     if unused:
         choices.notes.add(f"The file also holds {listed(unused, most=6)}, not used here.")

@@ -88,10 +88,13 @@ def _likeliest(candidates: Mapping[str, Members]) -> tuple[str, str, str]:
     (best, members), *others = candidates.items()
     source, size = next(iter(members.values())), _total(members)
     if wider := next((name for name, more in others if members.keys() < more.keys()), None):
-        extra = listed((name for name in candidates[wider] if name not in members), most=4)
-        question = f"The file also holds {extra}. “{wider}” joins them, and “{best}” is one alone."
-        plain = isinstance(source, Block) and len(source.values.shape) < 3 and wider[-2:] == "/*"
-        return best if plain else wider, "", question
+        extra = [name for name in candidates[wider] if name not in members]
+        if not says_data(best) or any(map(says_data, extra)):
+            question = (
+                f"Is the data “{best}” alone, or “{wider}”, which joins it with"
+                f" {listed(extra, most=4)}?"
+            )
+            return wider if _could_join(candidates[wider]) else best, "", question
     if math.isinf(size) or (isinstance(source, Sheet) and source.rate):
         return best, "The format says that this is a recording.", ""
     rivals = [
@@ -99,6 +102,7 @@ def _likeliest(candidates: Mapping[str, Members]) -> tuple[str, str, str]:
         for name, more in others
         if _FAR_LARGER ** (1 + (says_data(name) and not says_data(best))) * _total(more) > size
         and not _is_part(more, members, best, name)
+        and not _runs_along(more, source)
     ]
     if not rivals:
         return best, "It is by far the largest.", ""
@@ -107,6 +111,19 @@ def _likeliest(candidates: Mapping[str, Members]) -> tuple[str, str, str]:
     if _has_trials(source) and not any(_has_trials(*[*candidates[n].values()][:1]) for n in rivals):
         return best, "It alone has trials, channels and time.", ""
     return best, "", f"The recording could be {listed([best, *rivals], 'or', most=4)}."
+
+
+def _runs_along(other: Members, source: Source) -> bool:
+    """Whether it is one vector with a value for each row or column of a matrix."""
+    (first, *rest), shape = other.values(), source.values.shape if isinstance(source, Block) else ()
+    vector = isinstance(first, Block) and not rest and _size(first) == max(first.values.shape)
+    return vector and len(shape) == 2 and min(shape) > 1 and _size(first) in shape
+
+
+def _could_join(members: Members) -> bool:
+    """Matrices that are equally long and differ in width are different measures of one time."""
+    shapes = [each.values.shape for each in members.values() if isinstance(each, Block)]
+    return len({min(shape) for shape in shapes if len(shape) == 2}) < 2
 
 
 def _is_part(other: Members, members: Members, best: str, name: str) -> bool:
@@ -222,6 +239,8 @@ def _alike(one: Source, other: Source) -> bool:
         ours, theirs = one.values.shape, other.values.shape
         if len(ours) == 2 and min(ours) == 1:  # a long vector, which others may only describe
             return ours == theirs
+        if len(ours) == 1 and theirs == (1,) and ours[0] > 100 * _FAR_LARGER:
+            return False  # a lone number beside a signal
         far = max(_size(one), _size(other)) > _FAR_LARGER * min(_size(one), _size(other))
         differing = sum(map(ne, ours, theirs))
         return len(ours) == len(theirs) and differing <= 1 and not (far and len(ours) == 2)

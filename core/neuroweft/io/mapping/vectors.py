@@ -7,6 +7,7 @@ import pandas as pd
 
 from neuroweft.io import roles
 from neuroweft.io.mapping.clocks import words
+from neuroweft.io.mapping.names import are_electrodes
 from neuroweft.io.readers.contents import Table
 
 TIME_NAMES = {"t", "time", "times", "timestamps", "timevec", "taxis", "tvec", "tt", "bin", "bins"}
@@ -18,7 +19,7 @@ PLACE_WORDS = {"area", "areas", "region", "regions", "depth", "depths", "roi", "
 UNIT_WORDS = {"neuron", "unit", "cell", "quality"}
 """These may describe channels, but a "cell type" may also be a condition."""
 _RATE_NAMES = {"fs", "sr", "srate", "sfreq", "fsample", "samplingrate", "samplerate", "framerate"}
-_RATE_NAMES |= {"samplingfrequency", "samplingfreq", "fps"}
+_RATE_NAMES |= {"samplingfrequency", "samplingfreq", "samplefreq", "sampfreq", "samprate", "fps"}
 
 
 def role_of(name: object, column: pd.Series) -> str:
@@ -50,6 +51,8 @@ def columns_of(tables: Sequence[Table]) -> Iterator[tuple[Table, str, pd.Series]
 
 def _telling_name(name: str, column: pd.Series, table: Table) -> str:
     """EEG toolboxes call channel names "labels". Unlike classes, those never repeat."""
+    if column.dtype.kind not in "biuf" and len(column) > 2 and are_electrodes(map(str, column)):
+        return "channels"
     if name.lower() not in ("label", "labels"):
         return name
     return f"{name} {table.name}" if column.dtype.kind in "biuf" else "channels"
@@ -77,13 +80,13 @@ def marks_samples(column: pd.Series) -> bool:
     return bool(np.count_nonzero(values[starts] == 0) > 1 and len(starts) < len(values) / 10)
 
 
+def names_rate(path: str) -> bool:
+    return "".join(words(path.rpartition("/")[2])).removesuffix("hz") in _RATE_NAMES
+
+
 def stated_rate(scalars: Mapping[str, float], variable: str) -> str | None:
     """The number with a name such as "fs" that lies nearest to a variable, if those agree."""
-    found = [
-        name
-        for name in scalars
-        if "".join(words(name.rpartition("/")[2])).removesuffix("hz") in _RATE_NAMES
-    ]
+    found = list(filter(names_rate, scalars))
     for home in f"{variable} attributes", variable.rpartition("/")[0]:
         if near := [name for name in found if name.rpartition("/")[0] == home]:
             found = near

@@ -48,6 +48,21 @@ def says_data(name: str) -> bool:
     return any(word in leaf for word in _DATA_WORDS)
 
 
+def _lists_spikes(rows: Array) -> bool:
+    """Whether one column holds times that come unevenly, and the others number units or trials."""
+    if len(rows) < _LEAST_SAMPLES:
+        return False
+    glance = rows[:5000].astype(float)
+    if not np.isfinite(glance).all():
+        return False
+    times = [c for c in glance.T if (c % 1).any() or len(np.unique(c)) > len(c) / 2]
+    if len(times) != 1:
+        return False
+    steps = np.diff(times[0])
+    rises = steps[steps > 0]
+    return bool(len(rises) > 0.7 * len(steps) and rises.std() > rises.mean() / 2)
+
+
 def _child(name: str, key: object) -> str:
     return f"{name}/{key}".lstrip("/")
 
@@ -150,6 +165,8 @@ class _Survey:
                 rows = array if len(array) >= array.shape[1] else array.T
                 frame = pd.DataFrame(rows, copy=False).rename(columns=lambda n: str(n + 1))
                 self.frames.append(Table(name, frame))
+                if _lists_spikes(rows):
+                    self._offer(name, Sheet(frame), array.size)
 
     def _offer_vector(self, name: str, vector: Array) -> None:
         if (vector[1:1000] < vector[:-1][:999]).any():

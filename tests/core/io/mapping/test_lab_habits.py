@@ -101,7 +101,7 @@ def test_a_variable_or_sheet_for_each_condition(tmp_path):
         for late, rows in long_table().groupby(long_table()["trial"] > 4):
             rows.to_excel(book, sheet_name="after" if late else "before", index=False)
     for path in tmp_path / "a.mat", tmp_path / "a.xlsx":
-        with pytest.raises(nw.InputError, match="also holds “after”"):
+        with pytest.raises(nw.InputError, match="joins it with “after”"):
             nw.load(path)
         trials = nw.load(path, variable="*")
         assert_array_equal(trials.data, TRIALS)

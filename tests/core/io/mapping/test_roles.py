@@ -62,7 +62,7 @@ def test_a_variable_for_each_class_and_electrode(load):
         for s, site in enumerate(("Fz", "Pz"))
         for c, cue in enumerate(("go", "stop"))
     }
-    with pytest.raises(nw.InputError, match="“erp\\*” joins them"):
+    with pytest.raises(nw.InputError, match="“erp\\*”, which joins"):
         load(variables)
     trials = load(variables, variable="erp*", roles={"name part 2": "cue", "axis 2": "time"})
     assert_array_equal(trials.data, values.swapaxes(1, 2).reshape(60, 2, 12))

@@ -3,15 +3,21 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 from neuroweft.io import roles
 from neuroweft.io.mapping.arrays.ways import Layout, Way
 from neuroweft.io.mapping.clocks import words
 from neuroweft.io.mapping.events import names_events
-from neuroweft.io.mapping.names import are_electrodes, role_said
+from neuroweft.io.mapping.names import are_electrodes, are_words, name_parts, role_said, word_for
 from neuroweft.io.mapping.vectors import column_name, is_label, marks_samples, role_in
 from neuroweft.io.readers.contents import Table
 
+ONE_CHANNEL, MATLAB_ORDER, UNTIMED = "one channel", "MATLAB's order", "untimed labels"
+"""Clues of these kinds settle no role, and only cast doubt on a convention."""
 _COUNTING = {"n", "num", "number", "nb", "no", "count", "per"}
 _SAID = {
     roles.TIME: (roles.TIME, "times"),
@@ -27,7 +33,8 @@ class Clue:
     """A role for one ``way``, or for whichever is this long.
 
     A vector of labels may run along any way that makes up the trials: it has the role LABEL.
-    A length is ``counted`` if a number in the file states it.
+    A length is ``counted`` if a number in the file states it. Values that never repeat may as well
+    be names of channels, so their clue is ``weak``.
     """
 
     role: str
@@ -36,13 +43,27 @@ class Clue:
     way: Way | None = None
     counted: bool = False
     vector: str = ""
+    weak: bool = False
 
     def points_to(self, way: Way) -> bool:
         return way is self.way or way.length == self.length
 
 
 def clues_to(layout: Layout, tables: Sequence[Table], scalars: Mapping[str, float]) -> list[Clue]:
-    return [*_in_names(layout), *_in_vectors(layout, tables), *_in_counts(scalars)]
+    vectors = [*_in_vectors(layout, tables), *_untimed_labels(tables)]
+    return [*_in_names(layout), *vectors, *_in_counts(scalars)]
+
+
+def doubts_from(path: Path, variable: str) -> Iterator[Clue]:
+    parts = name_parts([path.stem])
+    numbered = (index for index, (part,) in enumerate(parts) if re.search(r"\d", part))
+    if any(role_said(word_for(parts, index)) == roles.CHANNEL for index in numbered):
+        yield Clue(ONE_CHANNEL, "The file is named after one channel.")
+    leaf = variable.rpartition("/")[2]
+    if role_said(leaf) == roles.TRIAL and leaf.lower().endswith("s"):
+        yield Clue(ONE_CHANNEL, "The variable is named after several trials.")
+    if path.suffix.lower() == ".mat":
+        yield Clue(MATLAB_ORDER, "In MATLAB, trials often come last.")
 
 
 def said_by(way: Way) -> Clue | None:
@@ -72,7 +93,7 @@ def _in_vectors(layout: Layout, tables: Sequence[Table]) -> Iterator[Clue]:
         for name, column in table.frame.items():
             role, given = role_in(table, name), name in table.roles
             if role == roles.LABEL and not given:
-                if matrix and marks_samples(column):
+                if matrix and (marks_samples(column) or _is_held(column, layout)):
                     role = roles.MARKER
                 # Events that are as many as a matrix has rows do not make those rows trials.
                 elif not is_label(column) or (matrix and names_events(table)):
@@ -80,7 +101,30 @@ def _in_vectors(layout: Layout, tables: Sequence[Table]) -> Iterator[Clue]:
             if role in _SAID:
                 meant, what = _SAID[role]
                 sentence = f"“{column_name(table, name)}” has {len(column):,} {what}."
-                yield Clue(meant, sentence, len(column), vector=name)
+                said = role_said(column_name(table, name)) in (roles.TRIAL, roles.LABEL)
+                weak = meant == roles.LABEL and not (given or said) and column.is_unique
+                yield Clue(meant, sentence, len(column), vector=name, weak=weak)
+                if weak and column.dtype.kind not in "biuf" and are_words(map(str, column)):
+                    yield Clue(ONE_CHANNEL, f"“{name}” may name channels.", len(column), weak=True)
+
+
+def _untimed_labels(tables: Sequence[Table]) -> Iterator[Clue]:
+    """Labels with no times of events beside them belong to trials that follow each other."""
+    for table in tables:
+        for name, column in list(table.frame.items())[:20]:
+            said = role_said(name) == roles.LABEL or name.lower() in ("y", "label", "labels")
+            if said and is_label(column) and not column.is_unique and not _has_rising(table):
+                yield Clue(UNTIMED, f"“{name}” has {len(column):,} labels.", len(column), weak=True)
+
+
+def _has_rising(table: Table) -> bool:
+    return any(c.is_monotonic_increasing and c.is_unique for _, c in table.frame.items())
+
+
+def _is_held(column: pd.Series, layout: Layout) -> bool:
+    """Whether a code stays as it is for long stretches, along by far the longer axis."""
+    changes = np.count_nonzero(np.diff(column.factorize()[0]))
+    return 3 <= changes <= len(column) / 20 >= min(way.length for way in layout.ways)
 
 
 def _in_counts(scalars: Mapping[str, float]) -> Iterator[Clue]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from neuroweft.errors import InputError
 from neuroweft.io import roles
-from neuroweft.io.mapping.arrays.clues import Clue
+from neuroweft.io.mapping.arrays.clues import MATLAB_ORDER, ONE_CHANNEL, Clue
 from neuroweft.io.mapping.arrays.profiles import Profiles, spike_axis
 from neuroweft.io.mapping.arrays.ways import Layout, Way
 from neuroweft.io.roles import CHANNEL, LABEL, SPIKE_TIMES, TIME, TRIAL
@@ -57,7 +57,9 @@ class Guesser:
         best = max(map(self._fit, readings))
         tied = [reading for reading in readings if self._fit(reading) == best]
         self.stated = len(tied) == 1
-        if len(self.layout.axes) > 1 and not self.spikes:  # by convention, a matrix is a trial
+        # By convention a matrix is a trial, unless it is known to hold trials.
+        of_trials = any(all(r.kind(way) == TRIAL for r in tied) for way in self.layout.axes)
+        if len(self.layout.axes) > 1 and not (self.spikes or of_trials or self._lone):
             tied = [each for each in tied if each.channel and not each.channel.outer] or tied
         reading, reason = self._settled(tied)
         evidence = {}
@@ -70,12 +72,35 @@ class Guesser:
                 )
             else:
                 evidence[way] = reason
+        if self._too_brief(reading):
+            evidence |= dict.fromkeys(self.layout.axes, "")
         proposed = {way: reading.kind(way) for way in self.layout.ways}
         if self.spikes:
             proposed[self.spikes] = SPIKE_TIMES
             evidence[self.spikes] = "The values rise, as times do."
         self._name_labels(proposed, evidence)
         return proposed | dict(self.given), evidence
+
+    def _too_brief(self, reading: _Reading) -> bool:
+        """A short axis whose length varies may as well count trials as samples."""
+        time, channel = reading.time, reading.channel
+        if not (time and channel and time.ragged) or channel.outer or self.spikes:
+            return False
+        stated = (
+            self._fits(c, reading, way) for c in self.clues if not c.way for way in (time, channel)
+        )
+        given = time in self.given or channel in self.given
+        return channel.length > 5 * time.length and not (given or any(stated))
+
+    def _has(self, kind: str) -> bool:
+        return any(clue.role == kind for clue in self.clues)
+
+    @property
+    def _lone(self) -> bool:
+        """Whether a name hints that each matrix holds the trials of one channel."""
+        outer = [way.length for way in self.layout.outer] or [0]
+        hinted = any(clue.role == ONE_CHANNEL and [clue.length] == outer for clue in self.clues)
+        return hinted and len(self.layout.axes) == 2 and not self.spikes
 
     def _readings(self) -> list[_Reading]:
         free = [way for way in self.layout.ways if way not in self.given and way is not self.time]
@@ -96,7 +121,7 @@ class Guesser:
         return any(clue.way is way and clue.role == role for clue in self.clues)
 
     def _fits(self, clue: Clue, reading: _Reading, way: Way) -> bool:
-        if way is self.spikes or reading.kind(way) != kind_of(clue.role):
+        if way is self.spikes or clue.weak or reading.kind(way) != kind_of(clue.role):
             return False
         alike = [
             each.length for each in self.layout.ways if reading.kind(each) == reading.kind(way)
@@ -131,6 +156,9 @@ class Guesser:
         """The likeliest reading, and why it is safe, if it is."""
         if len(tied) == 1:
             return tied[0], ""
+        if self._lone:
+            hinted = [each for each in tied if all(way.outer for way in each.channels)]
+            return max(hinted or tied, key=self._plausibility), ""
         for reading in tied:
             usual = self._convention(reading)
             rivals = {self._other(reading), *(each.channel for each in tied if not self.spikes)}
@@ -161,6 +189,8 @@ class Guesser:
             return ragged and len(reading.channels) > 1, len(reading.channels) == 1, 0, 0
         inner = bool(reading.channel and not reading.channel.outer)
         place = self.layout.ways.index(reading.channel) if reading.channel else 0
+        if self._has(MATLAB_ORDER) and reading.time in self.layout.axes[1:-1]:
+            place = -place
         return bool(reading.time), inner, reading.time.length if reading.time else 0, place
 
     def _convention(self, reading: _Reading) -> str:
@@ -180,12 +210,13 @@ class Guesser:
             labelled = any(self._fits(clue, reading, ways[0]) for clue in self.clues)
             said = any(self._fits(clue, reading, channel) for clue in self.clues)
             timed = any(self._fits(clue, reading, time) for clue in self.clues)
-            if (
-                labelled
-                or self.given
-                or timed
-                or time.length >= (ways[0] if said else channel).length
-            ):
+            longer = time.length >= (ways[0] if said else channel).length
+            if self._has(MATLAB_ORDER):
+                longer = longer and all(
+                    time.length >= 10 * way.length or self._profiles.favours(way, time)
+                    for way in ways[:2]
+                )
+            if labelled or self.given or timed or longer:
                 return "The usual order is trial × channel × time."
         pair = {channel, time} == set(axes) or all(
             way in self.given or any(self._fits(c, reading, way) for c in self.clues)
@@ -203,9 +234,7 @@ class Guesser:
             return ""
         if len(outer) == 1:
             sizes = sorted(leaf.size for leaf in self.layout.filled)
-            long = sizes[len(sizes) // 2] >= _LONG_TRAIN or any(
-                clue.role == roles.EVENTS for clue in self.clues
-            )
+            long = sizes[len(sizes) // 2] >= _LONG_TRAIN or self._has(roles.EVENTS)
             return "A list of long spike trains is one of neurons." * long
         cell = [way for way in outer if way.depth == outer[-1].depth]
         usual = len(cell) == 2 and channel is cell[0]

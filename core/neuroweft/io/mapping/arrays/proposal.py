@@ -6,11 +6,12 @@ from itertools import permutations
 
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
-from neuroweft.io.mapping.arrays.clues import Clue, said_by
+from neuroweft.io.mapping.arrays.clues import UNTIMED, Clue, said_by
 from neuroweft.io.mapping.arrays.guessing import Guesser, kind_of
 from neuroweft.io.mapping.arrays.profiles import spike_axis
 from neuroweft.io.mapping.arrays.ways import Layout, Way, sizes_in
-from neuroweft.io.roles import CHANNEL, IGNORE, LABEL, RECORDING, SPIKE_TIMES, TIME, TRIAL
+from neuroweft.io.mapping.names import are_words
+from neuroweft.io.roles import CHANNEL, EVENTS, IGNORE, LABEL, RECORDING, SPIKE_TIMES, TIME, TRIAL
 from neuroweft.wording import listed
 
 _AXIS_ROLES = (TRIAL, CHANNEL, TIME, SPIKE_TIMES, LABEL, IGNORE)
@@ -21,16 +22,18 @@ _MOST_SPLITS = 4
 def with_splits(layout: Layout, clues: Sequence[Clue], choices: Choices) -> Layout:
     """Split the ways that the user says to, and ask about one that holds trial after trial."""
     settings, lengths = choices.settings, {way.length for way in layout.ways}
-    frames = [c for c in clues if c.role == TIME and c.length not in lengths and c.counted]
+    spare = [clue for clue in clues if clue.length not in lengths]
+    frames = [clue for clue in spare if clue.role == TIME and clue.counted]
+    if not any(clue.role in (EVENTS, TIME) for clue in clues):
+        frames += [clue for clue in spare if clue.role == UNTIMED]
     uncut = settings.axes == settings.cut == settings.events == "auto" and not settings.table_file
+    uncut = uncut and settings.piece_length == 1 and settings.marker_column == "auto"
     for way in layout.ways:
         if sizes := sizes_in(settings.roles.get(way.key, "")):
             _offer(way, " × ".join(map(str, sizes)), clues, choices)
         elif frames and uncut and way.key not in settings.roles and len(layout.ways) == 2:
-            fitting = (
-                each for each in _splits(way, clues) if sizes_in(each)[-1] == frames[0].length
-            )
-            if guess := next(fitting, None):
+            guess = _into_trials(way, frames[0], clues, longest=way.length == max(lengths))
+            if guess:
                 doubt = f"{frames[0].sentence} Does “{way.key}” hold trial after trial?"
                 sizes = sizes_in(_offer(way, guess, clues, choices, doubt=doubt))
         if sizes:
@@ -38,21 +41,49 @@ def with_splits(layout: Layout, clues: Sequence[Clue], choices: Choices) -> Layo
     return layout
 
 
-def recording_ways(layout: Layout, own_labels: str, choices: Choices) -> list[Way]:
-    """The ways along which lie separate recordings. ``own_labels`` differ from array to array."""
+def _into_trials(way: Way, clue: Clue, clues: Sequence[Clue], *, longest: bool) -> str:
+    """The split that fits a trial's stated length, or the number of labels."""
+    if clue.role == TIME:
+        return next((each for each in _splits(way, clues) if sizes_in(each)[-1] == clue.length), "")
+    samples, left = divmod(way.length, clue.length)
+    return f"{clue.length} × {samples}" * (longest and samples >= 10 and not (left or way.ragged))
+
+
+def recording_ways(layout: Layout, own_labels: str, own_events: str, choices: Choices) -> list[Way]:
+    """The ways along which lie separate recordings. Each array may have labels or events."""
     found = []
     for way in layout.outer:
-        clue, evidence = said_by(way), ""
+        clue, evidence, doubt = said_by(way), "", ""
         if clue and clue.role == RECORDING and len(layout.ways) > 2:
             evidence = clue.sentence
         elif clue and clue.role == CHANNEL and own_labels:
             evidence = f"Each has its own “{own_labels}”, so they were recorded separately."
+        elif own_labels and len(layout.axes) > 2:
+            evidence = f"Each has its own trials, with their “{own_labels}”."
         elif len(way.levels) and len(layout.axes) > 1 and (not clue or clue.role == LABEL):
-            evidence = "Each variable is a recording of its own."
-        if choices.settings.roles.get(way.key, evidence and RECORDING) == RECORDING:
-            _offer(way, RECORDING, (), choices, evidence=evidence)
+            if not clue and _could_be_channels(way, layout):
+                doubt = (
+                    f"Is each of {listed(way.levels, most=4)} a recording, with channels of its"
+                    " own? If it is one channel, with a row or column per trial, give"
+                    f" “{way.key}” the role “channel”."
+                )
+            evidence = "Each variable is a recording of its own." * (not doubt)
+        elif own_events and len(layout.axes) == 2 and not (clue and clue.role == TRIAL):
+            doubt = (
+                f"Is each step of “{way.key}” a long recording, which its own “{own_events}” cuts"
+                " into trials? If it is one trial, give it the role “trial”."
+            )
+        if choices.settings.roles.get(way.key, (evidence or doubt) and RECORDING) == RECORDING:
+            _offer(way, RECORDING, (), choices, evidence=evidence, doubt=doubt)
             found.append(way)
     return found
+
+
+def _could_be_channels(way: Way, layout: Layout) -> bool:
+    """Matrices of one size under plain words may be a muscle each, as well as a task each."""
+    plain = len(layout.axes) == 2 and not any(len(axis.levels) for axis in layout.axes)
+    even = not any(axis.ragged for axis in layout.axes)
+    return plain and even and are_words(way.levels) and way is layout.outer[-1]
 
 
 def roles_of(layout: Layout, clues: Sequence[Clue], choices: Choices) -> dict[Way, str]:

@@ -185,8 +185,10 @@ def _outer(ways: Sequence[Way]) -> list[Way]:
 
 def _name_ways(names: Sequence[str]) -> list[Way]:
     ways: list[Way] = []
-    for step in zip(*(name.split("/") for name in names), strict=True):
+    steps = list(zip(*(name.split("/") for name in names), strict=True))
+    for depth, step in enumerate(steps):
         parts = name_parts(step)
+        group = steps[depth - 1 : depth]  # which says what "units/3" counts
         for index, part in enumerate(parts):
             levels = list(dict.fromkeys(part))
             if any(re.search(r"\d", level) for level in levels):
@@ -195,6 +197,9 @@ def _name_ways(names: Sequence[str]) -> list[Way]:
             # A part that follows from the others, as a date from a person, repeats nothing.
             outside = combined(ways, len(names))
             if len(np.unique(outside * len(levels) + codes)) > outside.max() + 1:
-                key, word = f"name part {len(ways) + 1}", word_for(parts, index)
+                key, word = (
+                    f"name part {len(ways) + 1}",
+                    word_for([*group, *parts], len(group) + index),
+                )
                 ways.append(Way(key, len(levels), codes, levels, word))
     return ways
