@@ -123,7 +123,9 @@ def _marked(signal: Continuous, listed: Events, choices: Choices) -> Task[Events
             for name, event in found.items()
         }
     given = choices.settings.marker_column != "auto"
-    stated = given or roles.MARKER in choices.settings.roles.values()
+    stated = given or (
+        roles.MARKER in choices.settings.roles.values() and not is_switch(marker.iloc[:, 0])
+    )
     events = run_events(MARKER, runs_of(marker), None, Odds.STATED if stated else Odds.NAMED)
     if given or not is_switch(marker.iloc[:, 0]):
         return events

@@ -163,8 +163,6 @@ class File:
         tables = beside.roles_beside(recording, found.tables, choices, bare=bare)
         added = beside.channel_tables(recording, self._beside_axes()) if bare else []
         recording = beside.described(recording, [*added, *tables], choices)
-        if bare and not isinstance(recording, Spikes):
-            recording = without_clock(recording, choices)
         if isinstance(recording, Spikes):
             recording = from_own_zeros(recording, tables, choices)
             leaf = name.rpartition("/")[2]  # a variable called "s" names no unit
@@ -174,6 +172,8 @@ class File:
         ):
             recording = clocked(recording, recording.clock, choices.notes)
         rate, labels, tentative = self._singles(name, found)
+        if bare and not isinstance(recording, Spikes):
+            recording = without_clock(recording, rate, choices)
         start = None if choices.settings.start_time else found.scalars.get("tmin")
         if isinstance(recording, Epochs) and recording.times is None and rate and start:
             times = start + np.arange(recording.values.shape[2]) / rate

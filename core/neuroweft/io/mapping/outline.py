@@ -117,7 +117,9 @@ def _described(source: Source | None) -> str:
 
 
 def _peek(values: np.ndarray, count: int) -> str:
-    words = (_number(v) if isinstance(v, float | np.floating) else str(v)[:20] for v in values)
+    words = (
+        _number(float(v)) if isinstance(v, float | np.floating) else str(v)[:20] for v in values
+    )
     return ", ".join(words) + ", …" * (count > _PEEK)
 
 

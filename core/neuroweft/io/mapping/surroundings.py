@@ -128,8 +128,8 @@ def _namesakes(found: Surroundings, name: str, members: Collection[str]) -> Surr
     tables = []
     for table in found.tables:
         if owned.keys().isdisjoint(path_of(table, column) for column in table.frame):
-            if table.name not in owned or (plain := own_name(table.name)):
-                tables.append(replace(table, name=plain) if table.name in owned else table)
+            if (plain := own_name(table.name)) is not None:
+                tables.append(table if plain == table.name else replace(table, name=plain))
         elif own := renamed({path_of(table, c): values for c, values in table.frame.items()}):
             frame = pd.DataFrame({path.rpartition("/")[2]: values for path, values in own.items()})
             tables.append(replace(table, frame=frame))

@@ -51,9 +51,7 @@ def trains_in(rows: Iterable[Row], sample: list[Row], count: int) -> Task[Conten
         trains = trains[: filled[-1] + 1]
     if empty := sum(not train.size for train in trains):
         notes.append(f"Lines without times were read as having no spikes ({empty:,} in all).")
-    # Names that never repeat may be those of units as well as of trials.
-    uses = ("line", "channels")[: named * (1 + (len(set(names)) == len(names)))]
-    tree = {"spike times": cell(trains)} | dict.fromkeys(uses, np.array(names))
+    tree = {"spike times": cell(trains)} | ({"line": np.array(names)} if named else {})
     return replace(survey(tree), notes=notes)
 
 

@@ -16,7 +16,9 @@ from neuroweft.io.roles import IGNORE, SIGNAL, TIME
 _GLANCE, _LEAST_SAMPLES = 1000, 20
 
 
-def without_clock(recording: Continuous | Epochs, choices: Choices) -> Continuous | Epochs:
+def without_clock(
+    recording: Continuous | Epochs, rate: float | None, choices: Choices
+) -> Continuous | Epochs:
     if isinstance(recording, Epochs):
         glance = recording.values[0, :, :_GLANCE]
     else:
@@ -25,6 +27,10 @@ def without_clock(recording: Continuous | Epochs, choices: Choices) -> Continuou
     if len(glance) < 2 or rows.tolist() not in ([0], [len(glance) - 1]):
         return recording
     row, name = int(rows[0]), recording.channels[rows[0]]
+    rate = rate if choices.settings.sampling_rate == "auto" else choices.settings.sampling_rate
+    step = float(glance[row, 1]) - float(glance[row, 0])
+    if rate and not np.isclose(step, [1, 1 / rate, 1000 / rate], rtol=0.1).any():
+        return recording  # a ramp
     role = choices.role(
         f"channel {name}",
         TIME,
@@ -41,13 +47,15 @@ def without_clock(recording: Continuous | Epochs, choices: Choices) -> Continuou
     if isinstance(recording, Epochs) and isinstance(signals, Epochs):
         if recording.times is not None:
             return signals
-        return replace(signals, times=in_seconds(_shared(recording.values[:, row]), "", choices))
+        return replace(
+            signals, times=in_seconds(_shared(recording.values[:, row]), "", choices, rate=rate)
+        )
     assert isinstance(recording, Continuous) and isinstance(signals, Continuous)
     if recording.clock is not None:
         return signals
     pieces = slices(recording.length, VALUES_PER_STEP / len(glance))
     clock = [recording.read(at.start, min(at.stop, recording.length))[row].copy() for at in pieces]
-    times = in_seconds(np.concatenate(clock, dtype=float), "", choices)
+    times = in_seconds(np.concatenate(clock, dtype=float), "", choices, rate=rate)
     return signals if times is None else clocked(signals, times, choices.notes)
 
 

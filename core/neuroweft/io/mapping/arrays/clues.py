@@ -124,7 +124,10 @@ def _has_rising(table: Table) -> bool:
 def _is_held(column: pd.Series, layout: Layout) -> bool:
     """Whether a code stays as it is for long stretches, along by far the longer axis."""
     changes = np.count_nonzero(np.diff(column.factorize()[0]))
-    return 3 <= changes <= len(column) / 20 >= min(way.length for way in layout.ways)
+    return (
+        max(int(changes), min(way.length for way in layout.ways)) <= len(column) / 20
+        and int(changes) > 2
+    )
 
 
 def _in_counts(scalars: Mapping[str, float]) -> Iterator[Clue]:

@@ -108,6 +108,9 @@ class Guesser:
         said = [way for way in free if len(way.levels) and way.outer and self._says(way, CHANNEL)]
         free = [way for way in free if way not in said]
         times = [self.time] if self.time else [*(w for w in free[::-1] if not w.outer), None]
+        uneven = any(w.ragged and not w.outer and r == TRIAL for w, r in self.given.items())
+        if uneven and len(self.layout.outer) == 1:  # channels would share their trials
+            free = [way for way in free if not way.outer]
         readings = []
         for time in times:
             others = [(w,) for w in free if w is not time and (w.outer or not w.ragged)]
