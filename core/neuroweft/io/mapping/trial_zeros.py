@@ -35,7 +35,7 @@ def from_own_zeros(spikes: Spikes, tables: Sequence[Table], choices: Choices) ->
             " “whole” to keep the times as they are."
         )
     question = f"{_PROBLEM} Time zero could be {listed(zeros, 'or', 5)}."
-    name = choices.ask("events", question, next(iter(zeros)), zeros)
+    name = choices.ask("events", question, next(iter(zeros)), list(zeros))
     require("time in each trial named", [name], zeros)
     choices.notes.add(f"Each trial's spikes were timed from its “{name}”.")
     pairs = zip(spikes.trains, spikes.owners, strict=True)
