@@ -15,7 +15,7 @@ from neuroweft.findings import FRACTION, Dimension
 from neuroweft.stats.significance import LEVEL
 
 ABOVE_CHANCE = f"Above chance (corrected p ≤ {LEVEL})"
-_MOST_MATRICES = 6
+_MOST_MATRICES, _MOST_BANDS = 6, 4
 
 
 def side_by_side(lineup: Lineup, heading: str, verdicts: Verdicts) -> tuple[Figure, ...]:
@@ -44,18 +44,22 @@ def _curves(lineup: Lineup, significant: Array) -> Figure:
     """Beneath them, a stroke in each one's colour marks where it is above chance."""
     factor, tints = lineup.first.factor, unordered_colours(len(lineup.names))
     bands, lines = list[Layer](), list[Layer]()
+    ranked = np.array(lineup.names)[np.argsort(np.fmax.reduce(lineup.values, axis=1))]
+    banded = ranked if len(ranked) <= _MOST_BANDS else ranked[[-1, 0]]
     for name, each, tint in zip(lineup.names, lineup.measures, tints, strict=True):
         x = each.axes[0].coordinates
-        if each.interval is not None:
+        if each.interval is not None and name in banded:
             bands.append(Band(x, factor * each.interval[0], factor * each.interval[1], colour=tint))
         lines.append(Line(x, factor * np.asarray(each.values), name, tint))
-    drawn = factor * np.append(lineup.intervals, lineup.values)
+    drawn = factor * np.append(lineup.intervals[:, np.isin(lineup.names, banded)], lineup.values)
     floor, step = np.nanmin(drawn), 0.022 * (np.nanmax(drawn) - np.nanmin(drawn))
     for row, index in enumerate(np.flatnonzero(significant.any(axis=1)), 1):
         for mark in spans(lineup.axes[0].coordinates, significant[index]):
             ends = np.array([mark.start, mark.end])
             lines.append(Line(ends, np.full(2, floor - row * step), colour=tints[index]))
-    said = ["Bands are 95% intervals."] * bool(bands)
+    said = [
+        f"Bands: 95% intervals{', of the highest and lowest' * (len(banded) < len(ranked))}."
+    ] * bool(bands)
     said += [f"Strokes beneath: {ABOVE_CHANCE.lower()}."] * bool(significant.any())
     return replace(along_axis(lineup, [*bands, *lines]), caption=" ".join(said))
 
@@ -75,7 +79,7 @@ def drawn_figures(mean: Lineup, draws: Array, significant: Array) -> tuple[Figur
     if not mean.continuous:
         return ()
     rows, x = mean.first.factor * draws, mean.axes[0].coordinates
-    layers: list[Layer] = [*spans(x, significant)]
+    layers: list[Layer] = [*spans(x, significant, f"Above chance (p ≤ {LEVEL})")]
     if mean.first.interval is not None:
         low, high = mean.first.factor * mean.first.interval
         layers.append(Band(x, low, high, "95% interval", ACCENT))
@@ -108,7 +112,7 @@ def difference_figures(
     reach = float(np.nanmax(table))
     image = Image(places, places, table, label, "diverging", (-reach, reach))
     where = ", over its clearest stretch" * lineup.continuous
-    caption = f"Row minus column{where}. Grey: no difference at corrected p ≤ {LEVEL}."
+    caption = f"Row minus column{where}. Empty: no difference at corrected p ≤ {LEVEL}."
     axis = Axis(heading, names)
     return (Figure("Pairs that differ", axis, axis, (image,), "differences", caption=caption),)
 
@@ -139,7 +143,8 @@ def by_name(lineup: Lineup, heading: str) -> Figure:
     layers: list[Layer] = [Bars(x, first.factor * lineup.values, "", PALE, low, high)]
     for other in dict.fromkeys(other for each in measures for other in each.baselines):
         y = first.factor * np.array([each.baselines.get(other, np.nan) for each in measures])
-        layers.append(Points(x + 0.22, y, other, CONTRAST))
+        if not np.allclose(y, first.factor * lineup.values):
+            layers.append(Points(x + 0.22, y, other, CONTRAST))
     if np.ptp(lineup.chance) > 0:
         layers.append(Points(x - 0.22, first.factor * lineup.chance, "Chance", MUTED))
     else:
@@ -161,7 +166,7 @@ def _chance(lineup: Lineup) -> list[Layer]:
     return [Rule(lineup.first.factor * chance, name, colour=MUTED if lineup.continuous else INK)]
 
 
-def coloured(lineup: Lineup, image: Image, reach: Array | float) -> Image:
+def _coloured(lineup: Lineup, image: Image, reach: Array | float) -> Image:
     """With the measure's scale, from chance up, in colours that cover ``reach``."""
     factor = lineup.first.factor
     low, high = (factor * float(each(reach)) for each in (np.nanmin, np.nanmax))
@@ -184,7 +189,7 @@ def matrices(
             title,
             x,
             y,
-            (coloured(lineup, Image(columns, rows, values, ""), reach),),
+            (_coloured(lineup, Image(columns, rows, values, ""), reach),),
             f"{lineup.first.name}_{id}",
         )
         for id, (title, values) in pictures.items()
