@@ -53,7 +53,7 @@ def outline(contents: Contents, choices: Choices, roles: Mapping[str, Offer]) ->
 
 def _nested(ways: list[Branch]) -> list[Branch]:
     """The pieces of a split way go under it."""
-    kinds = "name", "index", "axis"
+    kinds = "name", "index", "axis", "channel"
     by_key = {way.item: way for way in ways}
     top = []
     for way in sorted(ways, key=lambda way: kinds.index(way.item.split()[0])):
@@ -117,7 +117,9 @@ def _described(source: Source | None) -> str:
 
 
 def _peek(values: np.ndarray, count: int) -> str:
-    words = (_number(v) if isinstance(v, float | np.floating) else str(v)[:20] for v in values)
+    words = (
+        _number(float(v)) if isinstance(v, float | np.floating) else str(v)[:20] for v in values
+    )
     return ", ".join(words) + ", …" * (count > _PEEK)
 
 
