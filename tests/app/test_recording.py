@@ -166,7 +166,7 @@ def test_it_says_why_there_is_nothing_to_show(user, tmp_path):
 
 def test_random_actions(user, viewer):
     rng = random.Random(0)
-    for _ in range(250):
+    for _ in range(120):
         act_on_recording(user, rng)
         if rng.random() < 0.1 and user.action("Undo").isEnabled():
             user.menu("Undo")

@@ -59,6 +59,7 @@ class Canvas(QWidget):
             left = min(_WIDEST_NAME, max(20, *map(metrics.horizontalAdvance, longest))) + 12
             top, below = (scene.n_lanes + 1) * LANE_HEIGHT, 2 * metrics.height() + 6
             scene.plot = QRect(left, top, self.width() - left - 16, self.height() - top - below)
+            scene.name_height = metrics.height() - 2
             self.moved.emit()
         self.update()
 

@@ -109,8 +109,7 @@ def paint_events(painter: QPainter, scene: Scene) -> None:
 
 def paint_names(painter: QPainter, scene: Scene, palette: QPalette) -> None:
     metrics, height, width = painter.fontMetrics(), scene.row_height, scene.plot.left() - 8
-    every = math.ceil((metrics.height() - 2) / height)
-    for row in range(scene.rows.start, scene.rows.stop, every):
+    for row in range(scene.rows.start, scene.rows.stop, scene.rows_per_name):
         ink = palette.highlight() if scene.chosen[row] else palette.text()
         painter.setPen(QColor(_REJECTED) if scene.muted[row] else ink.color())
         _strike(painter, scene.muted[row])

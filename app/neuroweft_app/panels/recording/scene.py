@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -55,6 +56,7 @@ class Scene:
     traces: Traces | None = None
     bin_width: float | None = None
     plot: QRect = field(default_factory=lambda: QRect(0, 0, 100, 100))
+    name_height: int = _LOWEST_TRACE
     start: float = 0.0
     span: float = 1.0
     first_row: int = 0
@@ -83,6 +85,11 @@ class Scene:
     @property
     def row_height(self) -> float:
         return self.plot.height() / self.n_rows
+
+    @property
+    def rows_per_name(self) -> int:
+        """Of thin rows only some are named, and a click on a name means the row that it names."""
+        return math.ceil(self.name_height / self.row_height)
 
     @property
     def n_lanes(self) -> int:
@@ -117,7 +124,10 @@ class Scene:
 
     def channel_at(self, point: QPointF) -> int | None:
         row = (point.y() - self.plot.top()) // self.row_height
-        return self.rows.start + int(row) if 0 <= row < self.n_rows else None
+        if not 0 <= row < self.n_rows:
+            return None
+        every = self.rows_per_name if point.x() < self.plot.left() else 1
+        return self.rows.start + every * min(round(row / every), (self.n_rows - 1) // every)
 
     def window_at(self, point: QPointF) -> int | None:
         """In the strip, the one in that lane; below, of those that overlap the latest."""

@@ -22,11 +22,15 @@ _MOST_STEPS = 200
 
 @dataclass(frozen=True)
 class Prepared:
-    """A signal with its filters. ``means`` are those of the whole recording, where needed."""
+    """A signal with its filters. ``means`` are those of the whole recording, where needed.
+
+    ``lead`` is how many samples lie before the first trial, if stretches do not start at trials.
+    """
 
     signal: Continuous
     filters: Filters | None = None
     means: Array | None = None
+    lead: int | None = None
 
     @property
     def step(self) -> int:
@@ -51,10 +55,11 @@ class Prepared:
             yield Progress((at - first) / (last - first) / 2)
         if self.filters:
             rows = max(1, VALUES_PER_STEP // values.shape[1])
+            lead = start - first if first or self.lead is None else self.lead
             for row in range(0, len(values), rows):
                 part = slice(row, row + rows)
                 means = None if self.means is None else self.means[part]
-                values[part] = self.filters(values[part], means, lead=start - first)
+                values[part] = self.filters(values[part], means, lead)
                 yield Progress(0.5 + row / len(values) / 2)
         return excerpt(values, start - first, stop - first)
 

@@ -187,8 +187,8 @@ def _other_events(cut: Cut) -> dict[str, Marks]:
             beside = not twins and any(e.table is event.table for e in used)
             kinds = event.rows[event.kinds] if event.kinds and not beside else None
             marks = Marks.of(cut.timeline.places(event), kinds)
-            for twin in twins:
-                marks = marks[~np.isin(marks.places, cut.timeline.places(twin))]
+            for each in used:
+                marks = marks[~np.isin(marks.places, cut.timeline.places(each))]
             if len(marks.places):
                 found[name] = marks
     return found

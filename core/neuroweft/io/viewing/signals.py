@@ -35,8 +35,8 @@ class Traces:
     ``spreads`` are the channels' usual ranges, as far as they are known.
     """
 
-    def __init__(self, signal: Continuous, filters: "Filters | None") -> None:
-        self.signal, self._filters = signal, filters
+    def __init__(self, signal: Continuous, filters: "Filters | None", lead: int = 0) -> None:
+        self.signal, self._filters, self._lead = signal, filters, lead
         self.rectified = bool(self._filters and self._filters.rectify)
         self.pyramid = Pyramid(len(signal.channels), signal.length)
         self.spreads = np.zeros(len(signal.channels))
@@ -78,7 +78,8 @@ class Traces:
 
     def _prepared(self) -> Task[Prepared]:
         if self._source is None:
-            self._source = yield from prepared(self.signal, self._filters)
+            source = yield from prepared(self.signal, self._filters)
+            self._source = replace(source, lead=self._lead)
         return self._source
 
     def detail_task(self, times: Array, rows: slice) -> Task[None]:
@@ -128,7 +129,8 @@ def traces_of(track: Track, *, after: bool) -> Traces | None:
     signal = track.prepared if after else track.recorded
     if isinstance(signal, Spikes):
         return None
-    return Traces(signal, track.filters if after else None)
+    lead = round((track.windows[:, 0].min(initial=track.extent[1]) - signal.start) * track.rate)
+    return Traces(signal, track.filters if after else None, lead)
 
 
 def spike_counts(spikes: Spikes, times: Array, rows: slice, width: float | None = None) -> Array:
