@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 import neuroweft as nw
 from neuroweft.figures.spec import Line, Points
@@ -83,3 +84,20 @@ def test_a_runs_plots_keep_to_the_channels_that_it_ran_on(user, session):
     assert [view.figure.x.names[place] for place in view.highlights[0].places] == ["e"]
     click(view, view.figure.x.names.index("x"), 0)
     assert session.picked.channels == (3,)
+
+
+def test_an_artefact_is_found_in_an_image_of_sorted_trials(user):
+    data = np.random.default_rng(0).normal(size=(20, 1, 8))
+    data[13] += 50
+    trials = nw.Trials(data, table={"side": ["a", "b"] * 10}, kind="eeg")
+    recipe = nw.Recipe(selection={"rejected_trials": "2"}, decoding={"label": "side"})
+    user.session.open(nw.Project(trials, recipe))
+    user.tab("Data")
+    user.enter("Sort trials", "By their activity", user.window.results.trials_view)
+    view = view_of(user, "channel")
+    (image,) = view.figure.layers
+    click(view, 3, y := image.y[image.values.mean(axis=1).argmax()])
+    assert user.session.picked.trials == (13,) and list(view.highlights[0].places) == [y]
+    pause(QApplication.doubleClickInterval())
+    click(view, 5, y)
+    assert user.session.picked == Picked()

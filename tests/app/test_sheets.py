@@ -151,8 +151,9 @@ def test_a_label_is_derived_by_clicks(user, session, entries, first):
     trials.click("Derive")
     label = session.recipe.decoding.label
     assert label not in TRIALS.table and list(session.analysed.table[label][:2]) == first
+    session.edit_recipe(session.recipe.changed(for_each=label))
     trials.click("Remove")
-    assert session.recipe.decoding.label == "cue"
+    assert (session.recipe.decoding.label, session.recipe.for_each.column) == ("cue", None)
 
 
 def test_no_label_is_made_from_the_data(user, session):

@@ -56,7 +56,7 @@ class ResultsPanel(QWidget):
             page.grid.module_clicked.connect(self._show_module)
             page.grid.subject_clicked.connect(self._pick_in_run)
         self.trials_view.grid.subject_clicked.connect(self._pick_in_data)
-        self.trials_view.chosen.connect(self._pick_in_data)
+        self.trials_view.chosen.connect(self._choose_in_data)
         self.trials_view.grid.menu_requested.connect(self.menu_requested)
         self.switch, self.name_modules = QPushButton(), QPushButton("Name modules…")
         for link in (self.switch, self.name_modules):
@@ -148,7 +148,7 @@ class ResultsPanel(QWidget):
         self._data_link = Link(session, shaped) if shaped and source is not run else None
         self._run_link = None
         if run is not None and not (earlier or self._job.busy) and (own := self._shaped_for(run)):
-            self._run_link = Link(session, own)
+            self._run_link = Link(session, own, run.recipe.for_each.column not in own.table)
         self._show_picked()
 
     def _shaped_for(self, run: Run) -> Shaped | None:
@@ -164,13 +164,17 @@ class ResultsPanel(QWidget):
         for page in self.pages.values():
             page.grid.set_marks(marks)
 
-    def _pick_in_data(self, subject: Subject, adding: bool = False) -> None:
+    def _choose_in_data(self, subject: Subject) -> None:
         if self._data_link is not None:
-            self._data_link.pick(subject, adding)
+            self._data_link.pick(subject)
+
+    def _pick_in_data(self, subject: Subject, adding: bool) -> None:
+        if self._data_link is not None:
+            self._data_link.click(subject, adding)
 
     def _pick_in_run(self, subject: Subject, adding: bool) -> None:
         if self._run_link is not None:
-            self._run_link.pick(subject, adding)
+            self._run_link.click(subject, adding)
 
     def _clear(self) -> None:
         for page in self.pages.values():

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from neuroweft.arrays import Array
@@ -136,9 +136,15 @@ class ItemMaker:
         return pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=self._soft)
 
     def _band(self, band: Band) -> Any:
-        x, y = self._xy(np.r_[band.x, band.x[::-1]], np.r_[band.low, band.high[::-1]])
-        known = np.isfinite(x + y)
-        item = QGraphicsPathItem(pg.arrayToQPath(x[known], y[known]))
+        """In a piece for each stretch that is known, like its line."""
+        (x, low), high = self._xy(band.x, band.low), position(self._figure.y, band.high)
+        path, known = QPainterPath(), np.isfinite(x + low + high)
+        for ends in np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2):
+            own = slice(*ends)
+            path.addPath(
+                pg.arrayToQPath(np.r_[x[own], x[own][::-1]], np.r_[low[own], high[own][::-1]])
+            )
+        item = QGraphicsPathItem(path)
         item.setPen(pg.mkPen(None))
         item.setBrush(self.colour(band.colour, 0.22))
         return item

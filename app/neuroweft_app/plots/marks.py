@@ -11,12 +11,14 @@ from PySide6.QtGui import QColor, QPainter
 
 from neuroweft.arrays import Array
 from neuroweft.figures.flat import Flat
+from neuroweft.figures.layout import edges
 from neuroweft.figures.spec import Axis, Figure, Image, Layer, Line, Points, Subject
 from neuroweft.figures.tiles import moved
 from neuroweft_app.plots.items import position
 
 _COLOUR = "#ff2d55"
 _MOST_RINGS = 2000
+_TRIAL = Subject("trial")
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,12 @@ def highlights(flat: Flat, marks: Marks) -> list[Any]:
             x, y = position(figure.x, layer.x), position(figure.y, layer.y)
             pen = pg.mkPen(_ink(0.4), width=7)
             items.append(pg.PlotCurveItem(x, y, pen=pen, connect="finite"))
+        elif isinstance(layer, Image) and layer.trials is not None and marks.group is None:
+            if (
+                len(y := layer.y[np.isin(layer.trials, marks.trials)])
+                and figure.y.subject != _TRIAL
+            ):
+                items.append(_Stripes("y", y, np.ptp(edges(layer.y)) / len(layer.y), framed))
         elif isinstance(layer, Points) and layer.trials is not None and marks.group is None:
             own = np.flatnonzero(np.isin(layer.trials, marks.trials))
             x, y = position(figure.x, layer.x[own]), position(figure.y, layer.y[own])
@@ -128,7 +136,7 @@ class _Stripes(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: Any) -> None:
         view = self.boundingRect()
         painter.setPen(pg.mkPen(_ink(1.0 if self._framed else 0.45)))
-        painter.setBrush(_ink(0.0 if self._framed else 0.2))
+        painter.setBrush(_ink(0.0 if self._framed else 0.13))
         for start, width in self._bands[:_MOST_RINGS]:
             across = QRectF(view.left(), start, view.width(), width)
             upright = QRectF(start, view.top(), width, view.height())

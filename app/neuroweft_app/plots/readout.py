@@ -81,7 +81,8 @@ def _cell(figure: Figure, image: Image, x: float, y: float) -> Reading | None:
     for axis, place in ((figure.x, round(x)), (figure.y, round(y))):
         if axis.subject == Subject("module") and 0 <= place < len(axis.names):
             return Reading(text, module=axis.names[place])
-    return Reading(text)
+    trial = None if image.trials is None else Subject("trial", str(image.trials[row]))
+    return Reading(text, subject=trial)
 
 
 def _value(axis: Axis, value: float) -> str:

@@ -114,6 +114,8 @@ class Image:
 
     ``x`` and ``y`` are the evenly spaced centres of columns and rows. Where the y axis has names,
     the first row is at the top.
+
+    trials : the number of each row's trial, where no axis gives it
     """
 
     x: Array
@@ -122,6 +124,7 @@ class Image:
     scale: str
     colours: ColourScale = "sequential"
     limits: tuple[float, float] | None = None
+    trials: Array | None = None
 
 
 @dataclass(frozen=True)

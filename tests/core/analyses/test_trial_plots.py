@@ -87,7 +87,7 @@ def test_counts_without_a_unit_are_shown_as_rates_and_rates_as_they_are(value, r
     figure = trial_plots.time_course_figure(
         trials, finish(trial_plots.class_averages(trials, None))
     )
-    np.testing.assert_allclose(figure.layers[0].y, rate)
+    np.testing.assert_allclose(figure.layers[-1].y, rate)
 
 
 @pytest.mark.parametrize("loud", [0, 3, 7])

@@ -17,6 +17,7 @@ from neuroweft.wording import counted
 from neuroweft_app.panels.sheets.columns import Column
 from neuroweft_app.panels.sheets.model import can_edit
 from neuroweft_app.session import Session
+from neuroweft_app.stale import without_stale
 
 CIRCULAR = (
     "A label that follows a computed column would be decoded from the very data that it was made "
@@ -51,13 +52,17 @@ class Changes:
         return self.session.shaped_by(selection)
 
     def make(self, selection: Selection, label: str | None = None) -> None:
-        """A label whose column is gone gives way to the likeliest one."""
-        shaped, recipe = self.tried(selection), self.session.recipe
-        label = label or recipe.decoding.label
-        if label is not None and label not in shaped.table:
-            label = suggest_label(select(self.trials, selection, shaped))
-        decoding = recipe.decoding.changed(label=label)
-        self.session.edit_recipe(recipe.changed(selection=selection, decoding=decoding))
+        """Settings go with a column that they name. The label gives way to the likeliest one."""
+        shaped, before = self.tried(selection), self.session.shaped
+        recipe = self.session.recipe.changed(selection=selection)
+        decoding = recipe.decoding.changed(label=label or recipe.decoding.label)
+        if before and {*before.table_of(self.side)} - {*shaped.table_of(self.side)}:
+            selected = select(self.trials, selection, shaped)
+            recipe = recipe.changed(for_each=without_stale(recipe.for_each, selected, None)[0])
+            lost = decoding.label is not None and decoding.label not in shaped.table
+            decoding = without_stale(decoding, selected, decoding.label)[0]
+            decoding = decoding.changed(label=suggest_label(selected)) if lost else decoding
+        self.session.edit_recipe(recipe.changed(decoding=decoding))
 
     def remove(self, step: Step) -> None:
         selection = self.selection.changed(**step.without)

@@ -1,7 +1,7 @@
 """Single trials by their class: as dots, as polar tuning, and as the rows of an image or raster."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -105,6 +105,7 @@ class Classes:
             rows = np.array(thinned(len(courses), most))
             y = rows + 1.0
         image = signed_image(trials.times, y, courses[rows].astype(np.float32), scale)
+        image = replace(image, trials=rows + 1)
         caption = SAMPLED * (len(np.unique(rows)) < sum(map(len, self.rows)))
         return Figure(title, time_axis(trials), self.axis, (image,), id, caption=caption)
 

@@ -14,7 +14,7 @@ from neuroweft.figures.channel_order import in_order
 from neuroweft.figures.layers import outline, signed_image
 from neuroweft.figures.layout import thinned
 from neuroweft.figures.palette import ACCENT, INK, colours
-from neuroweft.figures.spec import Axis, Band, Figure, Layer, Line, Points, Subject, Tile
+from neuroweft.figures.spec import Axis, Band, Figure, Image, Layer, Line, Points, Subject, Tile
 from neuroweft.io.selection.computed import rate_unit
 from neuroweft.io.selection.rules import class_names
 from neuroweft.tasks import Progress, Task
@@ -170,6 +170,9 @@ def channel_figure(
     figure = classes.image(
         title, trials, values * unit.factor, unit.label("Activity"), id="channel"
     )
+    (image,) = figure.layers
+    assert isinstance(image, Image) and image.trials is not None
+    figure = replace(figure, layers=(replace(image, trials=numbers[image.trials - 1]),))
     if not classes.names and (order is not None or len(trials) < count):
         figure = replace(figure, y=Axis("Trials, in order"))
     if channel is None:
