@@ -83,6 +83,8 @@ class Editor:
             if row is not None and row >= 0:
                 marks.places[row] = self._place(edit.to)
                 self.applied.add(index)
+            elif any(later.to is None and later.event != name for later in self.edits[index:]):
+                self.applied.add(index)  # it went with its start, which was deleted afterwards
         self.marks[name] = marks
         return marks.places
 

@@ -82,6 +82,8 @@ def test_starts_and_ends_are_edited_apart(tmp_path):
     made += edits(layout, ("", 11, 12), ("", 7, 7.5), event=1)
     trials = nw.load(**given, event_edits=made)
     assert_allclose(trials.origins[["start", "stop"]], [[1.5, 3], [6.2, 7.5], [10, 12]])
+    trials = nw.load(**given, event_edits=made + edits(layout, ("", 10, None)))
+    assert_allclose(trials.origins[["start", "stop"]], [[1.5, 3], [6.2, 7.5]])
 
 
 def test_a_missed_stride_splits_a_cycle_and_a_false_one_joins_two(tmp_path):
