@@ -82,7 +82,9 @@ def check_recording(user):
     assert first <= scene.start <= scene.start + scene.span <= last + 1e-6
     kept = scene.track.trials >= 0
     rows = scene.track.trials[kept]
-    assert np.allclose(trials.origins["start"].iloc[rows], scene.track.windows[kept, 0], 0, 0.05)
+    if user.session.recipe.data.sampling_rate == "auto":  # origins keep to the file's own stamps
+        starts = trials.origins["start"].iloc[rows]
+        assert np.allclose(starts, scene.track.windows[kept, 0], 0, 0.05)
     assert (
         scene.rejected[kept] == rejections(trials, user.session.recipe.selection)[0][rows]
     ).all()

@@ -145,7 +145,7 @@ class RunsPanel(QWidget):
         elif entry.failure:
             outcome = f"No result. {entry.failure}"
         else:
-            outcome = "Running. Click to watch." if entry is self._queue.current else "Waiting"
+            outcome = "Running" if entry is self._queue.current else "Waiting"
         font = self.list.font()
         font.setItalic(isinstance(entry, Order))
         for index, text in enumerate(

@@ -118,7 +118,7 @@ class ModelSettings(Settings):
             "from a baseline.",
             nothing="Nothing",
             coefficients="Coefficients",
-            everything="Modules and coefficients",
+            everything="Everything",
         ),
     ] = "auto"
     balance: Annotated[

@@ -136,7 +136,8 @@ def clocked(signal: Continuous, clock: Array, notes: Notes) -> Continuous:
     steps = np.diff(clock)
     usual = float(np.median(steps[:100_000]))
     jitter = float(np.percentile(np.abs(steps[:100_000] - usual), 90))
-    if step <= 0 or steps.min() < -20 * step - 20 * jitter:
+    wanders = clock[-1] - clock[0] < np.ptp(clock) / 2
+    if step <= 0 or wanders or steps.min() < -20 * step - 20 * jitter:
         raise InputError(
             f"The times run backwards after sample {steps.argmin() + 1:,}. Sort the rows by time,"
             " or choose the column that tells trials apart."
