@@ -117,7 +117,7 @@ def test_gait_envelopes_match_the_published_ones(recordings):
 def test_gait_people_together_and_alone(recordings):
     path = recordings / "gait/SYNS.RData"
     people = rdata.read_rda(path)["SYNS"]
-    with pytest.raises(nw.InputError, match=r"also holds .*Vr"):
+    with pytest.raises(nw.InputError, match=r"joins it with .*Vr"):
         nw.load(path)
     trials = nw.load(path, variable="SYNS/*/V")
     assert list(trials.table["recording"]) == list(people)

@@ -109,7 +109,11 @@ class File:
         layout = proposal.with_splits(layout, self._clues(layout, found), choices)
         fellows = fellow_vectors(source, found) if len(self.members) == 1 else {}
         apart = proposal.recording_ways(
-            layout, own_labels(fellows, layout), own_events(fellows, layout), choices
+            layout,
+            choices,
+            own_labels=own_labels(fellows, layout),
+            own_events=own_events(fellows, layout),
+            shared_labels=self._shared_labels(layout, found),
         )
         parts = []
         for place, own in layout.apart(apart) if apart else [([], layout)]:
@@ -122,6 +126,19 @@ class File:
             named = {way.word or way.key: level for way, level in zip(apart, place, strict=True)}
             parts.append(replace(part, labels={**part.labels, **(named if apart[1:] else {})}))
         return parts
+
+    def _shared_labels(self, layout: Layout, found: Surroundings) -> str:
+        """The name of labels that fit each variable's trials, and belong to none alone."""
+        if len(self.members) == 1 or len(layout.axes) < 3:
+            return ""
+        first = around(layout.names[:1], self.members, self.contents)
+        everywhere = {name for _, name, _ in columns_of(found.tables)}
+        fitting = (
+            clue.vector
+            for clue in clues_to(layout, first.tables, {})
+            if clue.role == LABEL and not clue.weak and any(map(clue.points_to, layout.axes))
+        )
+        return next((name for name in fitting if name in everywhere), "")
 
     def _place(self, layout: Layout, ways: Sequence[Way], levels: Sequence[str]) -> str:
         if len({*layout.names}) == 1 and all(len(way.levels) for way in ways):
@@ -150,6 +167,13 @@ class File:
         roles = proposal.roles_of(layout, self._clues(layout, found), self.choices)
         arranged = yield from arrange(layout, roles)
         found = found.with_roles(self.choices.settings.roles)
+        flat = [
+            path
+            for table, name, column in columns_of(found.tables)
+            if (path := path_of(table, name)) in self.contents.vectors
+            and len(column) == len(arranged.leaves) not in (way.length for way in layout.ways)
+        ]
+        proposal.confirm_order(flat, list(arranged.steps), self.choices)
         tables = beside.spread(found.tables, arranged, roles, len(layout.leaves))
         recording = without_blank_units(arranged.recording, layout)
         spread = {name for t in tables if t not in found.tables for name in t.frame}

@@ -227,3 +227,19 @@ def test_labels_among_the_recordings_of_a_folder(tmp_path):
     trials = answered(tmp_path, "table_file", {"table_file": tmp_path / "y.npy"})
     assert_array_equal(trials.data, TRIALS)
     assert list(trials.table.iloc[:, 0]) == SIDES
+
+
+def test_areas_that_share_their_trials():
+    path = mat(V1=TRIALS, V4=-TRIALS, side=SIDES)
+    roles = {"name part 1": "channel", "axis 2": "channel"}
+    trials = answered(path, "name part 1", {"roles": roles})
+    assert_array_equal(trials.data, np.hstack([TRIALS, -TRIALS]))
+    assert list(trials.table["side"]) == SIDES
+
+
+def test_a_list_of_labels_for_a_grid_of_trials():
+    path = mat(data=cell([*TRIALS], (2, 4)), side=SIDES)
+    trials = answered(path, "index 2", {"roles": {"side": "label"}})
+    assert_array_equal(trials.data, TRIALS)
+    assert list(trials.table["side"]) == SIDES
+    assert "side" not in nw.load(path, roles={"side": "ignore"}).table

@@ -115,6 +115,13 @@ class Guesser:
         for time in times:
             others = [(w,) for w in free if w is not time and (w.outer or not w.ragged)]
             options: list[tuple[Way, ...]] = [()] if fixed or said else [*others, ()]
+            if (
+                fixed
+                and not self.spikes
+                and len(self.layout.axes) > 2
+                and all(w.outer for w in fixed)
+            ):
+                options += [each for each in others if not each[0].outer]  # as within each area
             if self.spikes and len(others) > 1 and not self.given:
                 options.append(tuple(way for (way,) in others if way.outer))
             readings += [_Reading((*fixed, *said, *more), time) for more in options]

@@ -49,8 +49,10 @@ def _into_trials(way: Way, clue: Clue, clues: Sequence[Clue], *, longest: bool) 
     return f"{clue.length} × {samples}" * (longest and samples >= 10 and not (left or way.ragged))
 
 
-def recording_ways(layout: Layout, own_labels: str, own_events: str, choices: Choices) -> list[Way]:
-    """The ways along which lie separate recordings. Each array may have labels or events."""
+def recording_ways(
+    layout: Layout, choices: Choices, *, own_labels: str, own_events: str, shared_labels: str
+) -> list[Way]:
+    """The ways along which lie separate recordings. The rest are names of vectors, if any."""
     found = []
     for way in layout.outer:
         clue, evidence, doubt = said_by(way), "", ""
@@ -66,6 +68,12 @@ def recording_ways(layout: Layout, own_labels: str, own_events: str, choices: Ch
                     f"Is each of {listed(way.levels, most=4)} a recording, with channels of its"
                     " own? If it is one channel, with a row or column per trial, give"
                     f" “{way.key}” the role “channel”."
+                )
+            elif not clue and shared_labels and len(layout.axes) == 3 and len(layout.outer) == 1:
+                doubt = (
+                    f"{listed(way.levels, most=4)} share “{shared_labels}”. Are they separate"
+                    f" recordings? If they are channels of the same trials, give “{way.key}” and"
+                    " the axis of channels the role “channel”."
                 )
             evidence = "Each variable is a recording of its own." * (not doubt)
         elif own_events and len(layout.axes) == 2 and not (clue and clue.role == TRIAL):
@@ -84,6 +92,18 @@ def _could_be_channels(way: Way, layout: Layout) -> bool:
     plain = len(layout.axes) == 2 and not any(len(axis.levels) for axis in layout.axes)
     even = not any(axis.ragged for axis in layout.axes)
     return plain and even and are_words(way.levels) and way is layout.outer[-1]
+
+
+def confirm_order(paths: Sequence[str], ways: Sequence[Way], choices: Choices) -> None:
+    """A list of labels can run through a grid of trials by its rows, or by its columns."""
+    depths = [way.depth for way in ways if "." not in way.key and not len(way.levels)]
+    if len(set(depths)) < len(depths):
+        for path in paths:
+            doubt = (
+                f"Does “{path}” follow the trials with “{ways[-1].key}” changing fastest? If not,"
+                " give it the role “ignore”, and make labels of the indices or axes."
+            )
+            choices.role(path, LABEL, (LABEL, IGNORE), doubt=doubt)
 
 
 def roles_of(layout: Layout, clues: Sequence[Clue], choices: Choices) -> dict[Way, str]:
