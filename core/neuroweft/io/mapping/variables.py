@@ -94,7 +94,9 @@ def _likeliest(candidates: Mapping[str, Members]) -> tuple[str, str, str]:
                 f"Is the data “{best}” alone, or “{wider}”, which joins it with"
                 f" {listed(extra, most=4)}?"
             )
-            return wider if _could_join(candidates[wider]) else best, "", question
+            # The fields that each of many people has are usually different measures.
+            fields = len(members) > 1 and wider.endswith("/*")
+            return wider if _could_join(candidates[wider]) and not fields else best, "", question
     if math.isinf(size) or (isinstance(source, Sheet) and source.rate):
         return best, "The format says that this is a recording.", ""
     rivals = [
