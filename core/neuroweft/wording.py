@@ -11,9 +11,10 @@ def counted(count: int, noun: str) -> str:
 
 def listed(names: Iterable[object], joint: str = "and", most: int | None = 12) -> str:
     """Names in quotes, the first few if there are many."""
-    quoted = [f"“{name}”" for name in names]
-    if most is not None and len(quoted) > most:
-        quoted[most:] = [f"{len(quoted) - most:,} more"]
+    every = list(names)
+    quoted = [f"“{name}”" for name in every[:most]]
+    if more := len(every) - len(quoted):
+        quoted.append(f"{more:,} more")
     return joined(quoted, joint) or "none"
 
 

@@ -163,7 +163,7 @@ class Trials:
 
     def _fitting(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         fitting: dict[str, Any] = {"peaks": None}
-        if "channels" in changes:
+        if "channels" in changes and "channel_table" not in changes:
             rows = _places(changes["channels"], self.channels)
             fitting["channel_table"] = None if rows is None else self.channel_table.iloc[rows]
         if "times" in changes:
@@ -192,7 +192,8 @@ class Trials:
         rows = _indices(rows, len(self.channels))
         return self.replace(
             data=self.data.take(rows, axis=1),
-            channels=[self.channels[row] for row in rows],
+            channels=[self.channels[row] for row in rows.tolist()],
+            channel_table=self.channel_table.iloc[rows],
             peaks=None if self.peaks is None else self.peaks[:, rows],
         )
 

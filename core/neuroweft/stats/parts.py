@@ -91,6 +91,7 @@ def groupings(trials: Trials) -> list[str]:
         name
         for table in (trials.channel_table, trials.table)
         for name, column in table.items()
-        if 1 < column.nunique() <= min(MOST_PARTS, column.count() / 2)
+        if column.head(10 * MOST_PARTS).nunique() <= MOST_PARTS  # spares counting long columns
+        and 1 < column.nunique() <= min(MOST_PARTS, column.count() / 2)
     ]
     return list(dict.fromkeys(found + [SEARCHLIGHT] * (trials.kind == "eeg")))

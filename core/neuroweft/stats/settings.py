@@ -206,7 +206,8 @@ class DecodingSettings(Settings):
         if regresses and trials.column(label).dtype.kind not in "iuf":
             name = decoder.call if isinstance(decoder, Estimator) else "Ridge regression"
             return f"{name} is for numbers, but “{label}” has text. Choose LDA."
-        repeats = (trials.column(label).value_counts() > 1).mean() >= 0.5
-        if not regresses and is_quantity(trials, label) and not repeats:
+        if regresses or not is_quantity(trials, label):
+            return None
+        if (trials.column(label).value_counts() > 1).mean() < 0.5:
             return f"“{label}” is a quantity whose values hardly repeat. Choose ridge regression."
         return None
