@@ -141,9 +141,14 @@ class Monkey:
         self._try("Add to the Queue")
 
     def use_queue(self):
-        if orders := self.user.window.analysing.queue.orders:
-            self.user.choose_runs(self.rng.choice(orders))
-            self._try(self.rng.choice(["Delete Run", "Resume", "Resume"]))
+        queue = self.user.window.analysing.queue
+        if self.rng.random() < 0.3:
+            self.add()
+            self.add()
+            self.stop()
+        if queue.orders:
+            self.user.choose_runs(self.rng.choice(queue.orders))
+            self._try(self.rng.choice(["Delete Run", "Resume"]))
 
     def stop(self):
         self.user.window.stop.trigger()
