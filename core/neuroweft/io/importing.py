@@ -61,7 +61,7 @@ def trials_task(choices: Choices, cache: Cache) -> Task[Imported]:
         choices.notes.add(sentence)
     epochs, done = yield from portion(_joined(paths, choices, cache), 0, 0.9)
     part, first = done[0]
-    note_unused(choices)
+    note_unused(choices, epochs.table.columns)
     epochs, clean, peaks = yield from portion(_adjusted(epochs, choices, cache), 0.9, 0.95)
     kept = clean & finishing.selected(epochs.table, choices)
     if not kept.any():

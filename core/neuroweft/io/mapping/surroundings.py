@@ -105,6 +105,9 @@ def around(names: Sequence[str], members: Mapping[str, Source], contents: Conten
             rows.get(parent, {})[leaf] = value
         tables.append(Table("", pd.DataFrame(list(rows.values()))))
     within = {name for member in members for name in _joined_in(member)}
+    for member, source in members.items():
+        if isinstance(source, Sheet):  # whose columns may be vectors of the file
+            within |= {f"{member.rpartition('/')[0]}/{name}".lstrip("/") for name in source.frame}
     sources = {name: each for name, each in contents.sources.items() if name not in within}
     found = Surroundings(tables, renamed(sources), renamed(singles))
     return found if owners[0] or len({*names}) > 1 else _namesakes(found, names[0], members)

@@ -1,5 +1,6 @@
 """Name the data in the files that the import did not use."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 from neuroweft.io.choices import Choices
@@ -7,8 +8,11 @@ from neuroweft.io.roles import EVENTS, LABEL, MARKER
 from neuroweft.wording import listed
 
 
-def note_unused(choices: Choices) -> None:
-    """Call this once the recordings are cut, since cutting takes what it needs of the rest."""
+def note_unused(choices: Choices, columns: Container[str]) -> None:
+    """Call this once the recordings are cut, since cutting takes what it needs of the rest.
+
+    ``columns`` are those of the trials.
+    """
     cutting = "events", "phases", "marker_column"
     offers = [choices.offers[name].value for name in cutting if name in choices.offers]
     used = [
@@ -18,9 +22,12 @@ def note_unused(choices: Choices) -> None:
         table
         for item, table in choices.spare.items()
         if any(_names(item, name.partition(":")[0]) for name in used)
+        or item.rpartition("/")[2] in columns
     }
     unused: dict[str, None] = {}
     for item, table in choices.spare.items():
+        if item.rpartition("/")[2] == "vectors" and not table[1]:
+            continue  # which only stands for other items
         if table not in tables:
             numbered = item.rpartition("/")[2].isdigit()  # a column of a matrix
             unused[table[0] if numbered else item] = None

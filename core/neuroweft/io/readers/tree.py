@@ -109,7 +109,14 @@ class _Survey:
                     if not (isinstance(source, Block) and source.values.shape[0] == 1)
                 )
                 if not long:  # or else they describe another array
-                    self._offer(name, Sheet(frame), frame.size / 10)
+                    own = (_child(table.name, column) for column in frame)
+                    # Spike times come with their units, so the table goes before them alone.
+                    spikes = [
+                        2 * self.weights[each]
+                        for each in own
+                        if isinstance(self.sources.get(each), Family) and frame.shape[1] > 1
+                    ]
+                    self._offer(name, Sheet(frame), max([frame.size / 10, *spikes]))
         siblings = defaultdict(list)
         for name, source in self.sources.items():
             if isinstance(source, Sheet) and len(source.frame) >= _LEAST_SAMPLES:

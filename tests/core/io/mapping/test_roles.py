@@ -196,3 +196,14 @@ def test_a_sheet_of_people_is_no_clue_to_the_axes(tmp_path, key):
     trials = nw.load(tmp_path / "data", table_file=tmp_path / "people.csv", **order)
     assert_array_equal(trials.data, signals)
     assert list(trials.table["group"]) == ["a", "b", "a"]
+
+
+def test_spike_times_keep_the_units_that_lie_beside_them(load):
+    times, units = np.sort(RNG.uniform(0, 50, 900)), RNG.integers(0, 4, 900)
+    trials = {"onset": 5.0 * np.arange(1, 9), "side": [0, 1] * 4}
+    found = load({"spikes": {"spike_times": times, "clusters": units}, "trials": trials}, **BINS)
+    expected = [
+        np.histogram2d(units, times - onset, 4, [(0, 4), (0, 1)])[0] for onset in trials["onset"]
+    ]
+    assert_array_equal(found.data, expected)
+    assert not any("not used" in note for note in found.notes)
