@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QHeaderView,
@@ -28,35 +28,41 @@ _QUESTIONS = {
     _NAMED: "The label’s name, such as “task”:",
     _SPLIT: "Lengths that multiply to this one, the slowest first, such as 5 x 8 x 31:",
 }
+_MARGIN, _LEAST_HEIGHT = 3, 26
+_WRAP = Qt.TextFlag.TextWordWrap.value
 _Index = QModelIndex | QPersistentModelIndex
 
 
-class _TwoLines(QStyledItemDelegate):
+class _Described(QStyledItemDelegate):
     """What an item holds, and under it the evidence for its role, or the question about it."""
 
     def __init__(self, tree: QTreeWidget) -> None:
         super().__init__(tree)
+        self._tree = tree
         self._asked = plain_label(role="asked")  # from which the theme's colour is taken
         self._asked.setParent(tree)
         self._asked.hide()
         self._asked.ensurePolished()
 
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
-        return QSize(
-            100, max(26, option.fontMetrics.height() * (1 + bool(index.data(_REASON))) + 6)
-        )
+        return QSize(100, max(_LEAST_HEIGHT, self._height(option, index) + 2 * _MARGIN))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
-        lines = [index.data() or "", *filter(None, [index.data(_REASON)])]
-        hint = option.palette.placeholderText().color()
-        asked = self._asked.palette().windowText().color()
-        colours = option.palette.text().color(), asked if index.data(_ASKED) else hint
-        metrics, box = option.fontMetrics, option.rect.adjusted(3, 0, -3, 0)
-        top = box.center().y() - len(lines) * metrics.height() // 2 + metrics.ascent() + 1
-        for number, (line, colour) in enumerate(zip(lines, colours, strict=False)):
-            painter.setPen(colour)
-            text = metrics.elidedText(line, Qt.TextElideMode.ElideRight, box.width())
-            painter.drawText(box.left(), top + number * metrics.height(), text)
+        metrics, box = option.fontMetrics, option.rect.adjusted(_MARGIN, 0, -_MARGIN, 0)
+        box.setTop(box.top() + (box.height() - self._height(option, index)) // 2)
+        painter.setPen(option.palette.text().color())
+        holds = metrics.elidedText(index.data() or "", Qt.TextElideMode.ElideRight, box.width())
+        painter.drawText(box, Qt.AlignmentFlag.AlignTop, holds)
+        asked, hint = self._asked.palette().windowText(), option.palette.placeholderText()
+        painter.setPen((asked if index.data(_ASKED) else hint).color())
+        painter.drawText(box.adjusted(0, metrics.height(), 0, 0), _WRAP, index.data(_REASON) or "")
+
+    def _height(self, option: QStyleOptionViewItem, index: _Index) -> int:
+        metrics, reason = option.fontMetrics, index.data(_REASON)
+        room = QRect(0, 0, self._tree.columnWidth(_HOLDS) - 2 * _MARGIN, 0)
+        return metrics.height() + (
+            metrics.boundingRect(room, _WRAP, reason).height() if reason else 0
+        )
 
 
 class FileTree(QTreeWidget):
@@ -69,7 +75,7 @@ class FileTree(QTreeWidget):
         super().__init__()
         self.setAccessibleName("What is in the file")
         self.setHeaderLabels(["In the file", "Holds", "Role"])
-        self.setItemDelegateForColumn(_HOLDS, _TwoLines(self))
+        self.setItemDelegateForColumn(_HOLDS, _Described(self))
         self.setSelectionMode(self.SelectionMode.NoSelection)
         self.setAlternatingRowColors(True)
         self.setIndentation(14)
@@ -80,6 +86,7 @@ class FileTree(QTreeWidget):
         self._rows: list[tuple[QTreeWidgetItem, Branch]] = []
         self._offers: Mapping[str, Offer] = {}
         self.verticalScrollBar().valueChanged.connect(self._add_visible_boxes)
+        self.header().sectionResized.connect(self.scheduleDelayedItemsLayout)
         self.itemExpanded.connect(self._add_visible_boxes)
         self.itemCollapsed.connect(self._add_visible_boxes)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import tomli_w
 
@@ -90,7 +90,9 @@ class Choices:
         """A choice that the file leaves open, and on which no guess is safe."""
         if self.is_open(name) and (suggestion is None or not self.suggesting):
             self.show(name, None, options, question)
-            raise InputError(question if self.suggesting else f"{question} Set “{name}”.")
+            among = _words_for(name)
+            cure = f" Set “{name}”" + f" to {listed(among, 'or')}" * bool(among)
+            raise InputError(question if self.suggesting else f"{question}{cure}.")
         return self.pick(name, suggestion, options, question)
 
     def role(
@@ -150,7 +152,7 @@ class Choices:
     def apart(self, problem: str) -> InputError:
         """The error for files that are no one data set."""
         self.files_differ = True
-        return InputError(f"{problem} Open the files one at a time.")
+        return InputError(f"{problem} Open one file, or one variable, at a time.")
 
     def resolved(self) -> ImportSettings:
         """The settings with every guess filled in, and without those that did not apply.
@@ -180,9 +182,18 @@ class Choices:
         """What the user chose or was asked, as a recipe. Other files keep their own guesses."""
         settings = self.resolved()
         asked = {name for name, offer in self.offers.items() if offer.doubt}
+        asked -= {name for name in asked if getattr(settings, name) == "auto"}
         given = self.settings.model_dump(exclude_defaults=True, exclude={"files"}).keys()
         kept = {*given & self.offers.keys(), *asked, *["roles"] * bool(settings.roles)}
         return tomli_w.dumps({"data": {n: v for n, v in settings.to_plain().items() if n in kept}})
+
+
+def _words_for(name: str) -> list[str]:
+    """The values of a setting that takes only fixed words."""
+    kind = ImportSettings.model_fields[name].annotation
+    return (
+        [word for word in get_args(kind) if word != "auto"] if get_origin(kind) is Literal else []
+    )
 
 
 def require(what: str, wanted: Iterable[object], present: Iterable[object]) -> None:

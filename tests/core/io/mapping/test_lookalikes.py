@@ -138,7 +138,7 @@ def test_labels_go_with_the_variable_that_shares_their_ending(first, second):
 
 
 def test_labels_beside_numbered_variables():
-    trials = nw.load(mat(side=SIDES, **{f"emg{n + 1}": each for n, each in enumerate(TRIALS)}))
+    trials = nw.load(mat(side=SIDES, **{f"take{n + 1}": each for n, each in enumerate(TRIALS)}))
     assert_array_equal(trials.data, TRIALS)
     assert list(trials.table["side"]) == SIDES
 
@@ -238,7 +238,7 @@ def test_areas_that_share_their_trials():
 
 
 def test_a_list_of_labels_for_a_grid_of_trials():
-    path = mat(data=cell([*TRIALS], (2, 4)), side=SIDES)
+    path = mat(data=cell([*TRIALS], (2, 4)), side=SIDES, n_channels=3)
     trials = answered(path, "index 2", {"roles": {"side": "label"}})
     assert_array_equal(trials.data, TRIALS)
     assert list(trials.table["side"]) == SIDES

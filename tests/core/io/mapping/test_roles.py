@@ -207,3 +207,14 @@ def test_spike_times_keep_the_units_that_lie_beside_them(load):
     ]
     assert_array_equal(found.data, expected)
     assert not any("not used" in note for note in found.notes)
+
+
+def test_matrices_that_may_each_be_one_channel_are_asked_about(load):
+    values = RNG.normal(size=(2, 3, 6, 90))  # condition, muscle, trial, time
+    numbered = {f"emg{n + 1}": each for n, each in enumerate(values[0])}
+    grid = {"x": cells([each for row in values for each in row]).reshape(2, 3)}
+    for variables in numbered, grid:
+        with pytest.raises(nw.InputError, match="“roles”"):
+            load(variables)
+    roles = {"index 1": "cue", "index 2": "channel", "axis 1": "trial", "axis 2": "time"}
+    assert_array_equal(load(grid, roles=roles).data, values.swapaxes(1, 2).reshape(12, 3, 90))

@@ -72,7 +72,7 @@ class Guesser:
                 )
             else:
                 evidence[way] = reason
-        if self._too_brief(reading):
+        if self._too_brief(reading) or self._may_hold_trials(reading):
             evidence |= dict.fromkeys(self.layout.axes, "")
         proposed = {way: reading.kind(way) for way in self.layout.ways}
         if self.spikes:
@@ -91,6 +91,17 @@ class Guesser:
         )
         given = time in self.given or channel in self.given
         return channel.length > 5 * time.length and not (given or any(stated))
+
+    def _may_hold_trials(self, reading: _Reading) -> bool:
+        """In a grid of even matrices, one index may be the channel and each row a trial."""
+        outer, axes, channel = self.layout.outer, self.layout.axes, reading.channel
+        grid = len(outer) == len(axes) == 2 and not any(way.ragged for way in self.layout.ways)
+        if not grid or self.spikes or channel is None or channel.outer or channel in self.given:
+            return False
+        told = [way for way in outer if way in self.given or len(way.levels)]
+        told += [way for way in outer if any(clue.points_to(way) for clue in self.clues)]
+        named = any(self._fits(clue, reading, channel) for clue in self.clues)
+        return not (named or {*told} == {*outer} or self.given.keys() >= {*axes})
 
     def _has(self, kind: str) -> bool:
         return any(clue.role == kind for clue in self.clues)

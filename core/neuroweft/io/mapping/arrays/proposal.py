@@ -16,6 +16,7 @@ from neuroweft.wording import listed
 
 _AXIS_ROLES = (TRIAL, CHANNEL, TIME, SPIKE_TIMES, LABEL, IGNORE)
 _OUTER_ROLES = (TRIAL, CHANNEL, TIME, LABEL, RECORDING, IGNORE)
+_SIGNALS = ("emg", "eeg", "lfp", "ecog")
 _MOST_SPLITS = 4
 
 
@@ -91,7 +92,8 @@ def _could_be_channels(way: Way, layout: Layout) -> bool:
     """Matrices of one size under plain words may be a muscle each, as well as a task each."""
     plain = len(layout.axes) == 2 and not any(len(axis.levels) for axis in layout.axes)
     even = not any(axis.ragged for axis in layout.axes)
-    return plain and even and are_words(way.levels) and way is layout.outer[-1]
+    numbered = way.word.lower().strip(" _") in _SIGNALS  # as in emg1, emg2
+    return plain and even and (are_words(way.levels) or numbered) and way is layout.outer[-1]
 
 
 def confirm_order(paths: Sequence[str], ways: Sequence[Way], choices: Choices) -> None:
