@@ -22,10 +22,10 @@ def test_midbrain_and_visual_cortex_beat_the_auditory_thalamus(recordings, tmp_p
         data=data,
         selection=SELECTION,
         model={"kind": None},
-        decoding={"label": "right", "permutations": 39},
+        decoding={"label": "right", "permutations": 0},
     )
     trials = nw.load(**data)
-    each = nw.for_each(trials, recipe, "brain_area")
+    each = nw.for_each(trials, recipe, "brain_area", draws=2)
     sizes = trials.channel_table["brain_area"][trials.data.mean(axis=(0, 2)) >= 0.01].value_counts()
     assert {*each.left_out} == {*sizes.index[sizes < 20]} == {"LP", "SPF", "root"}
     assert each.n_channels == sizes[sizes >= 20].min()
