@@ -56,7 +56,7 @@ class ResultsPanel(QWidget):
             page.grid.module_clicked.connect(self._show_module)
             page.grid.subject_clicked.connect(self._pick_in_run)
         self.trials_view.grid.subject_clicked.connect(self._pick_in_data)
-        self.trials_view.chosen.connect(self._pick_in_data)
+        self.trials_view.chosen.connect(self._choose_in_data)
         self.trials_view.grid.menu_requested.connect(self.menu_requested)
         self.switch, self.name_modules = QPushButton(), QPushButton("Name modules…")
         for link in (self.switch, self.name_modules):
@@ -112,7 +112,11 @@ class ResultsPanel(QWidget):
         self._show_pages(findings, turn=self._following)
 
     def _end(self) -> None:
+        """Someone who has gone to work on the trials meanwhile is left there."""
+        view = self.tabs.currentWidget()
         self._show_selection(turn=self._following)
+        if not (self._following or isinstance(view, ResultPage)):
+            self.tabs.setCurrentWidget(view)
 
     def _show_selection(self, *, turn: bool = False) -> None:
         self._show_trials()
@@ -144,13 +148,14 @@ class ResultsPanel(QWidget):
         self._data_link = Link(session, shaped) if shaped and source is not run else None
         self._run_link = None
         if run is not None and not (earlier or self._job.busy) and (own := self._shaped_for(run)):
-            self._run_link = Link(session, own)
+            self._run_link = Link(session, own, run.recipe.for_each.column not in own.table)
         self._show_picked()
 
     def _shaped_for(self, run: Run) -> Shaped | None:
         if self._shaped[0] is not run:
             digest = self._session.digest if run.trials is self._session.trials else None
-            self._shaped = run, run.trials and shape(run.trials, run.recipe.selection, digest)
+            shaped = shape(run.trials, run.recipe.selection, digest) if run.trials else None
+            self._shaped = run, shaped
         return self._shaped[1]
 
     def _show_picked(self) -> None:
@@ -159,13 +164,17 @@ class ResultsPanel(QWidget):
         for page in self.pages.values():
             page.grid.set_marks(marks)
 
-    def _pick_in_data(self, subject: Subject, adding: bool = False) -> None:
+    def _choose_in_data(self, subject: Subject) -> None:
         if self._data_link is not None:
-            self._data_link.pick(subject, adding)
+            self._data_link.pick(subject)
+
+    def _pick_in_data(self, subject: Subject, adding: bool) -> None:
+        if self._data_link is not None:
+            self._data_link.click(subject, adding)
 
     def _pick_in_run(self, subject: Subject, adding: bool) -> None:
         if self._run_link is not None:
-            self._run_link.pick(subject, adding)
+            self._run_link.click(subject, adding)
 
     def _clear(self) -> None:
         for page in self.pages.values():
