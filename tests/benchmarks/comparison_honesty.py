@@ -14,6 +14,7 @@ DAYS = {"n_trials": 120, "days": 3}
 CASES = {
     "Areas with nothing, curves": (SILENT, {}, "over_time", "area"),
     "Areas with nothing, numbers": (SILENT, {}, "decode", "area"),
+    "Areas with nothing, of one size": (dict.fromkeys("ABC", (6, 0.0)), {}, "over_time", "area"),
     "Equal areas, curves": (EQUAL, {}, "over_time", "area"),
     "Equal areas, numbers": (EQUAL, {}, "decode", "area"),
     "Equal areas, a quantity": (EQUAL, {"quantity": True}, "over_time", "area"),

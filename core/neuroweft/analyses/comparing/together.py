@@ -177,7 +177,7 @@ def _methods(lineup: Lineup, verdicts: Verdicts) -> str:
         words.append(
             f"Differences ({counted(len(pairs), 'comparison')}; {' or '.join(sorted(kinds))}) were "
             "tested two-sided, by flipping the sign of what each held-out trial or group added "
-            f"({FLIPS} flips, their variance raised by half because folds share training trials), "
+            f"({FLIPS} flips, their variance doubled because folds share training trials), "
             f"and corrected together by the largest {largest}."
         )
     return " ".join(words)

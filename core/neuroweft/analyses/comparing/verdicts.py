@@ -10,7 +10,7 @@ from neuroweft.analyses.comparing.lineup import Lineup
 from neuroweft.arrays import Array
 from neuroweft.chunks import TICK
 from neuroweft.findings import Evidence
-from neuroweft.stats.scores import FEWEST_UNITS, SHARED_TRAINING
+from neuroweft.stats.scores import FEWEST_UNITS
 from neuroweft.stats.significance import LEVEL, family_p_values, spread_evenly
 from neuroweft.stats.splits import renumbered
 from neuroweft.tasks import Task
@@ -19,6 +19,8 @@ FLIPS = 1999
 MOST_IN_PAIRS = 12
 """Of more results than these, each is set against the mean of the others."""
 OTHERS = "the others"
+_SHARED_TRAINING = 2.0
+"""Near chance, folds that share training trials make a score's variance up to this much larger."""
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ def _flipped(lineup: Lineup) -> Task[dict[str, _Flipped]]:
             on_axes = lineup.on_axes(measure, by_trial)
             by_unit = np.zeros((signs.shape[1], *on_axes.shape[1:]), np.float32)
             np.add.at(by_unit, units, on_axes)
-            sums.append(np.tensordot(signs, by_unit, 1) * np.float32(SHARED_TRAINING**0.5))
+            sums.append(np.tensordot(signs, by_unit, 1) * np.float32(_SHARED_TRAINING**0.5))
             yield TICK
         if (draws := own.draws) is not None:  # another set of draws would give another mean
             errors = lineup.on_axes(measure, draws - draws.mean(axis=0))
