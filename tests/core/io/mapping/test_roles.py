@@ -196,3 +196,25 @@ def test_a_sheet_of_people_is_no_clue_to_the_axes(tmp_path, key):
     trials = nw.load(tmp_path / "data", table_file=tmp_path / "people.csv", **order)
     assert_array_equal(trials.data, signals)
     assert list(trials.table["group"]) == ["a", "b", "a"]
+
+
+def test_spike_times_keep_the_units_that_lie_beside_them(load):
+    times, units = np.sort(RNG.uniform(0, 50, 900)), RNG.integers(0, 4, 900)
+    trials = {"onset": 5.0 * np.arange(1, 9), "side": [0, 1] * 4}
+    found = load({"spikes": {"spike_times": times, "clusters": units}, "trials": trials}, **BINS)
+    expected = [
+        np.histogram2d(units, times - onset, 4, [(0, 4), (0, 1)])[0] for onset in trials["onset"]
+    ]
+    assert_array_equal(found.data, expected)
+    assert not any("not used" in note for note in found.notes)
+
+
+def test_matrices_that_may_each_be_one_channel_are_asked_about(load):
+    values = RNG.normal(size=(2, 3, 6, 90))  # condition, muscle, trial, time
+    numbered = {f"emg{n + 1}": each for n, each in enumerate(values[0])}
+    grid = {"x": cells([each for row in values for each in row]).reshape(2, 3)}
+    for variables in numbered, grid:
+        with pytest.raises(nw.InputError, match="“roles”"):
+            load(variables)
+    roles = {"index 1": "cue", "index 2": "channel", "axis 1": "trial", "axis 2": "time"}
+    assert_array_equal(load(grid, roles=roles).data, values.swapaxes(1, 2).reshape(12, 3, 90))
