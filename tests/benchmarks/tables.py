@@ -66,6 +66,7 @@ def measured(sheet, prepare):
     session.undo_stack.setIndex(0)
     sheet.panel.search.clear()
     sheet.sort(sheet.sheet.columns[0].name)
+    sheet.sheet.show([], np.empty(0, bool))
     session.tables_changed.emit()  # new columns, which have not been sorted before
     act = prepare(sheet)
     for job in session.findChildren(Job):  # the design check of so many trials takes its time

@@ -48,6 +48,11 @@ class Column:
     def numbers(self) -> Array:
         return self.series.to_numpy(float, na_value=np.nan)
 
+    def is_like(self, other: Column | None) -> bool:
+        if other is None or (self.unit, self.meaning) != (other.unit, other.meaning):
+            return False
+        return self.series.equals(other.series)
+
     def text(self, row: int, *, whole: bool = False) -> str:
         if self._missing[row]:
             return ""

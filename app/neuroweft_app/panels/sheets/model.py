@@ -35,7 +35,9 @@ class SheetModel(QAbstractTableModel):
         return next((c for c in self.columns if self._sorting and c.key == self._sorting[0]), None)
 
     def show(self, columns: list[Column], kept: Array) -> None:
-        self._arrange(columns, kept)
+        """A column that has not changed is kept, with the work that went into sorting it."""
+        known = {each.key: each for each in self.columns}
+        self._arrange([known[c.key] if c.is_like(known.get(c.key)) else c for c in columns], kept)
 
     def show_picked(self, rows: tuple[int, ...]) -> None:
         self._picked = np.zeros(len(self.kept), bool)
