@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from neuroweft.io.prepare.filters import Filters
 
 _MOST_STEPS = 200
+_LONG_SECONDS, _LEAST_LEAD = 60, 0.1
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,9 @@ class Prepared:
         if self.filters:
             rows = max(1, VALUES_PER_STEP // values.shape[1])
             lead = start - first if first or self.lead is None else self.lead
+            if not first and self.signal.length > _LONG_SECONDS * self.filters.rate:
+                # One trial's first moments matter less than ringing through all the next ones.
+                lead = max(lead, round(_LEAST_LEAD * self.filters.rate))
             for row in range(0, len(values), rows):
                 part = slice(row, row + rows)
                 means = None if self.means is None else self.means[part]

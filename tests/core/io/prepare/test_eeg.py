@@ -49,6 +49,13 @@ def test_a_wrong_first_sample_does_not_ring_into_the_trials(tmp_path):
     assert np.abs(continuous(tmp_path, data, baseline=None).data).max() < 100
 
 
+def test_a_trial_at_the_very_start_does_not_make_the_next_ones_ring(tmp_path):
+    data = np.full((2, 36_000), 20_000.0)
+    data[:, 0] = 0
+    np.savez(tmp_path / "a.npz", data=data, fs=RATE, onsets=[0.08, 2, 4, 6])
+    assert np.abs(nw.load(tmp_path / "a.npz", **UNBINNED, baseline=None).data[1:]).max() < 100
+
+
 @pytest.mark.parametrize(("offset", "start"), [(500, -0.1), (0, 0)])
 def test_short_trials_are_not_bent_by_their_first_sample(tmp_path, offset, start):
     data = np.tile(ERP + offset, (6, 2, 1))
