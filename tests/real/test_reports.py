@@ -45,7 +45,8 @@ def test_fifteen_walkers_share_their_synergies(recordings, tmp_path, monkeypatch
     ):  # the classic four
         assert muscles & set(strongest)
     calf = next(index for index, name in enumerate(strongest) if name in ("GM", "GL", "SO"))
-    push_off = next(page for page in found.pages if page.frames).frames.figures[calf][1].layers[-1].y.argmax()
+    frames = next(page.frames for page in found.pages if page.frames)
+    push_off = frames.figures[calf][1].layers[-1].y.argmax()
     assert 50 < push_off < 100  # late in stance, which is the first 100 points
     assert found.summary["r2"] == pytest.approx(0.88, abs=0.03)
 
