@@ -1,7 +1,7 @@
 """Set Neuroweft up in ``.venv`` beside this file, then open it or run its tests.
 
 python start.py [ARGUMENTS]    the same as ``neuroweft [ARGUMENTS]``
-python start.py test [ARGUMENTS]    the same as ``pytest [ARGUMENTS]``
+python start.py test [ARGUMENTS]    ``pytest [ARGUMENTS]``, on several cores
 """
 
 import hashlib
@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = str(ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+ON_ALL_CORES = "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"
 
 
 def install(extras: str) -> None:
@@ -36,7 +37,7 @@ def main(arguments: list[str]) -> int:
         sys.exit("Neuroweft needs Python 3.11 or newer.")
     if arguments[:1] == ["test"]:
         install("[test]")
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", *ON_ALL_CORES, *arguments[1:]], cwd=ROOT)
     install("")
     return subprocess.call([PYTHON, "-m", "neuroweft_app", *arguments])
 

@@ -12,8 +12,9 @@ from neuroweft.errors import InputError
 from neuroweft.io.alignment import counterparts, event_of
 from neuroweft.io.selection.applying import select, shape
 from neuroweft.io.selection.computed import digest_task
-from neuroweft.io.selection.rules import as_ranges, by_number
-from neuroweft.io.selection.settings import Edit, Selection
+from neuroweft.io.selection.editing import renumbered
+from neuroweft.io.selection.rules import by_number
+from neuroweft.io.selection.settings import Selection
 from neuroweft.io.settings import ImportSettings
 from neuroweft.project.saving import Project
 from neuroweft.recipe import Recipe
@@ -81,29 +82,13 @@ def _renumbered(
 ) -> tuple[Selection, list[str]]:
     """What is chosen by number stays with its trial or channel, which may have moved."""
     changes: dict[str, Any] = {}
+    by_hand = [selection.trial_numbers, selection.rejected_trials]
+    by_hand += [edit.trials for edit in selection.trial_edits]
     lost = np.zeros(len(old), bool)
-
-    def moved(ranges: str) -> Array:
-        chosen = by_number(ranges, len(old), "trials")
-        lost[chosen & (places < 0)] = True
-        return places[chosen]
-
-    def ranges_of(rows: Array) -> str:
-        return as_ranges(np.isin(np.arange(len(new)), rows))
-
-    def edited(edit: Edit) -> Iterator[Edit]:
-        if not edit.trials:
-            yield edit
-        elif (rows := moved(edit.trials)).max() >= 0:
-            order = [index for index in np.argsort(rows) if rows[index] >= 0]
-            values = edit.values if len(edit.values) == 1 else [edit.values[n] for n in order]
-            yield edit.changed(trials=ranges_of(rows), values=values)
-
     try:
-        for name in ("trial_numbers", "rejected_trials"):
-            if ranges := getattr(selection, name):
-                changes[name] = ranges_of(moved(ranges))
-        changes["trial_edits"] = [each for edit in selection.trial_edits for each in edited(edit)]
+        for ranges in filter(None, by_hand):
+            lost |= by_number(ranges, len(old), "trials") & (places < 0)
+        selection = renumbered(selection, places)
         if selection.channel_numbers and list(old.channels) != list(new.channels):
             kept = by_number(selection.channel_numbers, len(old.channels), "channels")
             wanted = selection.channel_names or old.channels
