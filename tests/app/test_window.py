@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtWidgets import QDialog, QLabel
 
 import neuroweft as nw
+from neuroweft.findings import Findings
 from neuroweft.simulate import simulate
 from neuroweft_app.worker import Worker
 from tests.app.files import saved_trials
@@ -136,3 +137,18 @@ def test_notes_are_one_click_away(user):
     summary.show_text("A result.", notes)
     user.click("Notes (90)")
     assert user.window.findChild(QDialog).findChild(QLabel).text().split("\n\n") == notes
+
+
+@pytest.mark.parametrize("words", [30, 60])
+def test_a_long_headline_is_whole_in_a_project_that_was_just_opened(user, tmp_path, words):
+    trials, recipe = nw.Trials(np.ones((4, 2, 3))), nw.Recipe(analysis="fit")
+    run = nw.record_run("Long", recipe, Findings("Several " * words), trials)
+    nw.save_project(nw.Project(trials, recipe, (run,)), tmp_path / "long.neuroweft")
+    user.settle()
+    user.menu("Open Project", tmp_path / "long.neuroweft")
+    user.settle()
+    summary = user.window.results.summary
+    label = summary.sentence
+    assert label.text().count("Several") == words
+    assert summary.rect().contains(label.geometry())
+    assert label.height() >= label.heightForWidth(label.width())

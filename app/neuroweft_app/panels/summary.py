@@ -29,9 +29,10 @@ class Summary(QWidget):
         self.more.setFixedWidth(_LINK_LETTERS * self.fontMetrics().averageCharWidth())
         self.more.clicked.connect(self._show_all)
         self.more.hide()
-        self.setLayout(layout := row(self.sentence, self.more))
-        layout.setContentsMargins(4, 0, 0, 0)
-        layout.setStretch(0, 1)
+        self._row = row(self.sentence, self.more)
+        self._row.setContentsMargins(4, 0, 0, 0)
+        self._row.setStretch(0, 1)
+        self.setLayout(self._row)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def show_text(
@@ -51,6 +52,7 @@ class Summary(QWidget):
     def _fit(self) -> None:
         needed = self.sentence.heightForWidth(self.width() - self.more.width() - 12)
         self.setFixedHeight(max(needed, _LINES * self.sentence.fontMetrics().lineSpacing()) + 2)
+        self._row.invalidate()  # a resize within the first showing goes unnoticed
 
     def _show_all(self) -> None:
         dialog = QDialog(self.window())
