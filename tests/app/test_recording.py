@@ -12,6 +12,7 @@ import neuroweft as nw
 from neuroweft_app.form.checklist import Checklist
 from neuroweft_app.panels.recording.source import NO_FILES, NO_RECORDING
 from tests.app.files import saved_trials
+from tests.app.sheet_user import SheetUser
 from tests.app.user import pause
 from tests.app.viewer import LEFT, Viewer
 from tests.stress.recording_actions import act_on_recording, check_recording, continuous_file
@@ -175,3 +176,14 @@ def test_random_actions(user, viewer):
     user.settle()
     assert user.session.recipe.data.event_edits
     assert_array_equal(nw.load(**dict(user.session.recipe.data)).data, user.session.trials.data)
+
+
+def test_a_trace_has_the_name_that_its_channel_was_given(user, viewer):
+    imported, margin = list(viewer.scene.names), viewer.scene.plot.left()
+    channels = SheetUser(user, "channel")
+    channels.point(1, "Channel")
+    channels.type("Flexor carpi radialis")
+    assert list(viewer.look().scene.names) == [imported[0], "Flexor carpi radialis", *imported[2:]]
+    assert viewer.scene.plot.left() > margin
+    user.menu("Undo")
+    assert list(viewer.scene.names) == imported

@@ -55,7 +55,7 @@ class Canvas(QWidget):
     def refresh(self) -> None:
         if scene := self.scene:
             metrics = self.fontMetrics()
-            longest = sorted(scene.track.recorded.channels, key=len)[-20:]
+            longest = sorted(scene.names, key=len)[-20:]
             left = min(_WIDEST_NAME, max(20, *map(metrics.horizontalAdvance, longest))) + 12
             top, below = (scene.n_lanes + 1) * LANE_HEIGHT, 2 * metrics.height() + 6
             scene.plot = QRect(left, top, self.width() - left - 16, self.height() - top - below)
@@ -191,7 +191,7 @@ class Canvas(QWidget):
         if (channel := scene.channel_at(point)) is not None:
             verb = "Take back" if scene.muted[channel] else "Reject"
             toggle = partial(self.channel_toggled.emit, channel)
-            entries.append((f"{verb} channel {scene.track.recorded.channels[channel]}", toggle))
+            entries.append((f"{verb} channel {scene.names[channel]}", toggle))
         self._offer(entries, point)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -113,7 +113,7 @@ def paint_names(painter: QPainter, scene: Scene, palette: QPalette) -> None:
         ink = palette.highlight() if scene.chosen[row] else palette.text()
         painter.setPen(QColor(_REJECTED) if scene.muted[row] else ink.color())
         _strike(painter, scene.muted[row])
-        name = scene.track.recorded.channels[row]
+        name = scene.names[row]
         middle = scene.plot.top() + (row - scene.rows.start + 0.5) * height
         painter.drawText(
             QRectF(2, middle - 10, width, 20),

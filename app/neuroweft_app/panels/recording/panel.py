@@ -50,6 +50,7 @@ class RecordingPanel(QWidget):
 
         session.trials_changed.connect(self._follow_trials)
         session.inputs_changed.connect(self._show_rejected)
+        session.tables_changed.connect(self._show_names)
         session.picked_changed.connect(self._show_picked)
         self.source.replaced.connect(self._forget)
         self.source.changed.connect(self._show_track)
@@ -116,11 +117,13 @@ class RecordingPanel(QWidget):
         scene = replace(self.canvas.scene or _first_scene(track), track=track, traces=traces)
         scene.bin_width = width if after and isinstance(width, float) else None
         scene.held = scene.dragged = None
+        scene.new_names = ()
         scene.rejected = scene.picked = np.zeros(len(track.windows), bool)
         scene.muted = scene.chosen = np.zeros(len(track.channels), bool)
         self.message.hide()
         self.controls.show()
         self.canvas.set_scene(scene)
+        self._show_names()
         self._show_rejected()
         self._mark_picked()
         self._show_hint()
@@ -129,6 +132,13 @@ class RecordingPanel(QWidget):
     def _scene(self) -> Scene | None:
         """Only while its trials are the open ones."""
         return self.canvas.scene if self.source.is_current else None
+
+    def _show_names(self) -> None:
+        if (scene := self._scene) and (shaped := self._session.shaped):
+            names = dict(enumerate(shaped.names))
+            pairs = zip(scene.track.channels, scene.track.recorded.channels, strict=True)
+            scene.new_names = [names.get(row, name) for row, name in pairs]
+            self.canvas.refresh()
 
     def _show_rejected(self) -> None:
         if (scene := self._scene) and (trials := self._session.trials) is not None:

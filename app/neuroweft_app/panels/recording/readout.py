@@ -27,7 +27,7 @@ def readout(scene: Scene, point: QPointF) -> str:
     time = scene.time(point.x())
     parts = [when(time)]
     if (row := scene.channel_at(point)) is not None:
-        parts.append(scene.track.recorded.channels[row])
+        parts.append(scene.names[row])
         if scene.traces:
             ends = scene.traces.columns(time + np.array([0, pixel]), slice(row, row + 1))
             values = (amplitude(scene, end.item()) for end in ends if np.isfinite(end).all())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -65,8 +66,13 @@ class Scene:
     picked: Array = field(default_factory=lambda: np.zeros(0, bool))
     muted: Array = field(default_factory=lambda: np.zeros(0, bool))
     chosen: Array = field(default_factory=lambda: np.zeros(0, bool))
+    new_names: Sequence[str] = ()
     held: Mark | None = None
     dragged: float | None = None
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.new_names or self.track.recorded.channels
 
     @property
     def n_channels(self) -> int:
