@@ -36,6 +36,19 @@ def run_title(recipe: Recipe, earlier: Sequence[Recipe] = ()) -> str:
     return f"{title}: {', '.join(short)}" if parts else title
 
 
+def told_apart(names: Sequence[str]) -> list[str]:
+    """Numbered names without what they all say, to fit into a sentence or a legend."""
+    found = [match for name in names if (match := re.fullmatch(r"(\d+)\. (.+?): (.+)", name))]
+    parts = [[each[2], *each[3].split(", ")] for each in found]
+    if len(found) < len(names):
+        return list(names)
+    own = [[part for part in each if not all(part in other for other in parts)] for each in parts]
+    return [
+        f"{name[1]}. {', '.join(rest)}" if rest else f"Run {name[1]}"
+        for name, rest in zip(found, own, strict=True)
+    ]
+
+
 def _parts(recipe: Recipe) -> list[str]:
     labelled = {"decoding", "decoding.label"} & {*offered_analysis(recipe.analysis).uses}
     each, event = recipe.for_each.column, alignment_of(recipe.data)
@@ -75,9 +88,14 @@ def _rule(rule: Keep) -> str:
 
 
 def _differences(recipe: Recipe, twins: Sequence[Recipe]) -> list[str]:
-    """Its settings that any of the others lacks."""
+    """Its settings that any of the others lacks, but for those that only came along on Auto."""
     others = [set(settings_in_words(each)) for each in twins]
-    rows = [row for row in settings_in_words(recipe) if any(row not in each for each in others)]
+    titles = {row[:2] for each in others for row in each}
+    rows = [
+        row
+        for row in settings_in_words(recipe)
+        if any(row not in each for each in others) and (row[:2] in titles or row[2] != "auto")
+    ]
     words = (
         "other selection" if section == "Selection" else f"{title.lower()} {value}"
         for section, title, value in rows

@@ -10,7 +10,7 @@ from neuroweft.io.settings import ImportSettings
 from neuroweft.loading import import_task
 from neuroweft.tasks import finish
 from neuroweft_app.carrying import carried_task
-from neuroweft_app.run_names import run_title
+from neuroweft_app.run_names import run_title, told_apart
 from tests.app.files import saved_trials
 
 
@@ -138,3 +138,24 @@ def test_changing_the_import_keeps_the_settings(user, with_day):
     assert (user.session.recipe, user.error) == (before, "")
     assert user.session.trials is not trials
     assert before.for_each.column == "day"
+
+
+def test_a_name_leaves_out_settings_that_only_came_along():
+    synergies = nw.Recipe(analysis="fit", model={"kind": "spatial_nmf"})
+    auto, three = nw.Recipe(analysis="fit"), nw.Recipe(analysis="fit", model={"n_spatial": 3})
+    assert run_title(auto, [synergies]) == "Find modules: model Space-by-time"
+    assert run_title(three, [synergies]).endswith("Space-by-time, spatial modules 3")
+    assert run_title(auto, [three]) == "Find modules: spatial modules auto"
+
+
+@pytest.mark.parametrize(
+    ("names", "short"),
+    [
+        (["1. Decode: cue, area V1", "3. Decode: cue, area M1"], ["1. area V1", "3. area M1"]),
+        (["1. Decode: cue", "2. Decode: cue, folds 3"], ["Run 1", "2. folds 3"]),
+        (["1. Decode: cue", "2. Controls: cue"], ["1. Decode", "2. Controls"]),
+        (["1. Decode: cue", "After: cue"], ["1. Decode: cue", "After: cue"]),
+    ],
+)
+def test_compared_runs_are_called_by_what_sets_them_apart(names, short):
+    assert told_apart(names) == short

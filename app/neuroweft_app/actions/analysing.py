@@ -1,6 +1,7 @@
 """Making runs: analyses, comparisons of runs, and studies."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from neuroweft.tasks import Progress, Task
 from neuroweft.wording import joined
 from neuroweft_app.actions import Actions
 from neuroweft_app.job import Job
-from neuroweft_app.run_names import numbered, run_title
+from neuroweft_app.run_names import numbered, run_title, told_apart
 from neuroweft_app.run_queue import Order, RunQueue
 from neuroweft_app.session import Session
 
@@ -140,4 +141,5 @@ def _comparison_task(runs: Sequence[Run]) -> Task[Result]:
     yield Progress(0.0, "Comparing")
     from neuroweft.study.compare import compare_runs
 
-    return compare_runs(runs)
+    names = told_apart([run.name for run in runs])
+    return compare_runs([replace(run, name=name) for run, name in zip(runs, names, strict=True)])
