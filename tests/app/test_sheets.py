@@ -185,3 +185,19 @@ def test_random_actions(user, session):
     assert session.undo_stack.count() > 15 and not user.error
     session.undo_stack.setIndex(0)
     assert session.analysed is TRIALS
+
+
+def test_a_column_widens_to_what_is_typed(user, session):
+    trials = SheetUser(user, "trial")
+    trials.point(0, "cue")
+    trials.type("a rather large elephant")
+    needed = trials.table.fontMetrics().horizontalAdvance("a rather large elephant")
+    assert trials.table.columnWidth(trials.place("cue")) > needed
+
+
+def test_a_paste_that_is_too_wide_changes_nothing(user, session):
+    trials = SheetUser(user, "trial")
+    trials.point(0, "cue")
+    trials.paste("\t".join("x" * 20))
+    assert "20 columns" in trials.problem
+    assert session.recipe.selection == Selection()

@@ -83,13 +83,16 @@ class SheetTable(QTableView):
             self._fill(lines[0][0])
             return
         targets, columns = self.sheet.rows[rows[0] :].tolist(), self.sheet.columns[places[0] :]
-        if len(lines) > len(targets) or len(lines[0]) > len(columns):
-            raise InputError(
-                f"The clipboard has {counted(len(lines), 'row')} of "
-                f"{counted(len(lines[0]), 'cell')}, but from here there is room for "
-                f"{len(targets):,} of {len(columns)}. Copy them without their names, or use "
-                "“Add columns”."
-            )
+        for noun, copied, room in (
+            ("row", len(lines), len(targets)),
+            ("column", len(lines[0]), len(columns)),
+        ):
+            if copied > room:
+                raise InputError(
+                    f"The clipboard has {counted(copied, noun)}, but from here there is room for "
+                    f"{room:,}. Start at an earlier cell, copy them without their names, or use "
+                    "“Add columns”."
+                )
         cells = zip(columns, zip(*lines, strict=True), strict=False)
         self._enter({column: dict(zip(targets, texts, strict=False)) for column, texts in cells})
 
@@ -114,3 +117,7 @@ class SheetTable(QTableView):
                 f"The trials are sorted by “{by.name}”. {CIRCULAR} Sort them otherwise."
             )
         self._changes.enter(cells)
+        edited = {column.key for column in cells}
+        for place, column in enumerate(self.sheet.columns):
+            if column.key in edited and self.sizeHintForColumn(place) > self.columnWidth(place):
+                self.resizeColumnToContents(place)
