@@ -9,7 +9,7 @@ import neuroweft as nw
 from neuroweft.analyses.registry import analysis_task
 from neuroweft.tasks import Progress
 from tests.app.files import saved_trials
-from tests.app.user import wait_until
+from tests.app.user import pause, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -132,3 +132,11 @@ def test_no_run_follows_into_a_new_project(user, queue, gate):
     gate.set()
     user.settle()
     assert (user.session.runs, queue.orders) == ((), [])
+
+
+def test_the_time_left_has_room_beside_those_that_wait(user, queue):
+    status = user.window.runs.progress.status
+    status.setText("Finding the modules that come out again, 80 s left")
+    pause(20)
+    assert status.isVisible()
+    assert status.width() >= status.sizeHint().width()

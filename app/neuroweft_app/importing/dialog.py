@@ -98,7 +98,10 @@ class ImportDialog(QDialog):
         self.files = SteadyComboBox()
         self.files.setAccessibleName("Files")
         self.files.activated.connect(lambda: self._edit("files", self.files.currentData()))
-        self.files_hint = plain_label("These files do not fit together. Choose one.", role="asked")
+        self.files_hint = plain_label(
+            "These files do not fit together. Choose one; a log goes under “Labels or events”.",
+            role="asked",
+        )
         self.tree = FileTree()
         self.tree.role_given.connect(self._give_role)
         self.tree.data_chosen.connect(lambda name: self._edit("variable", name))

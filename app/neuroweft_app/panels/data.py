@@ -28,5 +28,5 @@ class DataPanel(QWidget):
         self.name.setToolTip(tooltip("\n".join(self._session.recipe.data.files[:20])))
         text, whole = "" if trials is None else size_in_words(trials), self._session.trials
         if trials is not None and whole is not None and trials.data.shape != whole.data.shape:
-            text += f", out of {len(whole):,} × {len(whole.channels):,}"
+            text += f", out of {len(whole):,} × {len(whole.channels):,}".replace(" × ", "\xa0×\xa0")
         self.size_text.setText(text)

@@ -56,6 +56,7 @@ class RunsPanel(QWidget):
         self._session, self._queue = session, queue
         self._items: dict[Run | Order, QTreeWidgetItem] = {}
         self.progress = ProgressRow(queue.job)
+        self.progress.title.hide()  # the list names the run, and the time left needs the room
         self.resume = ActionButton(resume, "Resume")
         self.resume.hide()
         resume.enabledChanged.connect(self.resume.setVisible)
