@@ -31,7 +31,13 @@ _SECTION_BREAK = re.compile(rb"\n[,;\t]*\r?\n(?=[A-Za-z])")
 
 def read_text(path: Path) -> Task[Contents]:
     whole_size(path)
-    text = text_of(path.read_bytes()).encode()
+    content = path.read_bytes()
+    yield Progress(0.0)
+    decoded = text_of(content)
+    del content
+    yield Progress(0.0)
+    text = decoded.encode()
+    del decoded
     yield Progress(0.0)
     if text.find(b"\0", 0, _SAMPLE_BYTES) >= 0:
         raise InputError("It holds NUL characters, which no text does. Save it as “CSV UTF-8”.")

@@ -1,6 +1,7 @@
 """Apply what was entered by hand to a column."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -55,6 +56,8 @@ def _rows(edit: Edit, count: int, channels: Sequence[str]) -> Array:
 
 def _cell(text: str, numeric: bool) -> str | None:
     number = _number(text) if numeric else None
+    if numeric and re.fullmatch(r"-?\d+,\d+", text):
+        raise InputError(f"“{text}” could be decimals or thousands. Write it with a point or none.")
     return (text or None) if number is None else class_name(number)
 
 

@@ -9,6 +9,7 @@ from scipy.io import savemat
 from scipy.ndimage import gaussian_filter1d
 
 import neuroweft as nw
+from neuroweft.simulate import simulate
 from tests.format_samples import cells
 
 RNG = np.random.default_rng(0)
@@ -47,10 +48,11 @@ def test_one_clue_settles_more_channels_than_bins(load, clue):
     assert_array_equal(load({"x": cells([each.T for each in NOISE]), **clue}).data, NOISE)
 
 
-def test_smooth_values_tell_time_and_overrule_the_usual_order(load):
+def test_smooth_values_tell_time_and_cast_doubt_on_the_usual_order(load):
     smooth = gaussian_filter1d(NOISE, 3, axis=1)
     assert_array_equal(load({"x": cells(list(smooth))}).data, smooth.swapaxes(1, 2))
-    assert_array_equal(load({"x": smooth, "y": [0, 1] * 4}).data, smooth.swapaxes(1, 2))
+    with pytest.raises(nw.InputError, match="axis 2=time"):
+        load({"x": smooth, "y": [0, 1] * 4})
     with pytest.raises(nw.InputError, match="“roles”"):  # many cells, seen for a few frames
         load({"x": gaussian_filter1d(RNG.normal(size=(900, 40)), 3)})
 
@@ -218,3 +220,14 @@ def test_matrices_that_may_each_be_one_channel_are_asked_about(load):
             load(variables)
     roles = {"index 1": "cue", "index 2": "channel", "axis 1": "trial", "axis 2": "time"}
     assert_array_equal(load(grid, roles=roles).data, values.swapaxes(1, 2).reshape(12, 3, 90))
+
+
+@pytest.mark.parametrize("shape", [(36, 5, 8), (36, 20, 4), (60, 60, 8), (60, 8, 50)])
+def test_the_usual_order_is_never_read_as_another(tmp_path, shape):
+    for values in simulate("emg", shape=shape).trials.data, RNG.random(shape[2]) + np.zeros(shape):
+        values = values + RNG.normal(0, 0.01, shape)
+        np.savez(tmp_path / "a.npz", data=values, side=np.arange(shape[0]) % 2)
+        try:
+            assert_array_equal(nw.load(tmp_path / "a.npz").data, values)
+        except nw.InputError as error:
+            assert "“roles”" in str(error)

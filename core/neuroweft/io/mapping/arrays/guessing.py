@@ -180,11 +180,10 @@ class Guesser:
         if self._lone:
             hinted = [each for each in tied if all(way.outer for way in each.channels)]
             return max(hinted or tied, key=self._plausibility), ""
-        for reading in tied:
-            usual = self._convention(reading)
+        if reading := next((each for each in tied if self._convention(each)), None):
             rivals = {self._other(reading), *(each.channel for each in tied if not self.spikes)}
-            if usual and not any(self._profiles.favours(way, reading.channel) for way in rivals):
-                return reading, usual
+            if not any(self._profiles.favours(way, reading.channel) for way in rivals):
+                return reading, self._convention(reading)
         shown = [
             reading
             for reading in tied
@@ -194,7 +193,9 @@ class Guesser:
             frozenset((each.channel, each.time)) for each in tied if each.channel and each.time
         }
         inner = [each for each in shown if each.channel and not each.channel.outer]
-        if len(inner) == 1 and (len(pairs) == 1 or len(self.layout.axes) == 2):
+        # Values may cast doubt on a convention, but they never overrule it unasked.
+        doubted = reading is not None
+        if len(inner) == 1 and not doubted and (len(pairs) == 1 or len(self.layout.axes) == 2):
             (reading,) = inner
             assert reading.channel and reading.time
             if reading.time.length >= reading.channel.length:

@@ -80,7 +80,8 @@ class Profiles:
         if other.length < _LEAST_STEPS and channel.length > 100 * other.length:
             return False  # two channels may well be alike
         (ours, rough), (theirs, also) = self._steps(channel), self._steps(other)
-        return bool(0 < theirs < 0.5 * ours or (rough and not also and theirs < 1.1 * ours))
+        alone = rough and not also and other.length >= _LEAST_STEPS  # fewer steps cannot show it
+        return bool(0 < theirs < 0.5 * ours or (alone and theirs < 1.1 * ours))
 
     def _steps(self, way: Way) -> tuple[float, bool]:
         """The mean squared step along a way, and whether its levels are each their own."""
