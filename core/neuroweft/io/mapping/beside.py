@@ -271,14 +271,7 @@ def _on_samples(source: Source, recording: Recording) -> bool:
         return False
     wanted = len(recording.values), recording.values.shape[2]
     if isinstance(source, Family):
-        return (
-            (len(source.leaves), source.largest.size)
-            == wanted
-            == (
-                wanted[0],
-                max(source.largest.shape),
-            )
-        )
+        return (len(source.leaves), source.largest.size) == wanted and source.holds_vectors
     return isinstance(source, Block) and source.values.shape in (wanted, wanted[::-1])
 
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress, zip_longest
 from pathlib import Path
 from typing import Any, cast
 
@@ -97,10 +99,14 @@ class File:
             return found
         return shared_out(found, list(self.members).index(names[0]), len(self.members))
 
+    @cached_property
+    def _telling_steps(self) -> list[bool]:
+        """For each step of the variables' names, whether they differ in it."""
+        steps = zip_longest(*(name.split("/") for name in self.members))
+        return [len(set(step)) > 1 for step in steps]
+
     def _entry(self, name: str) -> str:
-        others = [other.split("/") for other in self.members]
-        steps = enumerate(name.split("/"))
-        return "/".join(step for at, step in steps if any(o[at : at + 1] != [step] for o in others))
+        return "/".join(compress(name.split("/"), self._telling_steps))
 
     def _from_arrays(self) -> Task[list[Part]]:
         choices, (name, source) = self.choices, next(iter(self.members.items()))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from neuroweft.data import naming
 from neuroweft.io import roles
 from neuroweft.io.mapping.clocks import words
+from neuroweft.io.readers.channel_types import SCALP_SITE
 
 _SAYING = {
     roles.CHANNEL: {
@@ -17,7 +18,6 @@ _SAYING = {
     roles.LABEL: {"condition", "cond", "stimulus", "stimuli", "stim", "class", "direction"},
     roles.TIME: {"time", "bin", "sample", "frame", "timepoint", "pnts"},
 }
-_ELECTRODE = re.compile(r"(fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z|\d{1,2})", re.IGNORECASE)
 _PIECES = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 _HUMPS = re.compile(r"(?<=[^\W_A-Z])(?=[A-Z])")
 
@@ -31,7 +31,7 @@ def role_said(name: str) -> str | None:
 
 def are_electrodes(names: Iterable[str]) -> bool:
     """ "C3" and "C4" are, but "P1" and "P2" are more often people, and "T1" a trial."""
-    found = [_ELECTRODE.fullmatch(name) for name in names]
+    found = [SCALP_SITE.fullmatch(name) for name in names]
     if not all(found):
         return False
     sites, places = ({each[group].lower() for each in found if each} for group in (1, 2))

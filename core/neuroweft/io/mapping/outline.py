@@ -8,7 +8,7 @@ import pandas as pd
 
 from neuroweft.io.choices import Choices, Offer
 from neuroweft.io.mapping.surroundings import owner_of
-from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Source
+from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Source, child_path
 from neuroweft.wording import capitalised
 
 _MOST_CHILDREN = 2000
@@ -100,9 +100,7 @@ def _others(contents: Contents, variables: Sequence[str], roles: Container[str])
 def _columns(frame: pd.DataFrame, table: str) -> list[Branch]:
     head = frame.iloc[:_PEEK, :_MOST_CHILDREN]
     return [
-        Branch(
-            str(name), f"{len(frame):,}: {_peek(values, len(frame))}", f"{table}/{name}".lstrip("/")
-        )
+        Branch(str(name), f"{len(frame):,}: {_peek(values, len(frame))}", child_path(table, name))
         for name, values in zip(head, head.to_numpy(object).T, strict=True)
     ]
 

@@ -13,7 +13,7 @@ from neuroweft.io.mapping.clocks import words
 from neuroweft.io.mapping.names import sharing_parts, telling_parts
 from neuroweft.io.mapping.vectors import TIME_NAMES, columns_of, is_label, names_rate, path_of
 from neuroweft.io.notes import Notes
-from neuroweft.io.readers.contents import Contents, Family, Sheet, Source, Table
+from neuroweft.io.readers.contents import Contents, Family, Sheet, Source, Table, child_path
 
 _LEAST_EVENTS = 4
 
@@ -104,10 +104,10 @@ def around(names: Sequence[str], members: Mapping[str, Source], contents: Conten
             parent, _, leaf = path.rpartition("/")
             rows.get(parent, {})[leaf] = value
         tables.append(Table("", pd.DataFrame(list(rows.values()))))
-    within = {name for member in members for name in _joined_in(member)}
+    within = {name for member in members for name in joined_in(member)}
     for member, source in members.items():
         if isinstance(source, Sheet):  # whose columns may be vectors of the file
-            within |= {f"{member.rpartition('/')[0]}/{name}".lstrip("/") for name in source.frame}
+            within |= {child_path(member.rpartition("/")[0], name) for name in source.frame}
     sources = {name: each for name, each in contents.sources.items() if name not in within}
     found = Surroundings(tables, renamed(sources), renamed(singles))
     return found if owners[0] or len({*names}) > 1 else _namesakes(found, names[0], members)
@@ -139,13 +139,14 @@ def _namesakes(found: Surroundings, name: str, members: Collection[str]) -> Surr
     return Surroundings(tables, renamed(found.sources), renamed(found.singles))
 
 
-def _joined_in(name: str) -> list[str]:
+def joined_in(name: str) -> list[str]:
+    """The tables that a name such as "study/signals + timings" lays side by side."""
     parent, _, leaf = name.rpartition("/")
-    return [f"{parent}/{each}".lstrip("/") for each in leaf.split(" + ")]
+    return [child_path(parent, each) for each in leaf.split(" + ")]
 
 
 def _other_tables(tables: Sequence[Table], members: Mapping[str, Source]) -> Iterator[Table]:
-    names = {name for member in members for name in _joined_in(member)}
+    names = {name for member in members for name in joined_in(member)}
     frames = {id(source.frame) for source in members.values() if isinstance(source, Sheet)}
     for table in tables:
         if table.name not in names and id(table.frame) not in frames:
@@ -163,7 +164,7 @@ def fellow_vectors(source: Source, found: Surroundings) -> dict[str, Family]:
         for name, other in found.sources.items()
         if isinstance(other, Family)
         and np.array_equal(other.places, source.places)
-        and other.largest.size == max(other.largest.shape)
+        and other.holds_vectors
     }
 
 

@@ -13,6 +13,7 @@ from neuroweft.arrays import Array
 from neuroweft.errors import InputError
 from neuroweft.io.choices import Choices
 from neuroweft.io.mapping.names import name_parts
+from neuroweft.io.mapping.surroundings import joined_in
 from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Source
 from neuroweft.io.readers.folders import natural
 from neuroweft.io.readers.tree import says_data
@@ -130,9 +131,8 @@ def _could_join(members: Members) -> bool:
 
 def _is_part(other: Members, members: Members, best: str, name: str) -> bool:
     parent, _, joined = best.rpartition("/")
-    sheets = {f"{parent}/{leaf}".lstrip("/") for leaf in joined.split(" + ")}
     columns = joined == "vectors" and name.rpartition("/")[0] == parent
-    return other.keys() <= members.keys() or name in sheets or columns
+    return other.keys() <= members.keys() or name in joined_in(best) or columns
 
 
 def _has_trials(source: Source) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 from neuroweft.io import roles
 from neuroweft.io.mapping.clocks import words
 from neuroweft.io.mapping.names import are_electrodes
-from neuroweft.io.readers.contents import Table
+from neuroweft.io.readers.contents import Table, child_path
 
 TIME_NAMES = {"t", "time", "times", "timestamps", "timevec", "taxis", "tvec", "tt", "bin", "bins"}
 CHANNEL_WORDS = {
@@ -64,7 +64,7 @@ def column_name(table: Table, name: str) -> str:
 
 
 def path_of(table: Table, name: str) -> str:
-    return f"{table.name}/{name}".lstrip("/")
+    return child_path(table.name, name)
 
 
 def is_label(column: pd.Series) -> bool:

@@ -19,7 +19,8 @@ _SPELLED = {"milli": "m", "micro": "u", "nano": "n"}
 _VOLTS = re.compile(r"(.*?)v(olts?)?", re.IGNORECASE)
 _ARBITRARY = re.compile(r"|n/a|none|[ad]\.?u\.?|counts?|bits?|lsb|adc|raw|%.*|\?+", re.IGNORECASE)
 _FORCE_UNIT = re.compile(r"k?(n|nt|newtons?)([-.* ]?(m|mm))?", re.IGNORECASE)
-_ELECTRODE = re.compile(r"(eeg )?(fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z|\d{1,2})", re.IGNORECASE)
+SCALP_SITE = re.compile(r"(fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z|\d{1,2})", re.IGNORECASE)
+_ELECTRODE = re.compile(f"(eeg )?{SCALP_SITE.pattern}", re.IGNORECASE)
 _PLATE_AXIS = re.compile(r"(?<![a-z])([fmc])([xyz])(?![a-z])", re.IGNORECASE)
 _WORDS = {
     "force": r"force(?:plate)?|moment|torque|grf|cop",

@@ -47,6 +47,10 @@ class Family:
     def largest(self) -> Array:
         return max(self.leaves, key=lambda leaf: leaf.size)
 
+    @property
+    def holds_vectors(self) -> bool:
+        return bool(self.largest.size == max(self.largest.shape))
+
     def __str__(self) -> str:
         counts = " × ".join(f"{count:,}" for count in self.places.max(axis=0) + 1) or "1"
         shape = [f"{length:,}" for length in self.largest.shape if length > 1] or ["1"]
@@ -92,3 +96,7 @@ class Contents:
     vectors: Mapping[str, Array] = field(default_factory=dict)
     order: Sequence[str] = ()
     """The names as they come in the file, where ``sources`` has them otherwise."""
+
+
+def child_path(parent: str, name: object) -> str:
+    return f"{parent}/{name}".lstrip("/")

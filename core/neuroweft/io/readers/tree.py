@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from neuroweft.arrays import Array
-from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Source, Table
+from neuroweft.io.readers.contents import Block, Contents, Family, Sheet, Source, Table, child_path
 from neuroweft.io.readers.nesting import Nested, is_cell
 from neuroweft.io.readers.nodes import Unreadable, cell
 from neuroweft.io.readers.recording import distinct
@@ -63,10 +63,6 @@ def _lists_spikes(rows: Array) -> bool:
     return bool(len(rises) > 0.7 * len(steps) and rises.std() > rises.mean() / 2)
 
 
-def _child(name: str, key: object) -> str:
-    return f"{name}/{key}".lstrip("/")
-
-
 class _Survey:
     def __init__(self) -> None:
         self.sources: dict[str, Source] = {}
@@ -99,7 +95,7 @@ class _Survey:
     def offer_as_sheets(self, tables: list[Table]) -> None:
         """Long vectors of one length are a table's columns, and so are tables of one length."""
         for table in tables:
-            frame, name = table.frame, _child(table.name, "vectors")
+            frame, name = table.frame, child_path(table.name, "vectors")
             numbered = len({re.sub(r"\d+", "", column) for column in frame}) == 1
             if len(frame) >= _LEAST_SAMPLES and not numbered and name not in self.sources:
                 long = any(
@@ -109,7 +105,7 @@ class _Survey:
                     if not (isinstance(source, Block) and source.values.shape[0] == 1)
                 )
                 if not long:  # or else they describe another array
-                    own = (_child(table.name, column) for column in frame)
+                    own = (child_path(table.name, column) for column in frame)
                     # Spike times come with their units, so the table goes before them alone.
                     spikes = [
                         2 * self.weights[each]
@@ -127,7 +123,7 @@ class _Survey:
                 whole = pd.concat([frame.reset_index(drop=True) for _, frame in group], axis=1)
                 leaves = " + ".join(name.rpartition("/")[2] for name, _ in group)
                 weight = sum(self.weights[name] for name, _ in group)
-                self._offer(_child(parent, leaves), Sheet(whole), weight)
+                self._offer(child_path(parent, leaves), Sheet(whole), weight)
 
     def _offer(self, name: str, source: Source, weight: float) -> None:
         self.sources[name] = source
@@ -140,7 +136,7 @@ class _Survey:
     def _offer_known(self, name: str, fields: Mapping[str, Any]) -> bool:
         if known := recognised(fields):
             key, source = known
-            self._offer(_child(name, key), source, math.inf)
+            self._offer(child_path(name, key), source, math.inf)
         return bool(known)
 
     def _visit_fields(self, name: str, fields: Mapping[str, Any]) -> None:
@@ -149,7 +145,7 @@ class _Survey:
         shapes = {node.shape if is_cell(node) else None for node in fields.values()}
         struct = name.rpartition("/")[2] if len(shapes) == 1 else None
         for key, node in fields.items():
-            self.visit(_child(name, key), node, struct)
+            self.visit(child_path(name, key), node, struct)
 
     def _visit_array(self, name: str, array: Array) -> None:
         numeric = array.dtype.kind in "biuf"
@@ -209,11 +205,11 @@ class _Survey:
         shared = [key for key in keys if all(key in struct for struct in structs)]
         if not self._offer_known(name, {k: cell([each[k] for each in structs]) for k in shared}):
             for key in keys:
-                self._visit_nested(_child(name, key), nested.field(key))
+                self._visit_nested(child_path(name, key), nested.field(key))
 
     def _visit_each(self, name: str, nested: Nested) -> None:
         for number, item in enumerate(nested.items, 1):
-            self.visit(_child(name, number), item)
+            self.visit(child_path(name, number), item)
 
     def _visit_values(self, name: str, nested: Nested) -> None:
         family = nested.family()
@@ -233,7 +229,7 @@ class _Survey:
 
     def _visit_family(self, name: str, family: Family) -> None:
         first, *others = family.leaves
-        vectors = family.largest.size == max(family.largest.shape)
+        vectors = family.holds_vectors
         if vectors and first.size and all(np.array_equal(first, other) for other in others):
             self._add_column(name, first.ravel())
             self._offer(name, family, first.size / 100)
